@@ -1,0 +1,35 @@
+project(
+  'keyline',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+
+includes = include_directories('include', 'src')
+threads = dependency('threads')
+libraries = [
+  threads,
+  dependency('absl_time'),
+  dependency('absl_flat_hash_map'),
+  dependency('absl_flat_hash_set'),
+  dependency('fmt'),
+  dependency('libcrypto'),
+  dependency('liburing'),
+  dependency('libutf8proc'),
+  dependency('libxxhash'),
+  dependency('libzstd'),
+  dependency('re2'),
+  dependency('simdjson'),
+  dependency('yaml-cpp'),
+  dependency('zlib'),
+]
+
+subdir('src')
+subdir('tools')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,2 @@
+sources = files('buffer.cpp', 'check.cpp', 'ordered_bytes.cpp')
+uses = []

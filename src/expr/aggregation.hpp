@@ -1,0 +1,60 @@
+#pragma once
+
+#include "expr/expression.hpp"
+
+namespace keyline::expr {
+
+struct NamedText {
+    std::string name;
+    std::string text;
+};
+
+/// The checked entries of one `aggregate` step. A group's state is one block of bytes that holds all its aggregates.
+/// Any thread may call it, each with states of its own.
+class Aggregation {
+public:
+    /// The arguments of aggregates see `record_scope`. What stands outside them sees `result_scope`, whose `$value` has
+    /// no fields. Throws `Mistake`.
+    Aggregation(const std::vector<NamedText>& entries, const Scope& record_scope, const Scope& result_scope);
+
+    /// The record that it gives.
+    const row::Type& type() const;
+    const Uses& record_uses() const;
+    const Uses& result_uses() const;
+
+    /// The record of all that the aggregates take from an input record. It is all that has to cross an exchange.
+    const row::Type& argument_type() const;
+    /// Reports failures as `Expression::evaluate` does.
+    row::VectorPtr arguments(const Inputs& records, Failures& failures) const;
+
+    /// A state is aligned to 8 bytes, starts as all zeros, and may be moved with `memcpy`.
+    std::size_t state_size() const;
+    /// Whether a state can own memory, and so needs `destroy`.
+    bool owns_memory() const;
+    void destroy(void* state) const;
+
+    /// Adds row `rows[i]` of `arguments` to `states[i]`, in order. A state may repeat. It cannot fail: a sum that has
+    /// outgrown its type fails in `results`.
+    void add(const row::Vector& arguments, Rows rows, void* const* states) const;
+
+    /// Whether `merge` gives exactly what adding the same records in source order gives, however they are split.
+    bool merges_exactly() const;
+    /// Adds `from[i]` to `into[i]`, and leaves `from[i]` as it is. Only if `merges_exactly`.
+    void merge(std::span<void* const> into, const void* const* from) const;
+
+    /// Whether `results` or `add_running` can fail.
+    bool can_fail() const;
+    /// One result for each of `groups.size` states, with `groups` in the result scope.
+    row::VectorPtr results(const void* const* states, const Inputs& groups, Failures& failures) const;
+
+    /// Adds each row of `arguments` to its state, in order, and gives the result just after each. With `undo`, a row
+    /// whose result fails leaves its state as it was; without, only the rows up to the first failure are right.
+    row::VectorPtr add_running(const row::Vector& arguments, void* const* states, const Inputs& groups, bool undo,
+                               Failures& failures) const;
+
+private:
+    struct Parts;
+    std::shared_ptr<const Parts> parts_;
+};
+
+}  // namespace keyline::expr

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "row/vector.hpp"
+#include "row/zone.hpp"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace keyline::format {
+
+inline constexpr std::size_t most_record_bytes = 64 << 20;
+inline constexpr std::size_t most_nesting = 256;
+
+/// Every framer, decoder and encoder may read this many bytes past the end of its input.
+inline constexpr std::size_t padding = 64;
+
+/// A format's name and options, as a job file or a program gives them.
+struct Options {
+    std::string type = "json";
+    std::optional<char> separator;
+    std::optional<bool> header;
+    std::optional<std::vector<std::string>> nulls;
+    std::optional<char> decimal_mark;
+    std::string encoding;  // Empty for UTF-8. The bytes are converted before a format sees them.
+    std::string pattern;
+};
+
+/// What a decoder has to know about the file that a chunk comes from, such as its separator and its columns.
+struct Layout {
+    virtual ~Layout() = default;
+};
+
+/// The whole records at the start of some bytes. What lies before `begin` holds none: a byte-order mark, a header.
+struct Frame {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::shared_ptr<const Layout> layout;
+};
+
+/// Cuts one file or stream at the ends of records. This is the only serial part of reading, so it does little.
+class Framer {
+public:
+    virtual ~Framer() = default;
+
+    /// `bytes` start where the last frame ended. A frame ending at 0 asks for more; with `at_end`, it takes all.
+    /// Throws `Error` if the input cannot be read in this format at all. The caller adds the file's name.
+    virtual Frame cut(std::string_view bytes, bool at_end) = 0;
+};
+
+/// A range of bytes within a chunk.
+struct Span {
+    std::uint32_t begin = 0;
+    std::uint32_t size = 0;
+};
+
+struct BadRecord {
+    std::uint32_t record = 0;  // Its place in `Decoded::records`.
+    std::string reason;        // Such as: field "price" is decimal(10,2), but holds "12.5x"
+    Span culprit;              // The text to underline; empty if it is the whole record.
+    std::string help;          // A remedy particular to this fault, or empty.
+};
+
+struct Decoded {
+    row::VectorPtr rows;         // The good records.
+    Array<Span> records;         // Every record, good or bad, without its line end.
+    std::vector<BadRecord> bad;  // In order.
+};
+
+/// Turns frames into columns. Each shard has its own.
+class Decoder {
+public:
+    virtual ~Decoder() = default;
+
+    /// Never changes `chunk`. Strings may point into it, and then keep `owner` alive.
+    virtual Decoded decode(std::string_view chunk, const Layout* layout, const std::shared_ptr<const void>& owner) = 0;
+
+    /// For each top-level field of the schema, whether any record so far had it.
+    virtual std::vector<bool> fields_seen() const = 0;
+};
+
+/// One source's format. Any thread may call it.
+class Reader {
+public:
+    virtual ~Reader() = default;
+    virtual std::unique_ptr<Framer> framer() const = 0;
+    virtual std::unique_ptr<Decoder> decoder() const = 0;
+};
+
+/// One sink's format. Any thread may call it.
+class Writer {
+public:
+    virtual ~Writer() = default;
+    /// What a file starts with.
+    virtual std::string header() const { return {}; }
+    /// Appends one row to `out` for each value, with its line end. A value that it cannot write is a failure, and an
+    /// empty row.
+    virtual void encode(const row::Vector& values, ByteRows& out, Failures& failures) const = 0;
+};
+
+struct Schema {
+    /// What each record is checked against: a record type.
+    row::Type declared;
+    /// The top-level fields of `declared` that the decoded rows hold, in the same order.
+    row::Type carried;
+    /// Of times that have no offset.
+    row::Zone zone;
+};
+
+/// The format that a path's extension stands for, looking past `.gz` and `.zst`; JSON if it stands for none.
+Options options_for_path(std::string_view path);
+
+/// The schema that a format has of itself, as `text` does.
+std::optional<row::Type> fixed_schema(const Options& options);
+
+/// These throw `Error`, with the remedy, if the format is unknown or its options or the type do not suit it.
+std::shared_ptr<const Reader> make_reader(const Options& options, const Schema& schema);
+std::shared_ptr<const Writer> make_writer(const Options& options, const row::Type& type);
+
+}  // namespace keyline::format

@@ -1,0 +1,11 @@
+# Each folder is a layer, and its meson.build sets `sources` and `uses`, the layers below it that it links with.
+layers = {}
+foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow', 'connector', 'io', 'job', 'cli']
+  subdir(name)
+  below = []
+  foreach used : uses
+    below += layers[used]
+  endforeach
+  layer = static_library(name, sources, include_directories: includes, dependencies: libraries)
+  layers += {name: declare_dependency(link_with: layer, include_directories: includes, dependencies: below + libraries)}
+endforeach

@@ -1,0 +1,2 @@
+sources = files('key.cpp', 'type.cpp', 'vector.cpp')
+uses = ['base']
