@@ -13,6 +13,7 @@ includes = include_directories('include', 'src')
 threads = dependency('threads')
 libraries = [
   threads,
+  dependency('absl_strings'),
   dependency('absl_time'),
   dependency('absl_flat_hash_map'),
   dependency('absl_flat_hash_set'),

@@ -1,2 +1,11 @@
-sources = files('buffer.cpp', 'check.cpp', 'ordered_bytes.cpp')
+sources = files(
+  'buffer.cpp',
+  'check.cpp',
+  'column.cpp',
+  'diagnostic.cpp',
+  'keys.cpp',
+  'nearest.cpp',
+  'ordered_bytes.cpp',
+  'stored_bytes.cpp',
+)
 uses = []

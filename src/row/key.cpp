@@ -1,11 +1,7 @@
 #include "row/key.hpp"
 
-#include <keyline/detail/ordered_bytes.hpp>
-
 namespace keyline::row {
 namespace {
-
-namespace ordered = detail::ordered;
 
 void write_wide(Int128 value, Array<char>& out) {
     ordered::write_word(out, ordered::from_signed(static_cast<std::int64_t>(value >> 64)));

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <keyline/detail/logic.hpp>
+#include <keyline/detail/state_type.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+// How a front end describes a job. The core decides where records cross between shards.
+namespace keyline::detail {
+
+/// A job's nodes. It is built on one thread, and may then be run any number of times.
+class Graph;
+using NodeId = std::uint32_t;
+
+std::shared_ptr<Graph> make_graph(std::string job_name);
+
+/// Called once for each shard of each run, one call at a time.
+template <class T>
+using Factory = std::function<std::unique_ptr<T>()>;
+
+struct GeneratorSpec {
+    std::uint64_t count = 0;
+    std::size_t record_bytes = 0;
+    /// Gives the `out.values`, and perhaps `out.keys`, of the records from `first`. Failures count rows from 0.
+    using Fill = std::function<void(std::uint64_t first, std::size_t count, Produced& out)>;
+    std::function<Fill()> make;
+};
+
+struct TransformSpec {
+    /// How messages and metrics call it. Unless `rename` gives it another, it is numbered if it repeats.
+    std::string name;
+    Factory<Logic> make;
+    bool sets_keys = false;
+    bool expands = false;  // A row may have several outputs.
+    bool is_sink = false;  // Its input counts as the job's output.
+};
+
+/// State that outlives a run. It belongs to its node's name, and is refused if its definition has changed.
+struct StateSpec {
+    std::shared_ptr<const StateType> type;
+    bool word_keys = false;
+    std::string definition;
+};
+
+struct KeyedSpec {
+    TransformSpec step;
+    StateSpec state;
+};
+
+/// Windows `[n * step, n * step + size)`. With a zone, both are whole days, and days start at its midnights.
+/// A size of 0 is one window that holds everything and closes when input ends; it needs no times.
+struct Windows {
+    Micros size = 0;
+    Micros step = 0;
+    std::string zone;
+};
+
+struct WindowSpec {
+    std::string name;
+    Windows windows;
+    Factory<Aggregator> make;
+    StateSpec state;
+    /// Merging states gives exactly what adding their records in source order gives. Records are then combined before
+    /// they cross between shards, and each is added once however many windows it is in.
+    bool merges = false;
+};
+
+/// Throws `Error`, with the remedy, unless the windows are possible and within the limits.
+void check_windows(const Windows& windows);
+
+NodeId add_generator(Graph& graph, GeneratorSpec spec);
+NodeId add_transform(Graph& graph, NodeId input, TransformSpec spec);
+/// Moves the watermark to the greatest time so far less `max_delay`. Without this node nothing is late.
+NodeId add_watermark(Graph& graph, NodeId input, std::string name, Micros max_delay);
+NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec);
+/// Its results come in order of end, then key, and have the last instant of their window as their time.
+NodeId add_window(Graph& graph, NodeId input, WindowSpec spec);
+/// The inputs' columns must be of the same classes. Copies of one record come in the order of `inputs`.
+NodeId add_merge(Graph& graph, std::vector<NodeId> inputs);
+/// What follows runs on one shard, in source order.
+NodeId add_gather(Graph& graph, NodeId input);
+/// Throws `Error` if another node has the name.
+void rename(Graph& graph, NodeId node, std::string name);
+
+}  // namespace keyline::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <keyline/detail/buffer.hpp>
+
+#include <string_view>
+
+namespace keyline::detail {
+
+/// All that the core knows about a front end's state. Any thread may call it.
+class StateType {
+public:
+    /// A plain state is moved with `memcpy`, needs no destruction and owns no memory.
+    StateType(std::size_t size, std::size_t alignment, bool plain) : size(size), alignment(alignment), plain(plain) {}
+    virtual ~StateType() = default;
+
+    /// Makes the state of a key that has had no record.
+    virtual void init(void* place) const = 0;
+    /// Moves a state to uninitialised memory, and ends it where it was.
+    virtual void relocate(void* from, void* to) const { std::memcpy(to, from, size); }
+    virtual void destroy(void* /*state*/) const {}
+    /// The memory that a state owns. It may take time in proportion to that.
+    virtual std::size_t heap_bytes(const void* /*state*/) const { return 0; }
+
+    virtual void encode(const void* state, Array<char>& out) const = 0;
+    /// Overwrites a state that `init` has just made.
+    virtual void decode(std::string_view bytes, void* state) const = 0;
+
+    const std::size_t size;
+    const std::size_t alignment;
+    const bool plain;
+};
+
+}  // namespace keyline::detail

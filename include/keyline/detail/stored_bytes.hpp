@@ -1,0 +1,56 @@
+#pragma once
+
+#include <keyline/detail/buffer.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+/// The parts of stored state. Each `read_` function takes its bytes off the front of `in`, and throws `Error` if there
+/// are too few.
+namespace keyline::detail::stored {
+
+[[noreturn]] void throw_malformed();
+
+inline std::string_view read_bytes(std::string_view& in, std::size_t size) {
+    if (size > in.size()) throw_malformed();
+    const std::string_view bytes = in.substr(0, size);
+    in.remove_prefix(size);
+    return bytes;
+}
+
+/// A number as it lies in memory, least significant byte first.
+template <class T>
+void write_fixed(Array<char>& out, T value) {
+    std::memcpy(out.extend(sizeof value), &value, sizeof value);
+}
+template <class T>
+T read_fixed(std::string_view& in) {
+    T value;
+    std::memcpy(&value, read_bytes(in, sizeof value).data(), sizeof value);
+    return value;
+}
+
+/// Seven bits a byte, least significant first; the top bit says that more follow.
+inline void write_count(Array<char>& out, std::uint64_t count) {
+    for (; count >= 0x80; count >>= 7) out.push_back(static_cast<char>(count | 0x80));
+    out.push_back(static_cast<char>(count));
+}
+inline std::uint64_t read_count(std::string_view& in) {
+    std::uint64_t count = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+        const auto byte = read_fixed<std::uint8_t>(in);
+        count |= std::uint64_t{byte & 0x7FU} << shift;
+        if (byte < 0x80) return count;
+    }
+    throw_malformed();
+}
+
+inline void write_text(Array<char>& out, std::string_view text) {
+    write_count(out, text.size());
+    out.append(text);
+}
+inline std::string_view read_text(std::string_view& in) { return read_bytes(in, read_count(in)); }
+
+inline std::string_view view(const Array<char>& bytes) { return {bytes.data(), bytes.size()}; }
+
+}  // namespace keyline::detail::stored

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace keyline {
+
+inline constexpr unsigned most_shards = 1024;
+inline constexpr std::size_t least_memory_bytes = 64 << 20;
+
+/// What becomes of a record that cannot be decoded or for which a function throws.
+enum class OnError : std::uint8_t {
+    stop,    ///< The job fails, after all that came before the record.
+    reject,  ///< The record is set aside in the rejects file.
+};
+
+struct RunOptions {
+    /// 0 for one on each core that the process may use.
+    unsigned shards = 0;
+    /// The budget for state and for records in flight. 0 for a quarter of what the process may use.
+    std::size_t memory_bytes = 0;
+    /// The folder for checkpoints, from which the job resumes. If empty, the job starts afresh and keeps nothing.
+    std::string state_dir;
+    /// Stretched when checkpoints would take over a tenth of the time.
+    std::chrono::microseconds checkpoint_every = std::chrono::seconds(1);
+    /// The names of operators, sources and sinks whose saved state is dropped.
+    std::vector<std::string> reset;
+    OnError on_error = OnError::stop;
+    /// Where bad and late records go, as JSON Lines. If empty, `NAME.rejects.jsonl`. It is created when needed.
+    std::string rejects;
+    /// Reads spilled state past the page cache.
+    bool direct_io = false;
+};
+
+/// The counts of one run.
+struct Summary {
+    std::uint64_t records_in = 0;   ///< Read from all sources, bad ones too.
+    std::uint64_t records_out = 0;  ///< Given to all sinks.
+    std::uint64_t bad = 0;
+    std::uint64_t late = 0;
+    std::uint64_t bytes_in = 0;        ///< Read from files, as they are stored.
+    std::uint64_t bytes_expected = 0;  ///< The size of those files, where it is known.
+    std::uint64_t checkpoints = 0;
+    std::uint64_t state_entries_read = 0;  ///< From the store and to it.
+    std::uint64_t state_entries_written = 0;
+    unsigned shards = 0;
+    std::chrono::duration<double> elapsed{};
+    bool resumed = false;           ///< It went on from a checkpoint.
+    bool already_finished = false;  ///< That checkpoint was the end of the job, so it did nothing.
+    bool stopped = false;           ///< `stop` ended it before its input did.
+    std::string rejects;            ///< The rejects file, if a record went there.
+    std::vector<std::string> warnings;
+};
+
+namespace detail {
+class Graph;
+class Run;
+}  // namespace detail
+
+/// A running job. Any thread may call its methods. Destroying it stops the job and joins the shards.
+class RunningJob {
+public:
+    /// Throws `Error`, having changed nothing, if the job cannot start.
+    RunningJob(std::shared_ptr<const detail::Graph> graph, const RunOptions& options);
+    RunningJob(RunningJob&& other) noexcept;
+    RunningJob& operator=(RunningJob&& other) noexcept;
+    ~RunningJob();
+
+    /// Asks for a last checkpoint and then a stop. Open windows are saved, not emitted.
+    void stop() noexcept;
+
+    /// Blocks until the job ends. Throws the earliest error from any shard.
+    Summary wait();
+
+    /// Whether the job ended within `timeout`.
+    bool wait_for(std::chrono::microseconds timeout);
+
+    /// Blocks until all that was read before the call is in a checkpoint. Throws `Error` if the job has no state
+    /// folder, or has failed.
+    void checkpoint();
+
+    /// The counts so far.
+    Summary metrics() const;
+
+private:
+    std::unique_ptr<detail::Run> run_;
+};
+
+/// The shard that is calling a function of the job, from 0.
+unsigned this_shard() noexcept;
+
+}  // namespace keyline
