@@ -1,0 +1,34 @@
+"""Runs one process and measures it."""
+
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+class BenchError(Exception):
+    """A program failed, or gave a wrong result."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    stdout: str
+    seconds: float
+    peak_bytes: int
+
+
+def run(command: Command) -> Finished:
+    # A child's peak memory starts at its parent's, so a small parent, GNU time, stands between it and Python.
+    with tempfile.NamedTemporaryFile("r") as peak_kib:
+        timed = ["time", "--format=%M", f"--output={peak_kib.name}", *command]
+        start = time.perf_counter()
+        done = subprocess.run(timed, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        seconds = time.perf_counter() - start
+        if done.returncode != 0:
+            raise BenchError(f"{shlex.join(map(str, command))} ended with status {done.returncode}\n{done.stderr}")
+        return Finished(done.stdout, seconds, int(peak_kib.read()) * 1024)
