@@ -56,7 +56,9 @@ constexpr Date date_of(std::int64_t days) {
 constexpr int weekday_of(std::int64_t days) { return static_cast<int>(floor_mod(days + 4, 7)); }
 
 /// 1 for the first of January.
-constexpr int day_of_year(std::int64_t days) { return static_cast<int>(days - days_of({date_of(days).year, 1, 1})) + 1; }
+constexpr int day_of_year(std::int64_t days) {
+    return static_cast<int>(days - days_of({date_of(days).year, 1, 1})) + 1;
+}
 
 struct IsoWeek {
     std::int64_t year;

@@ -13,9 +13,12 @@ public:
     void write(std::size_t row, Array<char>& out) const;
 
 private:
+    void write_list(ListRange list, Array<char>& out) const;
+    void write_record(std::size_t row, Array<char>& out) const;
+
     const Vector* values_;
     std::vector<JsonWriter> children_;
-    std::string lead_;  // What comes before this value as a field: `{"name":` or `,"name":`.
+    Array<char> lead_;  // What comes before this value as a field: `{"name":` or `,"name":`.
 };
 
 /// Appends UTF-8 text in quotes, with escapes.

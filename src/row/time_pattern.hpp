@@ -28,6 +28,7 @@ private:
         char specifier = 0;  // 0 for a literal character.
         char literal = 0;
         bool padded = true;
+        int width = 0;  // The digits of a number.
     };
     struct Reading;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "row/calendar.hpp"
 #include "row/number_text.hpp"
 #include "row/zone.hpp"
 
@@ -16,8 +17,11 @@ bool parse_date(std::string_view text, Loss loss, std::int64_t& days);
 /// The decimals of a second that `s`, `ms`, `us` or `ns` counts in.
 std::optional<int> epoch_decimals(std::string_view unit);
 
-/// A count of such units from 1970, which may have a fraction. It must fall in the years 0 to 9999, which catches most
-/// numbers in the wrong unit.
+/// An epoch number must fall in the years 0 to 9999, which catches most numbers in the wrong unit.
+inline constexpr std::int64_t first_epoch_micros = days_of({0, 1, 1}) * micros_per_day;
+inline constexpr std::int64_t last_epoch_micros = days_of({10'000, 1, 1}) * micros_per_day - 1;
+
+/// A count of such units from 1970, which may have a fraction.
 bool parse_epoch(std::string_view text, int decimals, std::int64_t& micros);
 
 /// `2026-01-01`

@@ -4,8 +4,8 @@
 
 namespace keyline::row {
 
-/// The scalar type that a job file writes as `int`, `decimal(10,2)`, `timestamp(ms)` or `date('%d.%m.%Y')`, in any case.
-/// Empty if the text does not start with a built-in type's name. Throws `Error` if its parameters are wrong.
+/// The scalar type that a job file writes as `int`, `decimal(10,2)`, `timestamp(ms)` or `date('%d.%m.%Y')`, in any
+/// case. Empty if the text does not start with a built-in type's name. Throws `Error` if its parameters are wrong.
 std::optional<Type> parse_type(std::string_view text);
 
 /// The names that `parse_type` knows, to suggest from.

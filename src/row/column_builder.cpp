@@ -1,0 +1,123 @@
+#include "row/column_builder.hpp"
+
+#include "row/base64.hpp"
+#include "row/type_text.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+namespace keyline::row {
+
+ColumnBuilder::ColumnBuilder(Type type, Zone zone, Loss loss)
+    : type_(std::move(type)), zone_(std::move(zone)), loss_(loss), epoch_decimals_(epoch_decimals(type_.spelling())) {
+    if (!epoch_decimals_ && !type_.spelling().empty()) pattern_.emplace(type_.spelling());
+    if (kind() == Kind::integer) {
+        unit_ = 1;
+        most_units_ = std::numeric_limits<std::int64_t>::max();
+    } else if (kind() == Kind::timestamp && epoch_decimals_ && *epoch_decimals_ <= 6) {
+        unit_ = static_cast<std::int64_t>(power_of_ten(6 - *epoch_decimals_));
+        most_units_ = last_epoch_micros / unit_;
+    }
+}
+
+void ColumnBuilder::start(std::size_t rows) {
+    vector_ = std::make_shared<Vector>(type_, rows);
+    nulls_.resize(rows);
+    has_nulls_ = false;
+}
+
+void ColumnBuilder::grow(std::size_t rows) {
+    vector_->resize(rows);
+    nulls_.resize(rows);
+}
+
+bool ColumnBuilder::read_timestamp(std::string_view text, std::int64_t& micros) const {
+    if (pattern_) return pattern_->parse(text, zone_, micros);
+    if (!epoch_decimals_) return parse_timestamp(text, zone_, micros);
+    // ISO text is as clear under a unit as without, and is what a sink writes. No number has a colon.
+    return text.find(':') == text.npos ? parse_epoch(text, *epoch_decimals_, micros)
+                                       : parse_timestamp(text, zone_, micros);
+}
+
+bool ColumnBuilder::read_date(std::string_view text, std::int64_t& days) const {
+    if (pattern_) return pattern_->parse_date(text, days);
+    if (!epoch_decimals_) return parse_date(text, loss_, days);
+    std::int64_t micros = 0;
+    if (!parse_epoch(text, *epoch_decimals_, micros)) return false;
+    const std::int64_t local = zone_.to_local(micros);
+    days = floor_div(local, micros_per_day);
+    return loss_ == Loss::round || local % micros_per_day == 0;
+}
+
+bool ColumnBuilder::parse(std::size_t row, std::string_view text) {
+    set_present(row);
+    Vector& out = *vector_;
+    switch (kind()) {
+        case Kind::boolean: {
+            bool value = false;
+            const bool fits = parse_bool(text, value);
+            out.values<std::uint8_t>()[row] = value ? 1 : 0;
+            return fits;
+        }
+        case Kind::integer: return parse_int(text, loss_, out.values<std::int64_t>()[row]);
+        case Kind::floating: return parse_float(text, out.values<double>()[row]);
+        case Kind::decimal:
+            return parse_decimal(text, type_.precision(), type_.scale(), loss_, out.values<Int128>()[row]);
+        case Kind::string: out.values<std::string_view>()[row] = text; return true;
+        case Kind::bytes: return parse_base64(text, arena(), out.values<std::string_view>()[row]);
+        case Kind::date: return read_date(text, out.values<std::int64_t>()[row]);
+        case Kind::timestamp: return read_timestamp(text, out.values<std::int64_t>()[row]);
+        default: return false;
+    }
+}
+
+std::shared_ptr<Vector> ColumnBuilder::finish(std::size_t rows, const std::shared_ptr<const void>& owner) {
+    vector_->resize(rows);
+    for (std::size_t row = 0; has_nulls_ && row < rows; ++row) {
+        if (nulls_[row] != 0) vector_->set_null(row);
+    }
+    if (kind() == Kind::string || kind() == Kind::json) vector_->keep(owner);
+    return std::move(vector_);
+}
+
+std::string ColumnBuilder::help_for(std::string_view text) const {
+    double number = 0;
+    const bool is_number = parse_float(text, number);
+    const bool has_digits = std::any_of(text.begin(), text.end(), is_digit);
+    std::int64_t micros = 0;
+    switch (kind()) {
+        case Kind::integer: return is_number ? "declare it as a decimal or a float to keep such numbers" : "";
+        case Kind::decimal: return is_number ? "declare more digits or decimals, or a float" : "";
+        case Kind::string: return "declare it as json to keep it as it is";
+        case Kind::bytes: return "bytes are written in base64";
+        case Kind::date:
+            if (read_timestamp(text, micros)) return "declare it as a timestamp to keep the time of day";
+            [[fallthrough]];
+        case Kind::timestamp:
+            if (pattern_ || !has_digits) return {};
+            if (is_number && epoch_decimals_) return "in that unit it is outside the years 0 to 9999; check the unit";
+            if (is_number) return "give the unit of an epoch number: timestamp(s), (ms), (us) or (ns)";
+            return fmt::format("unless it is in ISO 8601, give its pattern, such as {}",
+                               kind() == Kind::date ? "date('%d/%m/%Y')" : "timestamp('%d/%m/%Y %H:%M:%S')");
+        default: return {};
+    }
+}
+
+Misfit ColumnBuilder::misfit(std::string_view name, std::string_view text, bool show_quotes) const {
+    const std::string subject = name.empty() ? "the value" : fmt::format("field \"{}\"", name);
+    const std::string type = kind() == Kind::record ? "a record" : kind() == Kind::list ? "a list" : spell_type(type_);
+    const std::string_view quote = show_quotes ? "\"" : "";
+    return {fmt::format("{} is {}, but holds {}{}{}", subject, type, quote, excerpt(text), quote), help_for(text)};
+}
+
+std::string excerpt(std::string_view text) {
+    constexpr std::size_t most_bytes = 60;
+    std::size_t size = std::min(text.size(), most_bytes);
+    while (size < text.size() && size > 0 && (text[size] & 0xc0) == 0x80) --size;
+    std::string shown(text.substr(0, size));
+    std::replace_if(shown.begin(), shown.end(), [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
+    return size < text.size() ? shown + "..." : shown;
+}
+
+}  // namespace keyline::row

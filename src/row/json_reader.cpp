@@ -1,0 +1,372 @@
+#include "row/json_reader.hpp"
+
+#include "row/json_node.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+namespace keyline::row {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+/// Texts are parsed in groups of about this size, which with its index stays in the nearest cache.
+constexpr std::size_t group_bytes = 12 << 10;
+constexpr std::size_t group_padding = std::max(simdjson::SIMDJSON_PADDING, JsonKey::longest);
+
+/// simdjson checks a number only by converting it, which fails on those too large for 64 bits.
+bool is_number(std::string_view token) {
+    const char* next = token.data();
+    const auto take_digits = [&] {
+        const char* const first = next;
+        while (is_digit(*next)) ++next;
+        return next != first;
+    };
+    if (*next == '-') ++next;
+    if (*next == '0') {
+        ++next;
+    } else if (!take_digits()) {
+        return false;
+    }
+    if (*next == '.' && (++next, !take_digits())) return false;
+    if (*next == 'e' || *next == 'E') {
+        next += next[1] == '+' || next[1] == '-' ? 2 : 1;
+        if (!take_digits()) return false;
+    }
+    return next == token.data() + token.size();
+}
+
+bool is_literal(std::string_view token) {
+    return token == "true" || token == "false" || token == "null" || is_number(token);
+}
+
+/// A token runs up to the next one, so it may end in white space.
+std::string_view without_spaces(std::string_view token) {
+    const auto blank = [](char c) { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); };
+    while (!token.empty() && blank(token.back())) token.remove_suffix(1);
+    return token;
+}
+
+}  // namespace
+
+/// Copies a group of texts into one array, so that simdjson indexes them in one call, and visits every value in it.
+/// Each `bool` says whether the JSON was well formed. A value of the wrong type is noted, and the walk goes on.
+class JsonReader::Walker {
+public:
+    Walker(const Type& type, const std::string& name, const Zone& zone, Loss loss) : root(type, name, zone, loss) {}
+
+    void read_all(std::span<const std::string_view> texts, std::vector<JsonFault>& faults) {
+        for (std::size_t row = 0; row < texts.size();) {
+            std::size_t end = row;
+            for (std::size_t bytes = 0; end < texts.size() && bytes < group_bytes; ++end)
+                bytes += texts[end].size() + 1;
+            // Whatever follows a malformed text in its group is read alone, and so cannot be taken for a part of it.
+            for (row = read_group(texts, row, end, faults); row < end; ++row) {
+                if (read_group(texts, row, row + 1, faults) != row) continue;
+                root.set_null(row);
+                faults.push_back(explain(texts[row], row));
+            }
+        }
+    }
+
+    JsonNode root;
+
+private:
+    struct Mismatch {
+        const JsonNode* node = nullptr;
+        std::string_view text;  // In the group.
+    };
+
+    /// Returns the row of the first text that it could not read.
+    std::size_t read_group(std::span<const std::string_view> texts, std::size_t row, std::size_t end,
+                           std::vector<JsonFault>& faults) {
+        const std::size_t size = join(texts.subspan(row, end - row));
+        too_deep_ = false;
+        text_begin_ = text_end_ = group_.data();
+        ondemand::array all;
+        error_ = parser_.iterate(group_.data(), size, group_.size()).get(document_);
+        if (error_ != simdjson::SUCCESS || document_.get_array().get(all) != simdjson::SUCCESS) return row;
+        for (auto element : all) {
+            text_begin_ = text_end_ + 1;
+            text_end_ = text_begin_ + texts[row].size();
+            source_ = texts[row].data();
+            mismatch_.node = nullptr;
+            if (element.error() != simdjson::SUCCESS || !read(element.value_unsafe(), root, row, 0)) break;
+            const std::string_view token = element.value_unsafe().raw_json_token();
+            const char* const here = location();
+            if ((here == token.data() ? here + token.size() : here) != text_end_) break;
+            if (mismatch_.node != nullptr) refuse(row, faults);
+            if (++row == end) break;
+        }
+        return row;
+    }
+
+    std::size_t join(std::span<const std::string_view> texts) {
+        std::size_t size = 1;
+        for (const std::string_view text : texts) size += text.size() + 1;
+        group_.resize(size + group_padding);
+        char* next = group_.data();
+        for (const std::string_view text : texts) {
+            *next = ',';
+            next = std::copy(text.begin(), text.end(), next + 1);
+        }
+        group_[0] = '[';
+        *next = ']';
+        std::fill_n(next + 1, group_padding, ' ');
+        has_escapes_ = std::memchr(group_.data(), '\\', size) != nullptr;
+        return size;
+    }
+
+    /// The next token.
+    const char* location() {
+        const char* here = nullptr;
+        return document_.current_location().get(here) == simdjson::SUCCESS ? here : group_.end();
+    }
+
+    /// The same bytes in the caller's text. A walk that has left that text is about to fail, and gets none.
+    std::string_view in_source(std::string_view text) const {
+        if (text.data() + text.size() > text_end_) return {};
+        return {source_ + (text.data() - text_begin_), text.size()};
+    }
+
+    bool is_escaped(std::string_view token) const { return has_escapes_ && token.find('\\') != token.npos; }
+
+    [[gnu::always_inline]] bool read(ondemand::value& value, JsonNode& node, std::size_t row, std::size_t depth) {
+        const std::string_view token = without_spaces(value.raw_json_token());
+        ColumnBuilder& column = node.column;
+        if (*token.data() != '"') {
+            return (*token.data() != '0' && column.parse_digits(row, token)) ||
+                   read_other(value, token, node, row, depth);
+        }
+        if (column.kind() == Kind::json || is_escaped(token)) return read_other(value, token, node, row, depth);
+        const std::string_view text(token.data() + 1, token.size() - 2);
+        if (column.kind() == Kind::string) {
+            column.set(row, in_source(text));
+        } else if (!column.parse(row, text)) {
+            mismatch(node, row, token);
+        }
+        return value.get_raw_json_string().error() == simdjson::SUCCESS;
+    }
+
+    bool read_other(ondemand::value& value, std::string_view token, JsonNode& node, std::size_t row,
+                    std::size_t depth) {
+        ColumnBuilder& column = node.column;
+        const char first = *token.data();
+        if (first == '{' && column.kind() == Kind::record) return read_record(value, node, row, depth);
+        if (first == '[' && column.kind() == Kind::list) return read_list(value, node, row, depth);
+        if (token == "null" && (column.kind() != Kind::json || depth > 0)) {
+            node.set_null(row);
+            return true;
+        }
+        if (first == '{' || first == '[' || column.kind() == Kind::json)
+            return read_whole(value, token, node, row, depth);
+        std::string_view text = token;
+        if (first == '"' ? value.get_string().get(text) != simdjson::SUCCESS : !is_literal(token)) return false;
+        if (column.kind() == Kind::string) text = first == '"' ? column.arena().copy(text) : in_source(token);
+        if ((column.kind() == Kind::bytes && first != '"') || !column.parse(row, text)) mismatch(node, row, token);
+        return true;
+    }
+
+    /// Keeps the value as JSON, or reports it all if that is not the type.
+    bool read_whole(ondemand::value& value, std::string_view token, JsonNode& node, std::size_t row,
+                    std::size_t depth) {
+        if (!skip(value, depth)) return false;
+        const bool nested = *token.data() == '{' || *token.data() == '[';
+        const std::string_view text = nested ? without_spaces({token.data(), location()}) : token;
+        if (node.column.kind() != Kind::json) {
+            mismatch(node, row, text);
+            return true;
+        }
+        std::size_t size = text.size();
+        minified_.resize(size + simdjson::SIMDJSON_PADDING);
+        if (nested && simdjson::minify(text.data(), text.size(), minified_.data(), size) != simdjson::SUCCESS)
+            return false;
+        node.column.set(row,
+                        size == text.size() ? in_source(text) : node.column.arena().copy({minified_.data(), size}));
+        return true;
+    }
+
+    bool read_record(ondemand::value& value, JsonNode& node, std::size_t row, std::size_t depth) {
+        ondemand::object object;
+        if (!may_nest(depth) || value.get_object().get(object) != simdjson::SUCCESS) return false;
+        const std::uint64_t serial = ++objects_;
+        std::size_t found = 0;
+        std::vector<std::pair<const JsonNode*, Mismatch>> doubts;
+        JsonKey* key = &node.before_keys;
+        for (auto entry : object) {
+            if (entry.error() != simdjson::SUCCESS) return false;
+            ondemand::field& pair = entry.value_unsafe();
+            if (!key->next->is_at(pair.key().raw()) && !learn_next_key(pair, node, *key)) return false;
+            key = key->next;
+            JsonNode* const field = key->field;
+            if (field == nullptr || (!key->exact && field->set_exactly_by == serial)) {
+                if (!skip(pair.value(), depth + 1)) return false;
+                continue;
+            }
+            found += field->set_by != serial ? 1 : 0;
+            field->set_by = serial;
+            if (key->exact) field->set_exactly_by = serial;
+            const bool fitted = mismatch_.node == nullptr;
+            if (!read(pair.value(), *field, row, depth + 1)) return false;
+            // A name that only nearly matches may yet give way to the exact one.
+            if (!key->exact && fitted && mismatch_.node != nullptr)
+                doubts.emplace_back(field, std::exchange(mismatch_, {}));
+        }
+        for (const auto& [field, doubt] : doubts) {
+            if (field->set_exactly_by != serial && mismatch_.node == nullptr) mismatch_ = doubt;
+        }
+        for (std::size_t i = 0; found != node.children.size() && i < node.children.size(); ++i) {
+            if (node.children[i]->set_by != serial) node.children[i]->set_null(row);
+        }
+        node.column.set_present(row);
+        return true;
+    }
+
+    [[gnu::noinline]] static bool learn_next_key(ondemand::field pair, JsonNode& node, JsonKey& previous) {
+        std::string_view spelling(pair.key().raw(), pair.value().raw_json_token().data());
+        spelling = spelling.substr(0, spelling.rfind('"') + 1);
+        JsonKey* key = node.find_key(spelling);
+        if (key == nullptr) {
+            std::string_view name;
+            if (pair.unescaped_key().get(name) != simdjson::SUCCESS) return false;
+            key = node.add_key(spelling, name);
+        }
+        previous.next = key;
+        return true;
+    }
+
+    bool read_list(ondemand::value& value, JsonNode& node, std::size_t row, std::size_t depth) {
+        ondemand::array array;
+        if (!may_nest(depth) || value.get_array().get(array) != simdjson::SUCCESS) return false;
+        const std::uint32_t begin = node.elements;
+        for (auto element : array) {
+            if (element.error() != simdjson::SUCCESS) return false;
+            if (!read(element.value_unsafe(), *node.children.front(), node.next_element(), depth + 1)) return false;
+            ++node.elements;
+        }
+        node.column.set(row, ListRange{begin, node.elements - begin});
+        return true;
+    }
+
+    /// Checks a value, which simdjson's own skipping does not.
+    [[gnu::always_inline]] bool skip(ondemand::value& value, std::size_t depth) {
+        const std::string_view token = value.raw_json_token();
+        const char first = *token.data();
+        if (first == '{' || first == '[') return skip_nested(value, first == '{', depth);
+        if (first != '"') return is_literal(without_spaces(token));
+        return (is_escaped(token) ? value.get_string().error() : value.get_raw_json_string().error()) ==
+               simdjson::SUCCESS;
+    }
+
+    bool skip_nested(ondemand::value& value, bool is_object, std::size_t depth) {
+        if (!may_nest(depth)) return false;
+        if (is_object) {
+            ondemand::object object;
+            if (value.get_object().get(object) != simdjson::SUCCESS) return false;
+            for (auto entry : object) {
+                if (entry.error() != simdjson::SUCCESS) return false;
+                ondemand::field& pair = entry.value_unsafe();
+                const bool escaped = is_escaped({pair.key().raw(), pair.value().raw_json_token().data()});
+                if ((escaped && pair.unescaped_key().error() != simdjson::SUCCESS) || !skip(pair.value(), depth + 1)) {
+                    return false;
+                }
+            }
+            return true;
+        }
+        ondemand::array array;
+        if (value.get_array().get(array) != simdjson::SUCCESS) return false;
+        for (auto element : array) {
+            if (element.error() != simdjson::SUCCESS || !skip(element.value_unsafe(), depth + 1)) return false;
+        }
+        return true;
+    }
+
+    bool may_nest(std::size_t depth) {
+        if (depth >= most_json_nesting) too_deep_ = true;
+        return depth < most_json_nesting;
+    }
+
+    [[gnu::cold]] void mismatch(JsonNode& node, std::size_t row, std::string_view text) {
+        node.set_null(row);
+        if (mismatch_.node == nullptr) mismatch_ = {&node, text};
+    }
+
+    [[gnu::cold]] void refuse(std::size_t row, std::vector<JsonFault>& faults) {
+        const std::string_view text = mismatch_.text;
+        const bool quoted = text.front() == '"';
+        auto [reason, help] = mismatch_.node->column.misfit(mismatch_.node->path,
+                                                            quoted ? text.substr(1, text.size() - 2) : text, quoted);
+        faults.push_back({static_cast<std::uint32_t>(row), false, std::move(reason), std::move(help), in_source(text)});
+        root.set_null(row);
+    }
+
+    /// Says what is wrong with a text that has just failed alone.
+    [[gnu::cold]] JsonFault explain(std::string_view text, std::size_t row) {
+        JsonFault fault{.row = static_cast<std::uint32_t>(row), .malformed = true};
+        const auto say = [&](std::string_view cause) { fault.reason = fmt::format("not valid JSON: {}", cause); };
+        if (too_deep_) {
+            fault.reason = fmt::format("the JSON is nested more than {} deep, which is the limit", most_json_nesting);
+        } else if (!is_utf8(text)) {
+            say("it is not UTF-8");
+        } else if (error_ == simdjson::UNCLOSED_STRING) {
+            say("a string is never closed");
+        } else if (error_ == simdjson::UNESCAPED_CHARS) {
+            say("a string holds a tab, a line break or another control character that is not escaped");
+        } else if (error_ != simdjson::SUCCESS) {
+            say(simdjson::error_message(error_));
+        } else if (const char* const here = location(); here < text_begin_ || here >= text_end_) {
+            say("it ends too early");
+        } else {
+            const std::string_view rest = text.substr(here - text_begin_);
+            say(fmt::format("it goes wrong at or just before `{}`", excerpt(rest)));
+            fault.culprit = rest.substr(0, 1);
+        }
+        return fault;
+    }
+
+    ondemand::parser parser_;
+    ondemand::document document_;
+    simdjson::error_code error_ = simdjson::SUCCESS;  // From indexing the group.
+    Array<char> group_;
+    Array<char> minified_;
+    bool has_escapes_ = false;
+    bool too_deep_ = false;
+    std::uint64_t objects_ = 0;
+
+    // The text being read: where it is in the group, where it came from, and its first value that does not fit.
+    const char* text_begin_ = nullptr;
+    const char* text_end_ = nullptr;
+    const char* source_ = nullptr;
+    Mismatch mismatch_;
+};
+
+JsonReader::JsonReader(const Type& type, const std::string& name, const Zone& zone, Loss loss)
+    : walker_(std::make_unique<Walker>(type, name, zone, loss)) {}
+
+JsonReader::~JsonReader() = default;
+
+VectorPtr JsonReader::read(std::span<const std::string_view> texts, std::span<const std::uint8_t> nulls,
+                           const std::shared_ptr<const void>& owner, std::vector<JsonFault>& faults) {
+    walker_->root.start(texts.size());
+    if (nulls.empty()) {
+        walker_->read_all(texts, faults);
+    } else {
+        std::vector<std::string_view> filled(texts.begin(), texts.end());
+        for (std::size_t row = 0; row < texts.size(); ++row) filled[row] = nulls[row] != 0 ? "null" : texts[row];
+        walker_->read_all(filled, faults);
+        for (std::size_t row = 0; row < texts.size(); ++row) {
+            if (nulls[row] != 0) walker_->root.set_null(row);
+        }
+    }
+    return walker_->root.finish(texts.size(), owner);
+}
+
+std::vector<bool> JsonReader::fields_seen() const {
+    std::vector<bool> seen;
+    for (const auto& field : walker_->root.children) seen.push_back(field->seen);
+    return seen;
+}
+
+bool is_utf8(std::string_view text) { return text.empty() || simdjson::validate_utf8(text.data(), text.size()); }
+
+}  // namespace keyline::row
