@@ -24,6 +24,7 @@ libraries = [
   dependency('libxxhash'),
   dependency('libzstd'),
   dependency('re2'),
+  dependency('rocksdb'),
   dependency('simdjson'),
   dependency('yaml-cpp'),
   dependency('zlib'),
@@ -31,6 +32,7 @@ libraries = [
 
 subdir('src')
 subdir('tools')
+runner = executable('keyline', runner_sources, cpp_args: runner_arguments, dependencies: runner_dependencies, install: true)
 if get_option('tests')
   subdir('tests')
 endif

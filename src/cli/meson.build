@@ -1,2 +1,7 @@
-sources = files()
+sources = files(
+  'check.cpp',
+  'command_line.cpp',
+  'report.cpp',
+  'run.cpp',
+)
 uses = ['job']

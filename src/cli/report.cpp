@@ -1,0 +1,75 @@
+#include "cli/report.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace keyline::cli {
+namespace {
+
+constexpr std::string_view wipe_line = "\r\x1b[K";
+
+/// Nothing can be done if standard error is closed, and it must not change the outcome.
+void say(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+std::string grouped(std::uint64_t number) {
+    std::string digits = std::to_string(number);
+    for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+    return digits;
+}
+
+std::string counted(std::uint64_t number, std::string_view noun) {
+    return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+}
+
+std::string counts(const Summary& summary) {
+    return fmt::format("{} in, {} out", counted(summary.records_in, "record"), grouped(summary.records_out));
+}
+
+std::string rejects(const Summary& summary) {
+    return fmt::format("{} bad and {} late", grouped(summary.bad), grouped(summary.late));
+}
+
+}  // namespace
+
+void report_error(std::string_view message) { say(fmt::format("error: {}\n", message)); }
+
+void report_warnings(const job::Job& job, const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) say(fmt::format("warning: {}\n", job.conceal(warning)));
+}
+
+void report_summary(const job::Job& job, const Summary& summary, bool quiet) {
+    report_warnings(job, summary.warnings);
+    if (summary.bad + summary.late > 0) {
+        say(fmt::format("warning: {} records were set aside in {}\n", rejects(summary), job.conceal(summary.rejects)));
+    }
+    if (summary.already_finished) {
+        return say("the job has already finished, so nothing was done; to run it again, remove its state folder\n");
+    }
+    if (quiet) return;
+    say(fmt::format("{}{}: {}, in {:.3f} s on {}{}\n", summary.resumed ? "resumed and " : "",
+                    summary.stopped ? "stopped" : "done", counts(summary), summary.elapsed.count(),
+                    counted(summary.shards, "shard"),
+                    summary.checkpoints == 0 ? "" : ", with " + counted(summary.checkpoints, "checkpoint")));
+}
+
+ProgressLine::ProgressLine(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+
+ProgressLine::~ProgressLine() {
+    if (drawn_) say(wipe_line);
+}
+
+void ProgressLine::update(const RunningJob& running) {
+    if (!enabled_) return;
+    const Summary now = running.metrics();
+    if (now.elapsed < std::chrono::milliseconds(250) || now.records_in == 0) return;
+    std::string line = fmt::format("{}, {} a second", counts(now),
+                                   grouped(static_cast<std::uint64_t>(now.records_in / now.elapsed.count())));
+    if (now.bytes_expected != 0) line = fmt::format("{}%: {}", 100 * now.bytes_in / now.bytes_expected, line);
+    if (now.bad + now.late > 0) line += "; " + rejects(now);
+    say(fmt::format("{}{}", wipe_line, line));
+    drawn_ = true;
+}
+
+}  // namespace keyline::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "job/job.hpp"
+
+/// All that the runner says on standard error.
+namespace keyline::cli {
+
+void report_error(std::string_view message);
+void report_warnings(const job::Job& job, const std::vector<std::string>& warnings);
+
+/// Warnings and rejects, and unless `quiet` the counts.
+void report_summary(const job::Job& job, const Summary& summary, bool quiet);
+
+/// One line that is redrawn in place, and wiped when this goes.
+class ProgressLine {
+public:
+    /// It shows only if `wanted` and standard error is a terminal.
+    explicit ProgressLine(bool wanted);
+    ProgressLine(const ProgressLine&) = delete;
+    ProgressLine& operator=(const ProgressLine&) = delete;
+    ~ProgressLine();
+
+    void update(const RunningJob& running);
+
+private:
+    bool enabled_;
+    bool drawn_ = false;
+};
+
+}  // namespace keyline::cli

@@ -1,0 +1,65 @@
+#include "job/endpoint.hpp"
+
+#include "job/entries.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+bool has_extension(std::string_view path) { return path.find('.', path.rfind('/') + 1) != std::string_view::npos; }
+
+format::Options read_format(const Node& node, format::Options implied) {
+    const Node& type = node.form == Node::Form::map ? *node.find("type") : node;
+    // What the extension implies, such as the tabs of `.tsv`, holds unless the job names another format.
+    format::Options options = type.text == implied.type ? std::move(implied) : format::Options{.type = type.text};
+    if (const Node* const value = node.find("separator")) options.separator = character_of(*value);
+    if (const Node* const value = node.find("header")) options.header = flag_of(*value);
+    if (const Node* const value = node.find("decimal_mark")) options.decimal_mark = character_of(*value);
+    if (const Node* const value = node.find("encoding")) options.encoding = value->text;
+    if (const Node* const value = node.find("pattern")) options.pattern = value->text;
+    if (const Node* const value = node.find("nulls")) {
+        options.nulls.emplace();
+        for (const Node* text : value->one_or_many()) options.nulls->push_back(text->text);
+    }
+    return options;
+}
+
+}  // namespace
+
+Endpoint::Endpoint(const Node& entries, const Node& address, const std::vector<std::string>& replacements) {
+    for (const Node* item : address.one_or_many()) {
+        if (item->text.empty()) item->refuse("this address is empty");
+        addresses.push_back(beside_job(*item->document, item->text));
+    }
+    if (addresses.empty()) address.refuse("this list is empty");
+    // An address such as `-` says nothing of its format, so it stands for the same kind of data as the job's own.
+    const bool replaces_format = !replacements.empty() && has_extension(replacements.front());
+    format = format::options_for_path(replaces_format ? replacements.front() : addresses.front());
+    if (!replacements.empty()) addresses = replacements;
+
+    if (const Node* const stated = entries.find("format")) {
+        format = read_format(*stated, std::move(format));
+        return;
+    }
+    for (const std::string& other : addresses) {
+        const std::string type = format::options_for_path(other).type;
+        if (!has_extension(other) || type == format.type) continue;
+        address.refuse(fmt::format("by their extensions, these files are both {} and {}", format.type, type),
+                       "state the `format`, or make them two sources and merge those");
+    }
+}
+
+void refuse_endpoint(const Node& entries, const Error& error) {
+    constexpr std::string_view before_help = "\n  help: ";
+    const std::string text = error.what();
+    const std::size_t help = text.find(before_help);
+    entries.refuse(text.substr(0, help), help == std::string::npos ? "" : text.substr(help + before_help.size()));
+}
+
+std::string beside_job(const Document& document, const std::string& path) {
+    if (path == "-" || path.starts_with('/') || path.find("://") != std::string::npos) return path;
+    return document.path.substr(0, document.path.rfind('/') + 1) + path;
+}
+
+}  // namespace keyline::job

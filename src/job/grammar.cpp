@@ -1,0 +1,149 @@
+#include "job/grammar.hpp"
+
+#include "job/steps/steps.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace keyline::job {
+namespace {
+
+constexpr bool required = true;
+
+constexpr Option format_options[] = {
+    {"type", Holds::text, "the format's name: `json`, `csv`, `text` or `regex`", required},
+    {"separator", Holds::character, "what stands between the cells of CSV"},
+    {"header", Holds::flag, "whether CSV has a line of column names"},
+    {"nulls", Holds::texts, "the texts that mean null"},
+    {"decimal_mark", Holds::character, "what stands before the fraction of a number"},
+    {"encoding", Holds::text, "the character encoding, if it is not UTF-8"},
+    {"pattern", Holds::text, "a regular expression with a named group for each field"},
+};
+constexpr Option format{"format", Holds::name_or_options, "how records are spelled", false, format_options};
+constexpr Option from{"from", Holds::texts, "the source or stream to read, or a list of them to merge", required};
+
+constexpr Option source_options[] = {
+    {"read", Holds::texts, "a path, a pattern, a list of them, or \"-\" for standard input", required},
+    format,
+    {"schema", Holds::type, "the fields of a record, each with its type"},
+    {"key", Holds::expression_or_expressions, "each record's key"},
+    {"time", Holds::expression, "each record's event time"},
+    {"zone", Holds::zone, "the time zone of times that have no offset"},
+    {"max_delay", Holds::duration, "how far a record's time may lie behind the greatest so far"},
+};
+constexpr Option stream_options[] = {
+    from,
+    {"steps", Holds::steps, "what is done to the records, in order"},
+};
+constexpr Option sink_options[] = {
+    from,
+    {"write", Holds::text, "a path, or \"-\" for standard output", required},
+    format,
+};
+constexpr Option top_options[] = {
+    {"name", Holds::text, "the job's name"},
+    {"types", Holds::types, "names for types"},
+    {"sources", Holds::named_options, "where records come from", required, source_options},
+    {"streams", Holds::named_options, "what is computed from them", false, stream_options},
+    {"sinks", Holds::named_options, "where results go", required, sink_options},
+    {"on_error", Holds::text, "what a bad record does: `stop` the job, or go to the rejects file with `reject`"},
+    {"rejects", Holds::text, "the path of the file for bad and late records"},
+};
+
+constexpr Option window_options[] = {
+    {"tumble", Holds::duration, "the size of windows that follow one another"},
+    {"hop", Holds::duration, "the size of windows that overlap"},
+    {"every", Holds::duration, "how far apart hopping windows start"},
+    {"zone", Holds::zone, "the time zone whose midnights start windows of whole days"},
+};
+constexpr Option id{"id", Holds::text, "the name of the step's state"};
+constexpr Option flat_map_options[] = {{"as", Holds::text, "the field that holds the element", required}};
+constexpr Option aggregate_options[] = {
+    {"window", Holds::options, "the windows to aggregate over", false, window_options},
+    id,
+};
+constexpr Option state_options[] = {
+    {"update", Holds::expressions, "each variable's new value, from the record and `$old`", required},
+    {"set", Holds::expressions, "the fields to set, from the record, `$old` and `$new`", required},
+    id,
+};
+constexpr Option final_options[] = {id};
+
+constexpr Verb all_verbs[] = {
+    {{"filter", Holds::expression, "the condition that records must meet"}, {}, make_filter},
+    {{"map", Holds::expression_or_expressions, "the new value"}, {}, make_map},
+    {{"set", Holds::expressions, "the fields to add or replace"}, {}, make_set},
+    {{"drop", Holds::texts, "the fields to remove"}, {}, make_drop},
+    {{"key_by", Holds::expression_or_expressions, "the new key"}, {}, make_key_by},
+    {{"flat_map", Holds::expression, "the list whose elements each give a record"}, flat_map_options, make_flat_map},
+    {{"aggregate", Holds::expressions, "the fields to compute for each key"}, aggregate_options, make_aggregate},
+    {{"state", Holds::types, "the variables to keep for each key"}, state_options, make_state},
+    {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates},
+    {{"final", Holds::nothing, "a table's rows when input ends"}, final_options, make_final},
+};
+
+const Verb* verb_named(std::string_view name) {
+    const auto found = std::ranges::find(all_verbs, name, [](const Verb& verb) { return verb.argument.name; });
+    return found == std::end(all_verbs) ? nullptr : found;
+}
+
+bool takes(const Verb& verb, std::string_view option) {
+    return std::ranges::find(verb.options, option, &Option::name) != verb.options.end();
+}
+
+[[noreturn]] void refuse_unknown_verb(const Node& step) {
+    std::vector<std::string> names;
+    for (const Verb& verb : all_verbs) names.emplace_back(verb.argument.name);
+    if (step.form == Node::Form::scalar) {
+        step.refuse(fmt::format("there is no step `{}`", step.text), suggest(step.text, names, "the steps are"));
+    }
+    if (step.form != Node::Form::map || step.children.empty()) {
+        step.refuse("a step is a verb with its argument", suggest("", names, "the steps are"));
+    }
+    const std::string& name = step.children.front().name;
+    for (const Verb& verb : all_verbs) {
+        if (!takes(verb, name)) continue;
+        step.refuse(fmt::format("`{}` is not a step of its own", name),
+                    fmt::format("remove the `- `, so that it stands beside its `{}`", verb.argument.name));
+    }
+    step.refuse(fmt::format("there is no step `{}`", name), suggest(name, names, "the steps are"));
+}
+
+/// A verb may also be another's option, as `set` is of `state`.
+const Verb& find_verb(const Node& step) {
+    const Verb* found = step.form == Node::Form::scalar ? verb_named(step.text) : nullptr;
+    for (const Node& entry : step.children) {
+        const Verb* const verb = verb_named(entry.name);
+        if (verb == nullptr || (found != nullptr && takes(*found, entry.name))) continue;
+        if (found != nullptr && !takes(*verb, found->argument.name)) {
+            entry.refuse_name(fmt::format("this step has two verbs, `{}` and `{}`", found->argument.name, entry.name),
+                              "start each step with `- `");
+        }
+        found = verb;
+    }
+    if (found == nullptr) refuse_unknown_verb(step);
+    return *found;
+}
+
+}  // namespace
+
+std::span<const Option> job_options() { return top_options; }
+
+std::span<const Verb> verbs() { return all_verbs; }
+
+const Verb& check_step(const Node& step) {
+    const Verb& verb = find_verb(step);
+    const Option& argument = verb.argument;
+    if (step.form == Node::Form::map) {
+        std::vector<Option> options{argument};
+        options.insert(options.end(), verb.options.begin(), verb.options.end());
+        check_entries(step, options, fmt::format("the step `{}`", argument.name));
+    } else if (argument.holds != Holds::nothing) {
+        step.refuse(fmt::format("`{}` needs an argument", argument.name),
+                    fmt::format("write `{}:` and {}", argument.name, argument.summary));
+    }
+    return verb;
+}
+
+}  // namespace keyline::job

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "job/entries.hpp"
+
+/// The one description of what a job file may hold.
+namespace keyline::job {
+
+class Step;
+struct StepSite;
+
+struct Verb {
+    Option argument;                  // Its name is the verb.
+    std::span<const Option> options;  // What may stand beside it.
+    std::unique_ptr<Step> (*make)(const StepSite& site);
+};
+
+/// The top-level entries, and through `Option::inner` all below them except steps.
+std::span<const Option> job_options();
+
+std::span<const Verb> verbs();
+
+/// Checks the entries of one item of `steps`, and gives its verb. Throws `Error`.
+const Verb& check_step(const Node& step);
+
+}  // namespace keyline::job

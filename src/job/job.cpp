@@ -1,0 +1,79 @@
+#include "job/job.hpp"
+
+#include "job/endpoint.hpp"
+#include "job/environment.hpp"
+#include "job/grammar.hpp"
+#include "job/plan.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+RunOptions read_options(const Node& root) {
+    check_entries(root, job_options(), "a job");
+    RunOptions options;
+    if (const Node* const on_error = root.find("on_error")) {
+        if (on_error->text != "stop" && on_error->text != "reject") {
+            on_error->refuse(fmt::format("`on_error` cannot be `{}`", on_error->text),
+                             suggest(on_error->text, {"stop", "reject"}, "it is one of"));
+        }
+        options.on_error = on_error->text == "stop" ? OnError::stop : OnError::reject;
+    }
+    if (const Node* const rejects = root.find("rejects")) {
+        if (rejects->text == "-" || rejects->text.find("://") != std::string::npos) {
+            rejects->refuse("`rejects` is the path of a file");
+        }
+        options.rejects = beside_job(*root.document, rejects->text);
+    }
+    return options;
+}
+
+std::string read_name(const Document& document) {
+    if (const Node* const name = document.root.find("name")) {
+        if (name->text.find('/') != std::string::npos)
+            name->refuse("a job's name is used in file names, so it has no `/`");
+        return name->text;
+    }
+    const std::string file = document.path.substr(document.path.rfind('/') + 1);
+    return file.substr(0, file.rfind('.'));
+}
+
+}  // namespace
+
+/// Each part points into those before it.
+struct Job::Parts {
+    Parts(const std::string& path, const Addresses& addresses)
+        : document(read_document(path)),
+          options(read_options(document->root)),
+          plan(document->root, addresses, options.on_error == OnError::reject),
+          graph(detail::make_graph(read_name(*document))) {
+        plan.build(*graph, warnings);
+    }
+
+    std::unique_ptr<const Document> document;
+    RunOptions options;
+    Plan plan;
+    std::shared_ptr<detail::Graph> graph;
+    std::vector<std::string> warnings;
+};
+
+Job::Job(const std::string& path, const Addresses& addresses) : parts_(std::make_shared<Parts>(path, addresses)) {}
+
+std::shared_ptr<const detail::Graph> Job::graph() const { return {parts_, parts_->graph.get()}; }
+
+RunOptions Job::complete(RunOptions options) const {
+    options.on_error = parts_->options.on_error;
+    options.rejects = parts_->options.rejects;
+    return options;
+}
+
+bool Job::writes_standard_output() const { return parts_->plan.writes_standard_output(); }
+
+std::vector<StreamType> Job::stream_types() const { return parts_->plan.stream_types(); }
+
+const std::vector<std::string>& Job::warnings() const { return parts_->warnings; }
+
+std::string Job::conceal(std::string_view message) const { return job::conceal(message, parts_->document->secrets); }
+
+}  // namespace keyline::job

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <keyline/running.hpp>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace keyline::job {
+
+/// Addresses to use in place of the job file's, relative to the current folder. A sink has one.
+struct Addresses {
+    using ByName = std::map<std::string, std::vector<std::string>>;
+
+    ByName sources;
+    ByName sinks;
+};
+
+struct StreamType {
+    std::string name;
+    std::string type;
+};
+
+/// A job file that has been read, checked and turned into a graph. No data has been opened.
+class Job {
+public:
+    /// Throws `Error`, which shows the place in the file and the remedy.
+    Job(const std::string& path, const Addresses& addresses);
+
+    /// It keeps alive all that it needs of the job.
+    std::shared_ptr<const detail::Graph> graph() const;
+    /// The options, with those that the job file sets.
+    RunOptions complete(RunOptions options) const;
+    bool writes_standard_output() const;
+
+    std::vector<StreamType> stream_types() const;
+    const std::vector<std::string>& warnings() const;
+
+    /// The message with `${VAR}` wherever it has a value that the job took from the environment.
+    std::string conceal(std::string_view message) const;
+
+private:
+    struct Parts;
+    std::shared_ptr<const Parts> parts_;
+};
+
+}  // namespace keyline::job

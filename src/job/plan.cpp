@@ -1,0 +1,181 @@
+#include "job/plan.hpp"
+
+#include "job/endpoint.hpp"
+#include "job/grammar.hpp"
+#include "job/merge.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+/// Bounds the depth of the calls that follow a chain of streams, here and in the core.
+constexpr std::size_t most_stages = 1000;
+
+std::span<const Node> children_of(const Node* node) {
+    return node == nullptr ? std::span<const Node>() : std::span<const Node>(node->children);
+}
+
+std::vector<std::string> names_in(const Node* map) {
+    std::vector<std::string> names;
+    for (const Node& entry : children_of(map)) names.push_back(entry.name);
+    return names;
+}
+
+void check_replaced(const Addresses::ByName& replaced, const Node& map, std::string_view kind) {
+    for (const auto& [name, addresses] : replaced) {
+        if (map.find(name) != nullptr) continue;
+        throw Error(fmt::format("--{0}: the job has no {0} `{1}`\n  help: {2}", kind, name,
+                                suggest(name, names_in(&map), "it has")));
+    }
+}
+
+std::vector<std::string> replacements(const Addresses::ByName& replaced, const Node& entry) {
+    const auto found = replaced.find(entry.name);
+    return found == replaced.end() ? std::vector<std::string>() : found->second;
+}
+
+}  // namespace
+
+Plan::Plan(const Node& root, const Addresses& addresses, bool rejects)
+    : root_(root), types_(root.find("types")), rejects_(rejects) {
+    const Node& sources = *root.find("sources");
+    const Node& sinks = *root.find("sinks");
+    check_replaced(addresses.sources, sources, "source");
+    check_replaced(addresses.sinks, sinks, "sink");
+    for (const Node& source : sources.children) {
+        claim(source, source.name);
+        Endpoint endpoint(source, *source.find("read"), replacements(addresses.sources, source));
+        named_.push_back({&source, add(make_source(source, std::move(endpoint), types_), {})});
+    }
+    for (const Node& stream : children_of(root.find("streams"))) {
+        if (sources.find(stream.name) != nullptr) {
+            stream.refuse(fmt::format("a source is also called `{}`", stream.name), "rename one of them");
+        }
+        add_stream(stream);
+    }
+    for (const Node& sink : sinks.children) {
+        claim(sink, sink.name);
+        const std::size_t input = add_from(sink);
+        Endpoint endpoint(sink, *sink.find("write"), replacements(addresses.sinks, sink));
+        writes_standard_output_ |= endpoint.addresses.front() == "-";
+        add(make_sink(sink, std::move(endpoint), shape_of(input)), {input});
+        stages_.back().is_sink = true;
+    }
+}
+
+std::size_t Plan::add(std::unique_ptr<Step> step, std::vector<std::size_t> inputs) {
+    if (stages_.size() == most_stages) root_.refuse(fmt::format("a job may have at most {} steps", most_stages));
+    stages_.push_back({std::move(step), std::move(inputs)});
+    return stages_.size() - 1;
+}
+
+std::size_t Plan::add_from(const Node& owner) {
+    const Node& from = *owner.find("from");
+    std::vector<std::size_t> inputs;
+    std::vector<Shape> shapes;
+    for (const Node* name : from.one_or_many()) {
+        inputs.push_back(resolve(*name));
+        shapes.push_back(shape_of(inputs.back()));
+    }
+    if (inputs.empty()) from.refuse("this list is empty", "name a source or a stream");
+    if (inputs.size() == 1) return inputs.front();
+    return add(make_merge(from, std::move(shapes), owner.name + ".merge"), std::move(inputs));
+}
+
+std::size_t Plan::resolve(const Node& name) {
+    for (const Named& named : named_) {
+        if (named.entry->name == name.text) return named.stage;
+    }
+    const Node* const streams = root_.find("streams");
+    const Node* const stream = streams == nullptr ? nullptr : streams->find(name.text);
+    if (stream == nullptr) {
+        std::vector<std::string> names = names_in(root_.find("sources"));
+        for (const Node& other : children_of(streams)) names.push_back(other.name);
+        name.refuse(fmt::format("there is no source or stream `{}`", name.text),
+                    suggest(name.text, names, "the job has"));
+    }
+    std::string cycle;
+    for (auto open = std::ranges::find(open_streams_, stream); open != open_streams_.end(); ++open) {
+        cycle += fmt::format("`{}` reads ", (*open)->name);
+    }
+    if (!cycle.empty()) {
+        name.refuse(fmt::format("the streams form a cycle: {}`{}`", cycle, name.text),
+                    "a stream cannot read its own results; `state` carries values from one record to the next");
+    }
+    return add_stream(*stream);
+}
+
+std::size_t Plan::add_stream(const Node& stream) {
+    if (const auto done = std::ranges::find(named_, &stream, &Named::entry); done != named_.end()) return done->stage;
+    if (open_streams_.size() == most_stages) stream.refuse(fmt::format("over {} streams form a chain", most_stages));
+    open_streams_.push_back(&stream);
+    std::size_t stage = add_from(stream);
+    open_streams_.pop_back();
+    for (const Node& step : children_of(stream.find("steps"))) {
+        const Verb& verb = check_step(step);
+        const Node* const argument = step.find(verb.argument.name);
+        const StepSite site{.entries = step,
+                            .argument = argument == nullptr ? step : *argument,
+                            .verb = verb.argument.name,
+                            .name = claim_name(step, stream, verb.argument.name),
+                            .input = shape_of(stage),
+                            .types = types_,
+                            .rejects = rejects_};
+        stage = add(verb.make(site), {stage});
+    }
+    named_.push_back({&stream, stage});
+    return stage;
+}
+
+std::string Plan::claim_name(const Node& step, const Node& stream, std::string_view verb) {
+    // Steps with an `id` are counted too, so that giving one an `id` renames no other.
+    const std::span<const Node> steps = children_of(stream.find("steps"));
+    const auto earlier =
+        std::count_if(steps.data(), &step, [&](const Node& other) { return check_step(other).argument.name == verb; });
+    std::string name = fmt::format("{}.{}", stream.name, verb);
+    if (earlier > 0) name += fmt::format(".{}", earlier + 1);
+    const Node* const id = step.find("id");
+    if (id != nullptr) check_name(*id, name = id->text);
+    claim(id == nullptr ? step : *id, name);
+    return name;
+}
+
+void Plan::claim(const Node& where, const std::string& name) {
+    const auto [first, is_new] = claimed_.emplace(name, &where);
+    if (is_new) return;
+    where.refuse(fmt::format("the name `{}` is already used at {}", name, first->second->place()),
+                 "sources, sinks and steps are saved under their names, so each needs its own");
+}
+
+std::vector<StreamType> Plan::stream_types() const {
+    std::vector<StreamType> types;
+    types.reserve(named_.size());
+    for (const Named& named : named_) types.push_back({named.entry->name, shape_of(named.stage).to_string()});
+    return types;
+}
+
+void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const {
+    // What is read of each stage's output; nothing if it leads to no sink.
+    std::vector<std::optional<Needs>> later(stages_.size());
+    for (std::size_t stage = stages_.size(); stage-- > 0;) {
+        if (stages_[stage].is_sink) later[stage].emplace();
+        if (!later[stage]) continue;
+        const Needs needs = stages_[stage].step->needs(*later[stage]);
+        for (const std::size_t input : stages_[stage].inputs) later[input] = later[input].value_or(Needs()).add(needs);
+    }
+    for (const Named& named : named_) {
+        if (later[named.stage]) continue;
+        warnings.push_back(
+            fmt::format("{}: `{}` leads to no sink, so it is not run", named.entry->place(), named.entry->name));
+    }
+    std::vector<Flow> flows(stages_.size());
+    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+        if (!later[stage]) continue;
+        Wiring wiring{.graph = graph, .later = *later[stage], .warnings = warnings};
+        for (const std::size_t input : stages_[stage].inputs) wiring.inputs.push_back(flows[input]);
+        flows[stage] = stages_[stage].step->build(wiring);
+    }
+}
+
+}  // namespace keyline::job

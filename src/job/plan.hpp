@@ -1,0 +1,53 @@
+#pragma once
+
+#include "job/job.hpp"
+#include "job/step.hpp"
+
+#include <map>
+
+namespace keyline::job {
+
+/// A job's sources, steps, merges and sinks, each checked against what flows into it.
+class Plan {
+public:
+    /// `root` has had its entries checked. Throws `Error`.
+    Plan(const Node& root, const Addresses& addresses, bool rejects);
+
+    /// Sources and streams, each after those that it reads.
+    std::vector<StreamType> stream_types() const;
+
+    bool writes_standard_output() const { return writes_standard_output_; }
+
+    /// Adds all that some sink reads, directly or not. The plan must outlive the graph. Throws `Error`.
+    void build(detail::Graph& graph, std::vector<std::string>& warnings) const;
+
+private:
+    struct Stage {
+        std::unique_ptr<Step> step;
+        std::vector<std::size_t> inputs;  // Earlier stages.
+        bool is_sink = false;
+    };
+    struct Named {
+        const Node* entry;
+        std::size_t stage;
+    };
+
+    std::size_t add(std::unique_ptr<Step> step, std::vector<std::size_t> inputs);
+    std::size_t add_from(const Node& owner);
+    std::size_t resolve(const Node& name);
+    std::size_t add_stream(const Node& stream);
+    std::string claim_name(const Node& step, const Node& stream, std::string_view verb);
+    void claim(const Node& where, const std::string& name);
+    const Shape& shape_of(std::size_t stage) const { return stages_[stage].step->shape(); }
+
+    const Node& root_;
+    Types types_;
+    bool rejects_;
+    bool writes_standard_output_ = false;
+    std::vector<Stage> stages_;
+    std::vector<Named> named_;
+    std::vector<const Node*> open_streams_;       // Those whose inputs are being added.
+    std::map<std::string, const Node*> claimed_;  // The names under which something may be saved.
+};
+
+}  // namespace keyline::job

@@ -1,0 +1,139 @@
+#include "io/endpoints.hpp"
+#include "job/endpoint.hpp"
+#include "job/entries.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+using row::Kind;
+
+class Source final : public Step {
+public:
+    Source(const Node& entries, Endpoint endpoint, const Types& types)
+        : entries_(entries), endpoint_(std::move(endpoint)) {
+        shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
+        if (const Node* const zone = entries.find("zone")) zone_ = zone_of(*zone);
+        if (const Node* const time = entries.find("time")) read_time(*time);
+        if (const Node* const key = entries.find("key")) key_ = Formula::of(*key, shape_);
+        if (const Node* const delay = entries.find("max_delay")) {
+            if (!time_) delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
+            max_delay_ = duration_of(*delay);
+        }
+        if (key_) shape_.set_key(key_->type());
+        if (time_) shape_.variables.insert("time");
+    }
+
+    Needs needs(const Needs& later) const override {
+        Needs needs = later;
+        if (key_) needs.add(key_->uses());
+        if (time_) needs.add(time_->uses());
+        return needs;
+    }
+
+    Flow build(const Wiring& wiring) const override {
+        const Needs read = needs(wiring.later);
+        const bool with_partition = read.reads("partition");
+        detail::NodeId node = add_reader(wiring.graph, read);
+        if (key_ || time_ || with_partition) {
+            const auto apply = [this, outlet = Outlet(shape_, wiring.later), with_partition](Batch& batch,
+                                                                                             Produced& out) {
+                if (with_partition) batch.slots[partition_slot] = only_partition(batch.size);
+                if (time_) out.times = evaluate_times(batch, out.failures);
+                outlet.emit(batch, out, key_ ? key_->evaluate(batch, out.failures) : nullptr);
+                if (time_ && out.rows) out.times = detail::gather(out.times, *out.rows);
+            };
+            node =
+                add_stateless(wiring.graph, node, entries_.name + (time_ ? ".time" : ".key"), key_.has_value(), apply);
+        }
+        if (max_delay_) node = detail::add_watermark(wiring.graph, node, entries_.name + ".watermark", *max_delay_);
+        return {node};
+    }
+
+private:
+    row::Type read_schema(const Types& types) const {
+        const Node* const schema = entries_.find("schema");
+        if (schema == nullptr) {
+            if (auto fixed = format::fixed_schema(endpoint_.format)) return *fixed;
+            entries_.refuse(fmt::format("source `{}` needs `schema`", entries_.name),
+                            "list the fields to read, as in `schema: {user: string, at: timestamp}`");
+        }
+        row::Type type = types.read(*schema);
+        if (type.kind() != Kind::record) {
+            schema->refuse(fmt::format("a schema is a record, not {}", type.to_string()),
+                           "list the fields to read, as in `schema: {user: string, at: timestamp}`");
+        }
+        return type;
+    }
+
+    void read_time(const Node& time) {
+        time_ = Formula::single(time, shape_);
+        const Kind kind = time_->type().kind();
+        if (kind == Kind::timestamp || kind == Kind::date) return;
+        time.refuse(fmt::format("`time` must be a timestamp or a date, but this is {}", time_->type().to_string()),
+                    "declare the field as `timestamp`, as `timestamp(s)` or `timestamp(ms)` for epoch numbers, or as "
+                    "`timestamp('PATTERN')`");
+    }
+
+    detail::NodeId add_reader(detail::Graph& graph, const Needs& read) const {
+        try {
+            return io::add_source(graph, {.name = entries_.name,
+                                          .addresses = endpoint_.addresses,
+                                          .format = endpoint_.format,
+                                          .schema = {shape_.value, read.part_of(shape_.value), zone_},
+                                          .with_offsets = read.reads("offset")});
+        } catch (const Error& error) {
+            refuse_endpoint(entries_, error);
+        }
+    }
+
+    /// A list of files is one partition.
+    static row::VectorPtr only_partition(std::size_t size) {
+        auto zeros = std::make_shared<row::Vector>(row::Type(Kind::integer), size);
+        std::ranges::fill(zeros->values<std::int64_t>(), 0);
+        return zeros;
+    }
+
+    Array<Micros> evaluate_times(const Batch& batch, Failures& failures) const {
+        const row::VectorPtr values = time_->evaluate(batch, failures);
+        const std::string& text = time_->entries().front().node->written;
+        Array<Micros> times;
+        times.append(values->values<std::int64_t>());
+        Failures timeless;
+        for (const std::uint32_t row : rows_where(values->nulls())) {
+            timeless.push_back({row, fmt::format("the record has no time, since `{}` is null or missing", text)});
+        }
+        add_failures(failures, std::move(timeless));
+        if (values->type().kind() == Kind::date) start_days(times, text, failures);
+        return times;
+    }
+
+    void start_days(Array<Micros>& days, std::string_view text, Failures& failures) const {
+        constexpr std::int64_t most_days = end_of_time / row::micros_per_day - 2;
+        Failures distant;
+        for (std::uint32_t row = 0; row < days.size(); ++row) {
+            if (std::abs(days[row]) <= most_days) {
+                days[row] = zone_.to_instant(days[row] * row::micros_per_day);
+            } else {
+                distant.push_back({row, fmt::format("the date `{}` is beyond what a timestamp holds", text)});
+            }
+        }
+        add_failures(failures, std::move(distant));
+    }
+
+    const Node& entries_;
+    Endpoint endpoint_;
+    row::Zone zone_;
+    std::optional<Formula> key_;
+    std::optional<Formula> time_;
+    std::optional<Micros> max_delay_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_source(const Node& entries, Endpoint endpoint, const Types& types) {
+    return std::make_unique<Source>(entries, std::move(endpoint), types);
+}
+
+}  // namespace keyline::job

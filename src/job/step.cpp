@@ -1,0 +1,77 @@
+#include "job/step.hpp"
+
+#include "row/column.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+class Applying final : public detail::Logic {
+public:
+    explicit Applying(Apply apply) : apply_(std::move(apply)) {}
+
+    void apply(Records& in, std::size_t begin, void* const* states, Produced& out) override {
+        apply_(in, begin, states, out);
+    }
+
+private:
+    Apply apply_;
+};
+
+}  // namespace
+
+void StepSite::need_stream() const {
+    if (!input.table) return;
+    argument.refuse_name(fmt::format("`{}` needs a stream here, but gets a table whose rows change", verb),
+                         "before it, add `- final` for each key's last row, or `- updates` for every new row");
+}
+
+void StepSite::need_table() const {
+    if (input.table) return;
+    argument.refuse_name(fmt::format("`{}` needs a table, but gets a stream", verb),
+                         "remove it; only an `aggregate` without a `window` gives a table");
+}
+
+void StepSite::need_record() const {
+    if (input.value.kind() == row::Kind::record) return;
+    argument.refuse_name(fmt::format("`{}` needs records with fields, but gets {}", verb, input.value.to_string()),
+                         "before it, name the value: `- map: {NAME: $value}`");
+}
+
+void StepSite::need_key() const {
+    if (!input.mixed_keys) return;
+    argument.refuse_name(fmt::format("`{}` works per key, but the merged streams have keys of different types", verb),
+                         "before it, add a `key_by`");
+}
+
+detail::Factory<detail::Logic> logic_of(Apply apply) {
+    return [apply = std::move(apply)] { return std::make_unique<Applying>(apply); };
+}
+
+detail::NodeId add_stateless(detail::Graph& graph, detail::NodeId input, std::string name, bool sets_keys,
+                             std::function<void(Batch& batch, Produced& out)> apply) {
+    auto logic = logic_of([apply = std::move(apply)](Records& in, std::size_t, void* const*, Produced& out) {
+        Batch batch(in);
+        apply(batch, out);
+    });
+    return detail::add_transform(graph, input,
+                                 {.name = std::move(name), .make = std::move(logic), .sets_keys = sets_keys});
+}
+
+detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape& shape, const std::string& name) {
+    if (shape.key) return input;
+    return add_stateless(graph, input, name + ".key", true, [](Batch& batch, Produced& out) {
+        out.keys = row::RowColumn::of(row::all_null(row::Type(), batch.size));
+    });
+}
+
+void warn_if_interleaved(const Wiring& wiring, const Shape& input, const Node& step) {
+    if (input.sources.size() < 2) return;
+    wiring.warnings.push_back(fmt::format(
+        "{}: this step's results depend on the order of its records, and those of `{}` and `{}` are merged as they "
+        "arrive, so runs may differ\n  help: for a fixed order, give one source a list of the files",
+        step.place(), *input.sources.begin(), *std::next(input.sources.begin())));
+}
+
+}  // namespace keyline::job

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "job/formula.hpp"
+#include "job/types.hpp"
+
+#include <keyline/detail/graph.hpp>
+
+#include <functional>
+
+namespace keyline::job {
+
+/// The output of a step, once it is in the graph.
+struct Flow {
+    detail::NodeId node = 0;
+    /// A table that arrives as its last rows, once each and in key order, because nothing needs its changes.
+    bool settled = false;
+};
+
+/// Where a step adds itself.
+struct Wiring {
+    detail::Graph& graph;
+    std::vector<Flow> inputs;
+    Needs later;
+    std::vector<std::string>& warnings;
+
+    const Flow& input() const { return inputs.front(); }
+};
+
+/// A checked source, step, merge or sink. Its constructor checks it, and throws `Error`. The graph's logic points back
+/// at it from every shard, so it does not change afterwards.
+class Step {
+public:
+    Step() = default;
+    Step(const Step&) = delete;
+    Step& operator=(const Step&) = delete;
+    virtual ~Step() = default;
+
+    const Shape& shape() const { return shape_; }
+    /// What it reads of its inputs, given what is read of its output.
+    virtual Needs needs(const Needs& later) const = 0;
+    virtual Flow build(const Wiring& wiring) const = 0;
+
+protected:
+    Shape shape_;
+};
+
+/// One item of `steps`, with what is needed to check it.
+struct StepSite {
+    const Node& entries;
+    /// The verb's entry, which is its argument; or the verb itself if it stands alone.
+    const Node& argument;
+    std::string_view verb;
+    /// Of its state, and of the step in messages.
+    std::string name;
+    const Shape& input;
+    const Types& types;
+    /// Bad records are set aside, so a step must leave no trace of them.
+    bool rejects;
+
+    /// These throw `Error` unless the input is so.
+    void need_stream() const;
+    void need_table() const;
+    void need_record() const;
+    void need_key() const;
+};
+
+/// Each shard gets its own copy, so it may hold scratch space.
+using Apply = std::function<void(Records& in, std::size_t begin, void* const* states, Produced& out)>;
+detail::Factory<detail::Logic> logic_of(Apply apply);
+
+/// Adds a step that has no state and at most one output for each row.
+detail::NodeId add_stateless(detail::Graph& graph, detail::NodeId input, std::string name, bool sets_keys,
+                             std::function<void(Batch& batch, Produced& out)> apply);
+
+/// The input of a stateful step, with null keys if it has none.
+detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape& shape, const std::string& name);
+
+/// Warns if the order in which a step gets its records depends on timing.
+void warn_if_interleaved(const Wiring& wiring, const Shape& input, const Node& step);
+
+}  // namespace keyline::job

@@ -1,0 +1,47 @@
+#include "job/step.hpp"
+#include "job/steps/steps.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+class Drop final : public Step {
+public:
+    explicit Drop(const StepSite& site) : name_(site.name) {
+        site.need_record();
+        shape_ = site.input;
+        Needs kept;
+        std::vector<std::string> names;
+        for (const row::Field& field : shape_.value.fields()) names.push_back(field.name);
+        kept.uses.fields.insert(names.begin(), names.end());
+        for (const Node* field : site.argument.one_or_many()) {
+            if (!shape_.value.find(field->text)) {
+                field->refuse(fmt::format("there is no field `{}`", field->text),
+                              suggest(field->text, names, "the fields are"));
+            }
+            kept.uses.fields.erase(field->text);
+            if (shape_.table) shape_.table->ever_changing.erase(field->text);
+        }
+        if (kept.uses.fields.empty()) site.argument.refuse_name("this `drop` leaves no fields");
+        shape_.value = kept.part_of(shape_.value);
+    }
+
+    Needs needs(const Needs& later) const override { return later.without_fields(shape_.value, {}); }
+
+    Flow build(const Wiring& wiring) const override {
+        const auto apply = [outlet = Outlet(shape_, wiring.later)](Batch& batch, Produced& out) {
+            outlet.emit(batch, out);
+        };
+        return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply), wiring.input().settled};
+    }
+
+private:
+    std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_drop(const StepSite& site) { return std::make_unique<Drop>(site); }
+
+}  // namespace keyline::job

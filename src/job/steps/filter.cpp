@@ -1,0 +1,60 @@
+#include "job/step.hpp"
+#include "job/steps/steps.hpp"
+
+namespace keyline::job {
+namespace {
+
+class Filter final : public Step {
+public:
+    explicit Filter(const StepSite& site)
+        : name_(site.name), rejects_(site.rejects), condition_(Formula::single(site.argument, site.input)) {
+        condition_.convert(0, row::Type(row::Kind::boolean), "a filter's condition");
+        shape_ = site.input;
+        if (shape_.table) shape_.table->deletes = true;
+    }
+
+    Needs needs(const Needs& later) const override {
+        // A row that fails on the way is a reject, even if a later one replaces it.
+        return Needs{.each_change = rejects_ && condition_.can_fail()}.add(later).add(condition_.uses());
+    }
+
+    Flow build(const Wiring& wiring) const override {
+        const auto apply = [this, outlet = Outlet(shape_, wiring.later)](Batch& batch, Produced& out) {
+            if (!shape_.table) {
+                // A null condition holds a zero, so it is not kept.
+                const row::VectorPtr holds = condition_.evaluate(batch, out.failures);
+                return outlet.emit(batch, rows_where(holds->values<std::uint8_t>()), out);
+            }
+            Failures reported_when_new;
+            batch.slots[is_absent_slot] = absent(batch, value_slot, is_absent_slot, out.failures);
+            if (outlet.carries(before_slot)) {
+                batch.slots[was_absent_slot] = absent(batch, before_slot, was_absent_slot, reported_when_new);
+            }
+            outlet.emit(batch, out);
+        };
+        return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply), wiring.input().settled};
+    }
+
+private:
+    /// Where a table's row is absent already, or does not match.
+    row::VectorPtr absent(const Batch& batch, Slot row, Slot already, Failures& failures) const {
+        const row::VectorPtr holds = condition_.evaluate_row(batch, row, failures);
+        const row::VectorPtr earlier = batch.slots[already] ? batch.slots[already] : falses(batch.size);
+        auto result = falses(batch.size);
+        const auto flags = result->values<std::uint8_t>();
+        for (std::size_t i = 0; i < batch.size; ++i) {
+            flags[i] = earlier->values<std::uint8_t>()[i] | (holds->values<std::uint8_t>()[i] ^ 1U);
+        }
+        return result;
+    }
+
+    std::string name_;
+    bool rejects_;
+    Formula condition_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_filter(const StepSite& site) { return std::make_unique<Filter>(site); }
+
+}  // namespace keyline::job

@@ -1,0 +1,87 @@
+#include "job/step.hpp"
+#include "job/steps/steps.hpp"
+#include "job/stored_row.hpp"
+#include "row/column.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+/// Keeps each key's last row. The state of a key whose row was deleted is empty.
+class LastRows final : public detail::Aggregator {
+public:
+    LastRows(const Shape& shape, Outlet outlet) : shape_(shape), outlet_(std::move(outlet)) {}
+
+    void add(const Records& in, Rows rows, void* const* states, Failures& /*failures*/) override {
+        const Batch batch(in);
+        const row::VectorPtr& absent = batch.slots[is_absent_slot];
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            bytes_.clear();
+            if (!absent || absent->values<std::uint8_t>()[rows[i]] == 0) {
+                store_value(*batch.slots[value_slot], rows[i], bytes_);
+            }
+            *static_cast<StoredRow*>(states[i]) = stored::view(bytes_);
+        }
+    }
+
+    void merge(std::span<void* const> /*into*/, const void* const* /*from*/) override {
+        KEYLINE_CHECK(!"the last row depends on order");
+    }
+
+    void results(const detail::Groups& groups, Produced& out) override {
+        Batch batch(groups.keys.size());
+        RowList present;
+        for (std::uint32_t row = 0; row < batch.size; ++row) {
+            if (!static_cast<const StoredRow*>(groups.states[row])->empty()) present.push_back(row);
+        }
+        batch.slots[value_slot] = load_rows(shape_.value, {groups.states, batch.size});
+        outlet_.emit(batch, std::move(present), out, row::read_keys(shape_.key_type(), groups.keys));
+    }
+
+private:
+    const Shape& shape_;
+    Outlet outlet_;
+    Array<char> bytes_;
+};
+
+class Final final : public Step {
+public:
+    explicit Final(const StepSite& site) : name_(site.name) {
+        site.need_table();
+        shape_ = {.value = site.input.value, .key = site.input.key};
+    }
+
+    /// The whole row is kept, so that the state stays good when later steps change.
+    Needs needs(const Needs& /*later*/) const override { return Needs::whole_value(); }
+
+    Flow build(const Wiring& wiring) const override {
+        const Outlet outlet(shape_, {.uses = wiring.later.uses});
+        if (wiring.input().settled) {
+            return {
+                add_stateless(wiring.graph, wiring.input().node, name_, false, [outlet](Batch& batch, Produced& out) {
+                    if (!batch.slots[is_absent_slot]) return outlet.emit(batch, out);
+                    Array<std::uint8_t> present;
+                    for (const auto absent : batch.slots[is_absent_slot]->values<std::uint8_t>()) {
+                        present.push_back(absent ^ 1U);
+                    }
+                    outlet.emit(batch, rows_where(present), out);
+                })};
+        }
+        const std::string definition =
+            fmt::format("last row {} by {}", shape_.value.to_string(), shape_.key_type().to_string());
+        return {detail::add_window(wiring.graph, wiring.input().node,
+                                   {.name = name_,
+                                    .make = [this, outlet] { return std::make_unique<LastRows>(shape_, outlet); },
+                                    .state = {.type = stored_row_type(), .definition = definition}})};
+    }
+
+private:
+    std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_final(const StepSite& site) { return std::make_unique<Final>(site); }
+
+}  // namespace keyline::job

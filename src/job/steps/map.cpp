@@ -1,0 +1,109 @@
+#include "job/step.hpp"
+#include "job/steps/steps.hpp"
+#include "row/number_text.hpp"
+
+namespace keyline::job {
+namespace {
+
+/// `map`, and with `keeps_fields` `set`.
+class Map final : public Step {
+public:
+    Map(const StepSite& site, bool keeps_fields)
+        : name_(site.name),
+          rejects_(site.rejects),
+          keeps_fields_(keeps_fields),
+          input_(site.input.value),
+          value_(read_value(site)) {
+        shape_ = site.input;
+        if (keeps_fields) site.need_record();
+        shape_.value = keeps_fields ? with_fields(input_, value_.type().fields()) : value_.type();
+        if (const Node* const key = site.argument.find("$key")) {
+            site.need_stream();
+            if (!keeps_fields && value_.entries().empty()) {
+                key->refuse_name("this `map` leaves no fields", "to change only the key, use `key_by`");
+            }
+            key_ = Formula::of(*key, site.input);
+            shape_.set_key(key_->type());
+        }
+        for (const Node& entry : site.argument.children) assigned_.insert(entry.name);
+        if (shape_.table) shape_.table->ever_changing = still_changing(site.input.table->ever_changing);
+    }
+
+    Needs needs(const Needs& later) const override {
+        Needs needs = keeps_fields_ ? later.without_fields(input_, assigned_) : later.without_value();
+        // A row that fails on the way is a reject, even if a later one replaces it.
+        needs.each_change |= rejects_ && value_.can_fail();
+        if (key_) needs.add(key_->uses());
+        return needs.add(value_.uses());
+    }
+
+    Flow build(const Wiring& wiring) const override {
+        const auto apply = [this, outlet = Outlet(shape_, wiring.later)](Batch& batch, Produced& out) {
+            const row::VectorPtr keys = key_ ? key_->evaluate(batch, out.failures) : nullptr;
+            replace(batch, value_slot, outlet.type(), out.failures);
+            if (outlet.carries(before_slot)) replace_old_rows(batch, outlet.type());
+            outlet.emit(batch, out, keys);
+        };
+        return {add_stateless(wiring.graph, wiring.input().node, name_, key_.has_value(), apply),
+                wiring.input().settled};
+    }
+
+private:
+    static Formula read_value(const StepSite& site) {
+        if (site.argument.form != Node::Form::map) return Formula::single(site.argument, site.input);
+        std::vector<const Node*> fields;
+        for (const Node& entry : site.argument.children) {
+            if (entry.name == "$key") continue;
+            if (entry.name.starts_with('$')) entry.refuse_name("of the variables, only `$key` can be set");
+            fields.push_back(&entry);
+        }
+        return Formula::record(fields, site.input);
+    }
+
+    /// The fields that are kept or copied from ones that change every time.
+    std::set<std::string> still_changing(const std::set<std::string>& changing) const {
+        std::set<std::string> still;
+        for (const std::string& field : changing) {
+            if (keeps_fields_ && !assigned_.contains(field)) still.insert(field);
+        }
+        for (const auto& [node, expression] : value_.entries()) {
+            const std::string text(row::trimmed(node->text));
+            const bool copies = changing.contains(text) && expression.uses().fields == std::set{text};
+            if (copies && assigned_.contains(node->name)) still.insert(node->name);
+        }
+        return still;
+    }
+
+    void replace(Batch& batch, Slot row, const row::Type& carried, Failures& failures) const {
+        const row::VectorPtr value = value_.evaluate_row(batch, row, failures);
+        batch.slots[row] = keeps_fields_ ? combine(carried, *batch.slots[row], *value) : value;
+    }
+
+    /// An old row that fails was set aside when it was new, so later steps never had it.
+    void replace_old_rows(Batch& batch, const row::Type& carried) const {
+        Failures failures;
+        replace(batch, before_slot, carried, failures);
+        if (failures.empty()) return;
+        auto absent = falses(batch.size);
+        const auto flags = absent->values<std::uint8_t>();
+        std::ranges::copy(batch.slots[was_absent_slot]->values<std::uint8_t>(), flags.begin());
+        for (const Failure& failure : failures) flags[failure.row] = 1;
+        batch.slots[was_absent_slot] = std::move(absent);
+    }
+
+    std::string name_;
+    bool rejects_;
+    bool keeps_fields_;
+    row::Type input_;
+    Formula value_;
+    std::optional<Formula> key_;
+    std::set<std::string> assigned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_map(const StepSite& site) { return std::make_unique<Map>(site, false); }
+
+std::unique_ptr<Step> make_set(const StepSite& site) { return std::make_unique<Map>(site, true); }
+
+}  // namespace keyline::job

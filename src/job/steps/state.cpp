@@ -1,0 +1,206 @@
+#include "job/key_chains.hpp"
+#include "job/step.hpp"
+#include "job/steps/steps.hpp"
+#include "job/stored_row.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace keyline::job {
+namespace {
+
+using row::VectorPtr;
+
+/// The rows of a batch in rounds, of which the nth has the nth row of every key that has one.
+struct Rounds {
+    explicit Rounds(const KeyChains& chains) {
+        const Rows state_of = chains.state_of();
+        std::vector<std::uint32_t> taken(chains.states().size());
+        RowList round_of(state_of.size());
+        for (std::size_t row = 0; row < state_of.size(); ++row) {
+            round_of[row] = taken[state_of[row]]++;
+            if (round_of[row] + 1 == starts.size()) starts.push_back(0);
+            ++starts[round_of[row] + 1];
+        }
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        std::vector<std::uint32_t> next = starts;
+        rows.resize(state_of.size());
+        place_of.resize(state_of.size());
+        for (std::uint32_t row = 0; row < state_of.size(); ++row) {
+            place_of[row] = next[round_of[row]]++;
+            rows[place_of[row]] = row;
+        }
+    }
+
+    std::size_t count() const { return starts.size() - 1; }
+    Rows operator[](std::size_t round) const {
+        return Rows(rows).subspan(starts[round], starts[round + 1] - starts[round]);
+    }
+
+    std::vector<std::uint32_t> starts{0};
+    RowList rows;
+    RowList place_of;  // Of each row in `rows`.
+};
+
+class State final : public Step {
+public:
+    explicit State(const StepSite& site)
+        : name_(site.name),
+          site_(site.argument),
+          input_(site.input),
+          variables_(site.types.read(site.argument)),
+          update_(read_update(site, variables_)),
+          set_(Formula::of(*site.entries.find("set"), site.input, {{"old", variables_}, {"new", variables_}})) {
+        site.need_stream();
+        site.need_record();
+        site.need_key();
+        shape_ = site.input;
+        shape_.key = shape_.key_type();
+        shape_.value = with_fields(input_.value, set_.type().fields());
+        for (const row::Field& field : set_.type().fields()) assigned_.insert(field.name);
+        update_reads_ = Needs{update_.uses()}.part_of(input_.value);
+        set_reads_ = Needs{set_.uses()}.part_of(input_.value);
+    }
+
+    Needs needs(const Needs& later) const override {
+        Needs needs = later.without_fields(input_.value, assigned_).add(update_.uses()).add(set_.uses());
+        needs.uses.variables.erase("old");
+        needs.uses.variables.erase("new");
+        return needs;
+    }
+
+    Flow build(const Wiring& wiring) const override {
+        warn_if_interleaved(wiring, input_, site_);
+        auto logic = logic_of([this, outlet = Outlet(shape_, wiring.later), chains = KeyChains()](
+                                  Records& in, std::size_t, void* const* states, Produced& out) mutable {
+            Batch batch(in);
+            chains.link({states, batch.size});
+            const VectorPtr added = advance(batch, chains, out.failures);
+            batch.slots[value_slot] = combine(outlet.type(), *batch.slots[value_slot], *added);
+            outlet.emit(batch, out);
+        });
+        const std::string definition =
+            fmt::format("variables {} by {}", variables_.to_string(), shape_.key_type().to_string());
+        return {detail::add_keyed(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, name_),
+                                  {.step = {.name = name_, .make = std::move(logic)},
+                                   .state = {.type = stored_row_type(), .definition = definition}})};
+    }
+
+private:
+    /// One entry for each variable, in their order.
+    static Formula read_update(const StepSite& site, const row::Type& variables) {
+        const Node& update = *site.entries.find("update");
+        std::vector<std::string> names;
+        std::vector<const Node*> entries;
+        for (const Node& variable : site.argument.children) names.push_back(variable.name);
+        for (const Node& entry : update.children) {
+            if (variables.find(entry.name)) continue;
+            entry.refuse_name(fmt::format("there is no variable `{}`", entry.name),
+                              suggest(entry.name, names, "the variables are"));
+        }
+        for (const Node& variable : site.argument.children) {
+            entries.push_back(update.find(variable.name));
+            if (entries.back() != nullptr) continue;
+            variable.refuse_name(fmt::format("nothing updates `{}`, so it would always be null", variable.name),
+                                 "give it an entry under `update`");
+        }
+        Formula formula = Formula::record(entries, site.input, {{"old", variables}});
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            formula.convert(i, variables.fields()[i].type, fmt::format("the variable `{}`", names[i]));
+        }
+        return formula;
+    }
+
+    /// Gives the fields to set, and leaves each key's variables in its state.
+    VectorPtr advance(const Batch& batch, KeyChains& chains, Failures& failures) const {
+        const VectorPtr loaded = load_rows(variables_, chains.states());
+        // Variables are null at first, but `$old` itself is not.
+        const VectorPtr initial = row::make_record(variables_, loaded->size(), loaded->children());
+        const auto finish = [&](const VectorPtr& updated) {
+            const VectorPtr all = row::concatenate(std::array{initial, updated});
+            const VectorPtr old = row::take(*all, chains.predecessors(failures));
+            return evaluate_set(set_.inputs(batch), old, updated, failures);
+        };
+        // Failures are rare, so the batch is first tried as if no row had to be left out for one.
+        VectorPtr updated = update_.uses().variables.contains("old")
+                                ? update_in_rounds(batch, chains, initial, false, failures)
+                                : update_.evaluate(batch, failures);
+        VectorPtr added = finish(updated);
+        if (!failures.empty()) {
+            failures.clear();
+            updated = update_in_rounds(batch, chains, initial, true, failures);
+            added = finish(updated);
+        }
+        Array<char> bytes;
+        for (std::size_t i = 0; i < initial->size(); ++i) {
+            if (chains.latest()[i] < initial->size()) continue;
+            bytes.clear();
+            store_value(*updated, chains.latest()[i] - initial->size(), bytes);
+            *static_cast<StoredRow*>(chains.states()[i]) = stored::view(bytes);
+        }
+        return added;
+    }
+
+    VectorPtr evaluate_set(expr::Inputs inputs, const VectorPtr& old, const VectorPtr& updated,
+                           Failures& failures) const {
+        inputs.variables.end()[-2] = old;
+        inputs.variables.back() = updated;
+        return set_.evaluate(inputs, failures);
+    }
+
+    /// The variables after each row. With `undo`, a row for which either part fails leaves them as they were.
+    VectorPtr update_in_rounds(const Batch& batch, const KeyChains& chains, const VectorPtr& initial, bool undo,
+                               Failures& failures) const {
+        expr::Inputs for_update = update_.inputs(batch);
+        expr::Inputs for_set = set_.inputs(batch);
+        for_update.variables.front() = project(batch.slots[value_slot], update_reads_);
+        for_set.variables.front() = project(batch.slots[value_slot], set_reads_);
+        const Rounds rounds(chains);
+        std::vector<VectorPtr> results;
+        results.reserve(rounds.count());
+        RowList places = all_rows(initial->size());  // Of each key in the round before.
+        RowList picks;
+        Failures all_failed;
+        for (std::size_t round = 0; round < rounds.count(); ++round) {
+            const Rows rows = rounds[round];
+            picks.clear();
+            for (std::uint32_t i = 0; i < rows.size(); ++i) {
+                picks.push_back(std::exchange(places[chains.state_of()[rows[i]]], i));
+            }
+            VectorPtr old = round == 0 ? initial : results.back();
+            if (old->size() != picks.size() || !std::ranges::is_sorted(picks)) old = row::take(*old, picks);
+            expr::Inputs inputs = take(for_update, rows);
+            inputs.variables.back() = old;
+            Failures failed;
+            results.push_back(update_.evaluate(inputs, failed));
+            if (undo) evaluate_set(take(for_set, rows), old, results.back(), failed);
+            if (undo && !failed.empty()) results.back() = restored(results.back(), old, failed);
+            for (Failure& failure : failed) all_failed.push_back({rows[failure.row], std::move(failure.reason)});
+        }
+        add_failures(failures, std::move(all_failed));
+        return row::take(*row::concatenate(results), rounds.place_of);
+    }
+
+    static VectorPtr restored(const VectorPtr& updated, const VectorPtr& old, const Failures& failed) {
+        RowList picks = all_rows(updated->size());
+        for (const Failure& failure : failed) picks[failure.row] += updated->size();
+        return row::take(*row::concatenate(std::array{updated, old}), picks);
+    }
+
+    std::string name_;
+    const Node& site_;
+    Shape input_;
+    row::Type variables_;
+    Formula update_;
+    Formula set_;
+    row::Type update_reads_;
+    row::Type set_reads_;
+    std::set<std::string> assigned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_state(const StepSite& site) { return std::make_unique<State>(site); }
+
+}  // namespace keyline::job

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+/// What `grammar.cpp` lists: one function for each verb. Each throws `Error` if the step is wrong.
+namespace keyline::job {
+
+class Step;
+struct StepSite;
+
+std::unique_ptr<Step> make_filter(const StepSite& site);
+std::unique_ptr<Step> make_map(const StepSite& site);
+std::unique_ptr<Step> make_set(const StepSite& site);
+std::unique_ptr<Step> make_drop(const StepSite& site);
+std::unique_ptr<Step> make_key_by(const StepSite& site);
+std::unique_ptr<Step> make_flat_map(const StepSite& site);
+std::unique_ptr<Step> make_aggregate(const StepSite& site);
+std::unique_ptr<Step> make_windowed_aggregate(const StepSite& site);
+std::unique_ptr<Step> make_state(const StepSite& site);
+std::unique_ptr<Step> make_updates(const StepSite& site);
+std::unique_ptr<Step> make_final(const StepSite& site);
+
+}  // namespace keyline::job

@@ -1,0 +1,48 @@
+#include "job/step.hpp"
+#include "job/steps/steps.hpp"
+
+namespace keyline::job {
+namespace {
+
+class Updates final : public Step {
+public:
+    explicit Updates(const StepSite& site) : name_(site.name) {
+        site.need_table();
+        if (site.input.table->deletes) {
+            site.argument.refuse_name("`updates` cannot show deletions, and a `filter` on this table may delete rows",
+                                      "move the `filter` after `updates`, or use `final`");
+        }
+        compares_ = site.input.table->ever_changing.empty();
+        shape_ = site.input;
+        shape_.table.reset();
+    }
+
+    Needs needs(const Needs& later) const override {
+        Needs needs = compares_ ? Needs::whole_value() : Needs();
+        needs.before = compares_;
+        needs.each_change = true;
+        return needs.add(later.uses);
+    }
+
+    Flow build(const Wiring& wiring) const override {
+        const Outlet outlet(shape_, {.uses = wiring.later.uses});
+        const auto apply = [this, outlet](Batch& batch, Produced& out) {
+            if (!compares_) return outlet.emit(batch, out);
+            Array<std::uint8_t> changed;
+            changed.append(batch.slots[was_absent_slot]->values<std::uint8_t>());
+            mark_differences(*batch.slots[before_slot], *batch.slots[value_slot], changed);
+            outlet.emit(batch, rows_where(changed), out);
+        };
+        return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply)};
+    }
+
+private:
+    std::string name_;
+    bool compares_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_updates(const StepSite& site) { return std::make_unique<Updates>(site); }
+
+}  // namespace keyline::job

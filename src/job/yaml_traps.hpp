@@ -1,0 +1,19 @@
+#pragma once
+
+#include "job/document.hpp"
+
+/// The ways in which YAML changes what somebody wrote without a word. Each is refused with the right spelling.
+namespace keyline::job {
+
+/// Within `{...}` or `[...]`, a comma ends a value even inside its parentheses or quotes.
+void refuse_split_values(const Node& flow_collection);
+
+void refuse_repeated_entries(const Node& map);
+
+/// `'bid'` loses its quotes, and would read the field `bid`.
+void refuse_lost_quotes(const Node& expression);
+
+/// The text as a YAML scalar that keeps it whole.
+std::string yaml_quoted(std::string_view text);
+
+}  // namespace keyline::job

@@ -1,0 +1,3 @@
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) { return keyline::cli::main(argc, argv, KEYLINE_VERSION); }
