@@ -4,13 +4,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
-import org.apache.flink.api.java.tuple.Tuple2;
 
 /**
  * Counts and checksums (key, result) pairs, and times the job from its first sink's opening to its last sink's end,
  * which leaves out the cluster's start-up. The totals are static because the cluster is in this process.
  */
-final class ChecksumSink implements Sink<Tuple2<Long, Long>> {
+final class ChecksumSink implements Sink<Row> {
     private static final AtomicLong START = new AtomicLong(Long.MAX_VALUE);
     private static final AtomicLong END = new AtomicLong(Long.MIN_VALUE);
     private static final AtomicLong OUTPUTS = new AtomicLong();
@@ -22,19 +21,19 @@ final class ChecksumSink implements Sink<Tuple2<Long, Long>> {
     }
 
     @Override
-    public SinkWriter<Tuple2<Long, Long>> createWriter(WriterInitContext context) {
+    public SinkWriter<Row> createWriter(WriterInitContext context) {
         START.accumulateAndGet(System.nanoTime(), Math::min);
         return new Writer();
     }
 
-    private static final class Writer implements SinkWriter<Tuple2<Long, Long>> {
+    private static final class Writer implements SinkWriter<Row> {
         private long outputs;
         private long checksum;
 
         @Override
-        public void write(Tuple2<Long, Long> output, Context context) {
+        public void write(Row output, Context context) {
             outputs++;
-            checksum += output.f0 * 31 + output.f1;
+            checksum += output.key * 31 + output.value;
         }
 
         @Override

@@ -1,15 +1,17 @@
 package keyline.bench;
 
-import org.apache.flink.api.java.tuple.Tuple2;
-import org.apache.flink.streaming.api.functions.source.legacy.RichParallelSourceFunction;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * Makes (key, value) records. Instances take blocks of indexes in turn, so that they advance through event time
- * together; Flink's own sequence source gives each one a distant range, which holds windows open.
+ * Makes the records once its input, which it ignores, has ended. An operator spares Flink a source's cost per record.
+ * Instances take blocks of indexes in turn, so that they advance through event time together.
  */
-@SuppressWarnings("deprecation")
-final class Generator extends RichParallelSourceFunction<Tuple2<Long, Long>> {
+final class Generator extends AbstractStreamOperator<Row>
+        implements OneInputStreamOperator<Long, Row>, BoundedOneInput {
     enum Kind { INDEXED, TIMED, KEYED }
 
     private static final long BLOCK = 8192;
@@ -17,7 +19,6 @@ final class Generator extends RichParallelSourceFunction<Tuple2<Long, Long>> {
     private final long records;
     private final Records.Keys keys;
     private final Kind kind;
-    private volatile boolean cancelled;
 
     Generator(long records, Records.Keys keys, Kind kind) {
         this.records = records;
@@ -26,33 +27,34 @@ final class Generator extends RichParallelSourceFunction<Tuple2<Long, Long>> {
     }
 
     @Override
-    public void run(SourceContext<Tuple2<Long, Long>> out) {
-        var task = getRuntimeContext().getTaskInfo();
-        long stride = task.getNumberOfParallelSubtasks() * BLOCK;
-        for (long first = task.getIndexOfThisSubtask() * BLOCK; first < records && !cancelled; first += stride) {
-            synchronized (out.getCheckpointLock()) {
-                emit(out, first, Math.min(records, first + BLOCK));
-            }
-        }
-    }
+    public void processElement(StreamRecord<Long> ignored) {}
 
     @Override
-    public void cancel() {
-        cancelled = true;
+    public void processWatermark(Watermark ignored) {}
+
+    @Override
+    public void endInput() {
+        var task = getRuntimeContext().getTaskInfo();
+        long stride = task.getNumberOfParallelSubtasks() * BLOCK;
+        for (long first = task.getIndexOfThisSubtask() * BLOCK; first < records; first += stride) {
+            emit(first, Math.min(records, first + BLOCK));
+        }
+        output.emitWatermark(Watermark.MAX_WATERMARK);
     }
 
-    private void emit(SourceContext<Tuple2<Long, Long>> out, long first, long end) {
+    private void emit(long first, long end) {
+        var row = new Row();
+        var record = new StreamRecord<>(row);
         for (long index = first; index < end; index++) {
-            long key = keys.of(index);
-            var record = Tuple2.of(key, kind == Kind.KEYED ? key % 1000 + 1 : index % 1000);
+            row.key = keys.of(index);
+            row.value = kind == Kind.KEYED ? row.key % 1000 + 1 : index % 1000;
             if (kind == Kind.TIMED) {
-                out.collectWithTimestamp(record, Records.eventMilliseconds(index));
-            } else {
-                out.collect(record);
+                record.setTimestamp(Records.eventMilliseconds(index));
             }
+            output.collect(record);
         }
         if (kind == Kind.TIMED) {
-            out.emitWatermark(new Watermark(Records.eventMilliseconds(end) - 1));
+            output.emitWatermark(new Watermark(Records.eventMilliseconds(end) - 1));
         }
     }
 }

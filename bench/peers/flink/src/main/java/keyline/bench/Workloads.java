@@ -4,9 +4,7 @@ import static java.time.Duration.ofSeconds;
 
 import keyline.bench.Generator.Kind;
 import org.apache.flink.api.common.functions.ReduceFunction;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
@@ -16,8 +14,7 @@ import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindo
 
 /** Workloads A to D on the DataStream API. Arguments: WORKLOAD RECORDS KEYS [--shards N]. */
 public final class Workloads {
-    private static final TypeInformation<Tuple2<Long, Long>> PAIR = Types.TUPLE(Types.LONG, Types.LONG);
-    private static final ReduceFunction<Tuple2<Long, Long>> ADD = (a, b) -> Tuple2.of(a.f0, a.f1 + b.f1);
+    private static final ReduceFunction<Row> ADD = (a, b) -> a.withValue(a.value + b.value);
 
     private final StreamExecutionEnvironment environment;
     private final long records;
@@ -50,30 +47,35 @@ public final class Workloads {
         System.out.println(ChecksumSink.report());
     }
 
-    private DataStream<Tuple2<Long, Long>> results(String name) {
+    private DataStream<Row> results(String name) {
         return switch (name) {
             case "chain" -> source(Kind.INDEXED)
-                    .map(record -> Tuple2.of(record.f0, record.f1 * 3 + 1), PAIR)
-                    .filter(record -> record.f1 % 2 == 0)
-                    .map(record -> Tuple2.of(record.f0, record.f1 + record.f0), PAIR);
+                    .map(record -> record.withValue(record.value * 3 + 1))
+                    .filter(record -> record.value % 2 == 0)
+                    .map(record -> record.withValue(record.value + record.key));
             case "running-sum" -> byKey(source(Kind.KEYED)).reduce(ADD);
-            case "tumbling-count" -> byKey(source(Kind.TIMED).map(record -> Tuple2.of(record.f0, 1L), PAIR))
-                    .window(TumblingEventTimeWindows.of(ofSeconds(10)))
-                    .reduce(ADD);
-            case "hopping-sum" -> byKey(source(Kind.TIMED))
+            case "tumbling-count" -> tumblingSums(source(Kind.TIMED).map(record -> record.withValue(1)), 10);
+            // Flink adds a record to each of its 60 windows, so it gets the sums of whole seconds instead.
+            // Those windows share their first row, which therefore must not change.
+            case "hopping-sum" -> byKey(tumblingSums(source(Kind.TIMED), 1))
                     .window(SlidingEventTimeWindows.of(ofSeconds(60), ofSeconds(1)))
-                    .reduce(ADD);
+                    .reduce((a, b) -> new Row(a.key, a.value + b.value));
             case "large-state", "large-state-zipf" -> byKey(source(Kind.KEYED)).map(new LargeState());
             default -> throw new IllegalArgumentException("unknown workload " + name);
         };
     }
 
-    @SuppressWarnings("deprecation")
-    private DataStream<Tuple2<Long, Long>> source(Kind kind) {
-        return environment.addSource(new Generator(records, keys, kind), PAIR);
+    private DataStream<Row> source(Kind kind) {
+        return environment
+                .fromSequence(0, environment.getParallelism())
+                .transform("generate", Types.VALUE(Row.class), new Generator(records, keys, kind));
     }
 
-    private static KeyedStream<Tuple2<Long, Long>, Long> byKey(DataStream<Tuple2<Long, Long>> stream) {
-        return stream.keyBy(record -> record.f0, Types.LONG);
+    private static DataStream<Row> tumblingSums(DataStream<Row> stream, int seconds) {
+        return byKey(stream).window(TumblingEventTimeWindows.of(ofSeconds(seconds))).reduce(ADD);
+    }
+
+    private static KeyedStream<Row, Long> byKey(DataStream<Row> stream) {
+        return stream.keyBy(record -> record.key, Types.LONG);
     }
 }
