@@ -73,7 +73,8 @@ class Decoder {
 public:
     virtual ~Decoder() = default;
 
-    /// Never changes `chunk`. Strings may point into it, and then keep `owner` alive.
+    /// `chunk` is a frame's bytes from `begin` to `end`, and is never changed.
+    /// Strings may point into it, and then keep `owner` alive.
     virtual Decoded decode(std::string_view chunk, const Layout* layout, const std::shared_ptr<const void>& owner) = 0;
 
     /// For each top-level field of the schema, whether any record so far had it.
@@ -107,6 +108,8 @@ struct Schema {
     /// Of times that have no offset.
     row::Zone zone;
 };
+
+std::vector<std::string> format_names();
 
 /// The format that a path's extension stands for, looking past `.gz` and `.zst`; JSON if it stands for none.
 Options options_for_path(std::string_view path);

@@ -74,9 +74,7 @@ bool ColumnBuilder::parse(std::size_t row, std::string_view text) {
 
 std::shared_ptr<Vector> ColumnBuilder::finish(std::size_t rows, const std::shared_ptr<const void>& owner) {
     vector_->resize(rows);
-    for (std::size_t row = 0; has_nulls_ && row < rows; ++row) {
-        if (nulls_[row] != 0) vector_->set_null(row);
-    }
+    if (has_nulls_) vector_->set_nulls({nulls_.data(), rows});
     if (kind() == Kind::string || kind() == Kind::json) vector_->keep(owner);
     return std::move(vector_);
 }

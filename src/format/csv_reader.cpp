@@ -1,0 +1,117 @@
+#include "format/csv_header.hpp"
+#include "format/csv_rows.hpp"
+#include "format/formats.hpp"
+#include "format/lines.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::format {
+namespace {
+
+class CsvFramer final : public LineFramer {
+public:
+    CsvFramer(Options options, row::Type declared) : options_(std::move(options)), declared_(std::move(declared)) {}
+
+private:
+    static constexpr std::size_t none = std::string_view::npos;
+
+    Frame cut_text(std::string_view bytes, bool at_end) override {
+        std::size_t begin = 0;
+        if (layout_ == nullptr) {
+            Frame header = find_csv_layout(bytes, at_end, options_, declared_);
+            if (header.layout == nullptr) return header;
+            layout_ = std::move(header.layout);
+            begin = header.end;
+        }
+        return {begin, at_end ? bytes.size() : begin + whole_rows(bytes.substr(begin)), layout_};
+    }
+
+    /// Follows the quotes through the bytes that are new, and returns the end of the last row.
+    std::size_t whole_rows(std::string_view bytes) {
+        const char separator = static_cast<const CsvLayout&>(*layout_).separator;
+        std::size_t end = 0;
+        if (!in_quotes_ && bytes.find('"', searched_) == none) {
+            const std::size_t last = bytes.substr(searched_).find_last_of("\r\n");
+            if (last != none) end = searched_ + last + 1;
+        } else {
+            ByteFinder<3> marks(bytes, searched_, {'"', '\n', '\r'});
+            for (std::size_t at = marks.next(); at < bytes.size(); at = marks.next()) {
+                if (bytes[at] != '"') {
+                    if (!in_quotes_) end = at + 1;
+                } else if (in_quotes_) {
+                    in_quotes_ = false;
+                    reopens_at_ = at + 1;
+                } else {
+                    in_quotes_ = at == reopens_at_ || opens_cell(bytes, at, separator);
+                }
+            }
+        }
+        searched_ = bytes.size() - end;
+        reopens_at_ = reopens_at_ == bytes.size() ? searched_ : none;
+        return end;
+    }
+
+    Options options_;
+    row::Type declared_;
+    std::shared_ptr<const Layout> layout_;
+    std::size_t searched_ = 0;
+    bool in_quotes_ = false;
+    std::size_t reopens_at_ = none;  // Where a quote would be the second of a pair.
+};
+
+class CsvDecoder final : public CellDecoder {
+public:
+    using CellDecoder::CellDecoder;
+
+private:
+    Table split(std::string_view chunk, const Layout* any_layout, Decoded& decoded) override {
+        const auto& layout = static_cast<const CsvLayout&>(*any_layout);
+        // Local copies can live in registers.
+        Array<Cell> cells = std::move(cells_);
+        cells.clear();
+        for (CsvRows rows(chunk, layout.separator); !rows.done();) {
+            const std::size_t first = cells.size();
+            const CsvRows::Row row = rows.next(cells);
+            const std::size_t width = cells.size() - first;
+            if (rows.is_blank({cells.data() + first, width})) {
+                cells.resize(first);
+                continue;
+            }
+            if (row.fault != CsvRows::Fault::none || width != layout.width) [[unlikely]] {
+                if (row.fault != CsvRows::Fault::none || width < layout.least_width || width > layout.width) {
+                    decoded.bad.push_back(explain(row, width, layout));
+                    decoded.bad.back().record = static_cast<std::uint32_t>(decoded.records.size());
+                    cells.resize(first);
+                }
+                while (cells.size() < first + layout.width) cells.push_back({});
+            }
+            decoded.records.push_back(span_between(row.begin, row.end));
+        }
+        cells_ = std::move(cells);
+        return {cells_, layout.width, layout.columns};
+    }
+
+    static BadRecord explain(CsvRows::Row row, std::size_t width, const CsvLayout& layout) {
+        if (row.fault != CsvRows::Fault::none) {
+            return {.reason = row.fault == CsvRows::Fault::unclosed_quote ? "a quote is never closed"
+                                                                          : "a cell goes on after its closing quote",
+                    .culprit = span_between(row.fault_at, row.fault_at + 1),
+                    .help = R"(inside a quoted cell, a quote is written twice: "")"};
+        }
+        return {.reason = fmt::format("the row has {} cell{}, but the {} has {}", width, width == 1 ? "" : "s",
+                                      layout.has_header ? "header" : "schema", layout.width),
+                .help = width > layout.width ? "a cell that holds the separator must be in quotes" : ""};
+    }
+
+    Array<Cell> cells_;
+};
+
+}  // namespace
+
+Factories csv_reader(const Options& options, const Schema& schema) {
+    if (schema.declared.fields().empty()) throw Error("the format csv needs a `schema` with at least one field");
+    return {[options, schema] { return std::make_unique<CsvFramer>(options, schema.declared); },
+            [options, schema] { return std::make_unique<CsvDecoder>(options, schema); }};
+}
+
+}  // namespace keyline::format

@@ -1,0 +1,120 @@
+#include "format/cells.hpp"
+#include "format/formats.hpp"
+#include "row/json_writer.hpp"
+#include "row/number_text.hpp"
+#include "row/words.hpp"
+
+#include <algorithm>
+
+namespace keyline::format {
+namespace {
+
+using row::Kind;
+
+class CsvWriter final : public Writer {
+public:
+    CsvWriter(Options options, row::Type type)
+        : options_(std::move(options)), type_(std::move(type)), separator_(options_.separator.value_or(',')) {
+        if (options_.nulls && !options_.nulls->empty()) null_ = options_.nulls->front();
+    }
+
+    std::string header() const override {
+        if (!options_.header.value_or(true)) return {};
+        if (type_.kind() != Kind::record) return "value\n";
+        Array<char> line;
+        for (const row::Field& field : type_.fields()) {
+            const std::size_t begin = line.size();
+            line.append(field.name);
+            if (needs_quotes(field.name)) quote_from(begin, line);
+            line.push_back(separator_);
+        }
+        return std::string(line.begin(), line.end() - 1) + '\n';
+    }
+
+    void encode(const row::Vector& values, ByteRows& out, Failures& /*failures*/) const override {
+        std::vector<Source> sources;
+        if (type_.kind() != Kind::record) sources.push_back(source_for(values));
+        for (std::size_t i = 0; i < type_.fields().size(); ++i) sources.push_back(source_for(values.child(i)));
+        Array<char>& bytes = out.bytes();
+        for (std::size_t row = 0; row < values.size(); ++row) {
+            for (const Source& source : sources) {
+                write_cell(source, row, bytes);
+                bytes.push_back(separator_);
+            }
+            bytes.end()[-1] = '\n';
+            out.end_row();
+        }
+    }
+
+private:
+    struct Source {
+        const row::Vector& values;
+        std::optional<row::JsonWriter> json;
+        bool comma_for_point = false;
+        bool never_quoted = false;
+    };
+
+    Source source_for(const row::Vector& values) const {
+        const Kind kind = values.type().kind();
+        Source source{values};
+        if (kind == Kind::list || kind == Kind::record) source.json.emplace(values);
+        source.comma_for_point = options_.decimal_mark == ',' && (kind == Kind::floating || kind == Kind::decimal);
+        const bool textual = source.json || kind == Kind::string || kind == Kind::bytes || kind == Kind::json;
+        const bool usual_separator = std::string_view(",;\t|").find(separator_) != std::string_view::npos;
+        source.never_quoted = !textual && usual_separator && !source.comma_for_point;
+        return source;
+    }
+
+    void write_cell(const Source& source, std::size_t row, Array<char>& out) const {
+        if (source.values.is_null(row)) return out.append(null_);
+        const Kind kind = source.values.type().kind();
+        const std::size_t begin = out.size();
+        if (source.json) {
+            source.json->write(row, out);
+        } else {
+            row::write_plain(source.values, row, out);
+        }
+        if (source.never_quoted) return;
+        if (source.comma_for_point) std::replace(out.begin() + begin, out.end(), '.', ',');
+        // Loading what was just stored would stall.
+        const std::string_view text = kind == Kind::string ? source.values.values<std::string_view>()[row]
+                                                           : std::string_view(out.begin() + begin, out.end());
+        const bool may_spell_null = options_.nulls || kind == Kind::bytes;
+        if (needs_quotes(text) || (may_spell_null && spells_null(text, kind, options_))) quote_from(begin, out);
+    }
+
+    bool needs_quotes(std::string_view text) const {
+        if (text.empty() || row::is_space(text.front()) || row::is_space(text.back())) return true;
+        return row::words::any_of(text, [this](row::words::Word word) {
+            using row::words::any_equal;
+            return any_equal(word, separator_) | any_equal(word, '"') | any_equal(word, '\n') | any_equal(word, '\r');
+        });
+    }
+
+    /// Puts the last cell in quotes, in place.
+    static void quote_from(std::size_t begin, Array<char>& out) {
+        std::size_t from = out.size();
+        out.extend(std::count(out.begin() + begin, out.end(), '"') + 2);
+        char* to = out.end();
+        *--to = '"';
+        for (char* const bytes = out.data(); from > begin;) {
+            *--to = bytes[--from];
+            if (*to == '"') *--to = '"';
+        }
+        *--to = '"';
+    }
+
+    Options options_;
+    row::Type type_;
+    char separator_;
+    std::string null_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Writer> csv_writer(const Options& options, const row::Type& type) {
+    if (type.kind() == Kind::record && type.fields().empty()) throw Error("the format csv needs at least one field");
+    return std::make_shared<CsvWriter>(options, type);
+}
+
+}  // namespace keyline::format

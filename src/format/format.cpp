@@ -1,0 +1,137 @@
+#include "base/nearest.hpp"
+#include "format/formats.hpp"
+#include "row/number_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace keyline::format {
+namespace {
+
+struct Format {
+    std::string name;
+    std::vector<std::string_view> extensions;
+    std::vector<std::string_view> options;
+    Factories (*reader)(const Options&, const Schema&) = nullptr;
+    std::shared_ptr<const Writer> (*writer)(const Options&, const row::Type&) = nullptr;
+    row::Type (*schema)() = nullptr;
+};
+
+const std::vector<Format>& formats() {
+    static const std::vector<Format> all{
+        {"json", {".json", ".jsonl", ".ndjson"}, {"encoding"}, json_reader, json_writer},
+        {"csv", {".csv", ".tsv"}, {"separator", "header", "nulls", "decimal_mark", "encoding"}, csv_reader, csv_writer},
+        {"text", {".txt"}, {"encoding"}, text_reader, text_writer, text_schema},
+        {"regex", {}, {"pattern", "nulls", "decimal_mark", "encoding"}, regex_reader},
+    };
+    return all;
+}
+
+template <class Names>
+std::string listed(const Names& names) {
+    std::string text;
+    for (const auto& name : names) text += fmt::format("{}{}", text.empty() ? "" : ", ", name);
+    return text;
+}
+
+void check_options(const Format& format, const Options& options) {
+    const std::pair<std::string_view, bool> given[] = {
+        {"separator", options.separator.has_value()}, {"header", options.header.has_value()},
+        {"nulls", options.nulls.has_value()},         {"decimal_mark", options.decimal_mark.has_value()},
+        {"encoding", !options.encoding.empty()},      {"pattern", !options.pattern.empty()},
+    };
+    for (const auto& [name, is_given] : given) {
+        if (!is_given || std::find(format.options.begin(), format.options.end(), name) != format.options.end())
+            continue;
+        throw Error(
+            fmt::format("the format {} has no option `{}`; it has: {}", format.name, name, listed(format.options)));
+    }
+    if (const char mark = options.decimal_mark.value_or('.'); mark != '.' && mark != ',') {
+        throw Error(R"(`decimal_mark` must be "." or ",")");
+    }
+    if (const char mark = options.separator.value_or(',');
+        mark == '"' || mark == '\n' || mark == '\r' || (mark & 0x80) != 0) {
+        throw Error("`separator` must be one ASCII character other than a quote or a line break");
+    }
+}
+
+const Format& format_of(const Options& options) {
+    for (const Format& format : formats()) {
+        if (format.name != options.type) continue;
+        check_options(format, options);
+        return format;
+    }
+    const auto nearest = nearest_name(options.type, format_names());
+    throw Error(fmt::format("there is no format `{}`; {}", options.type,
+                            nearest ? "did you mean `" + *nearest + "`?" : "there are: " + listed(format_names())));
+}
+
+bool has_extension(std::string_view path, std::string_view extension) {
+    return path.size() >= extension.size() &&
+           row::equal_ignoring_case(path.substr(path.size() - extension.size()), extension);
+}
+
+class FactoryReader final : public Reader {
+public:
+    explicit FactoryReader(Factories factories) : factories_(std::move(factories)) {}
+    std::unique_ptr<Framer> framer() const override { return factories_.framer(); }
+    std::unique_ptr<Decoder> decoder() const override { return factories_.decoder(); }
+
+private:
+    Factories factories_;
+};
+
+}  // namespace
+
+std::vector<std::string> format_names() {
+    std::vector<std::string> names;
+    for (const Format& format : formats()) names.push_back(format.name);
+    return names;
+}
+
+Options options_for_path(std::string_view path) {
+    for (const std::string_view compressed : {".gz", ".zst"}) {
+        if (has_extension(path, compressed)) path.remove_suffix(compressed.size());
+    }
+    Options options;
+    for (const Format& format : formats()) {
+        for (const std::string_view extension : format.extensions) {
+            if (has_extension(path, extension)) options.type = format.name;
+        }
+    }
+    if (has_extension(path, ".tsv")) options.separator = '\t';
+    return options;
+}
+
+std::optional<row::Type> fixed_schema(const Options& options) {
+    for (const Format& format : formats()) {
+        if (format.name == options.type && format.schema != nullptr) return format.schema();
+    }
+    return std::nullopt;
+}
+
+std::shared_ptr<const Reader> make_reader(const Options& options, const Schema& schema) {
+    const Format& format = format_of(options);
+    if (format.schema != nullptr && schema.declared != format.schema()) {
+        throw Error(fmt::format("the format {} always gives {}; remove `schema`, or choose another `format`",
+                                format.name, format.schema().to_string()));
+    }
+    if (schema.declared.kind() != row::Kind::record) {
+        throw Error(fmt::format("the format {} reads records, so `schema` must name fields", format.name));
+    }
+    return std::make_shared<FactoryReader>(format.reader(options, schema));
+}
+
+std::shared_ptr<const Writer> make_writer(const Options& options, const row::Type& type) {
+    const Format& format = format_of(options);
+    if (format.writer == nullptr) {
+        throw Error(fmt::format("the format {} is only for reading; write json, csv or text", format.name));
+    }
+    if (!options.encoding.empty() && !row::equal_ignoring_case(options.encoding, "utf-8")) {
+        throw Error("output is always UTF-8; remove `encoding`");
+    }
+    return format.writer(options, type);
+}
+
+}  // namespace keyline::format

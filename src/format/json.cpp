@@ -1,0 +1,74 @@
+#include "format/formats.hpp"
+#include "format/json_framer.hpp"
+#include "format/lines.hpp"
+#include "row/json_reader.hpp"
+#include "row/json_writer.hpp"
+
+namespace keyline::format {
+namespace {
+
+static_assert(most_nesting == row::most_json_nesting);
+
+class JsonDecoder final : public Decoder {
+public:
+    explicit JsonDecoder(const Schema& schema)
+        : schema_(schema), reader_(schema.declared, "", schema.zone, row::Loss::refuse) {}
+
+    Decoded decode(std::string_view chunk, const Layout* layout, const std::shared_ptr<const void>& owner) override {
+        Decoded decoded;
+        decoded.records =
+            layout == nullptr ? split_lines(chunk, BlankLines::skip) : static_cast<const JsonLayout*>(layout)->records;
+        texts_.resize(decoded.records.size());
+        for (std::size_t i = 0; i < texts_.size(); ++i) texts_[i] = text_of(chunk, decoded.records[i]);
+
+        std::vector<row::JsonFault> faults;
+        const row::VectorPtr all = reader_.read(texts_, {}, owner, faults);
+        for (row::JsonFault& fault : faults) {
+            if (fault.malformed) fault.help = help_for(texts_[fault.row]);
+            decoded.bad.push_back(
+                {fault.row, std::move(fault.reason), span_of(chunk, fault.culprit), std::move(fault.help)});
+        }
+        for (std::uint32_t i = 0; all->may_have_nulls() && i < all->size(); ++i) {
+            if (all->is_null(i)) decoded.bad.push_back({i, "the value is a record, but holds null"});
+        }
+        keep_good_rows(schema_, all->children(), decoded);
+        return decoded;
+    }
+
+    std::vector<bool> fields_seen() const override { return reader_.fields_seen(); }
+
+private:
+    static std::string_view help_for(std::string_view text) {
+        if (!row::is_utf8(text) || text.find('\0') != text.npos) return encoding_help;
+        if (row::trimmed(text).starts_with('{')) return {};
+        return "each record must be one JSON object; if the input is not JSON, set `format`";
+    }
+
+    Schema schema_;
+    row::JsonReader reader_;
+    Array<std::string_view> texts_;
+};
+
+class JsonLinesWriter final : public Writer {
+public:
+    void encode(const row::Vector& values, ByteRows& out, Failures& /*failures*/) const override {
+        const row::JsonWriter writer(values);
+        for (std::size_t row = 0; row < values.size(); ++row) {
+            writer.write(row, out.bytes());
+            out.bytes().push_back('\n');
+            out.end_row();
+        }
+    }
+};
+
+}  // namespace
+
+Factories json_reader(const Options& /*options*/, const Schema& schema) {
+    return {json_framer, [schema] { return std::make_unique<JsonDecoder>(schema); }};
+}
+
+std::shared_ptr<const Writer> json_writer(const Options& /*options*/, const row::Type& /*type*/) {
+    return std::make_shared<JsonLinesWriter>();
+}
+
+}  // namespace keyline::format
