@@ -9,6 +9,8 @@ struct NamedText {
     std::string text;
 };
 
+struct AggregationPlan;
+
 /// The checked entries of one `aggregate` step. A group's state is one block of bytes that holds all its aggregates.
 /// Any thread may call it, each with states of its own.
 class Aggregation {
@@ -32,6 +34,16 @@ public:
     /// Whether a state can own memory, and so needs `destroy`.
     bool owns_memory() const;
     void destroy(void* state) const;
+    /// The memory that a state owns. Its cost does not depend on what the state holds.
+    std::size_t heap_bytes(const void* state) const;
+
+    /// A canonical text of the aggregate calls and their argument types. It changes only if an encoded state would no
+    /// longer mean the same: not with the entries' names or order, nor with what stands outside the calls.
+    const std::string& definition() const;
+    /// Appends the state of each call, in the order of `definition`. docs/expressions.md has the format.
+    void encode(const void* state, Array<char>& out) const;
+    /// Throws `Error` if the bytes are not one whole state, and leaves it zeroed then.
+    void decode(std::string_view bytes, void* zeroed_state) const;
 
     /// Adds row `rows[i]` of `arguments` to `states[i]`, in order. A state may repeat. It cannot fail: a sum that has
     /// outgrown its type fails in `results`.
@@ -53,8 +65,7 @@ public:
                                Failures& failures) const;
 
 private:
-    struct Parts;
-    std::shared_ptr<const Parts> parts_;
+    std::shared_ptr<const AggregationPlan> plan_;
 };
 
 }  // namespace keyline::expr

@@ -55,6 +55,11 @@ public:
     const row::Type& type() const;
     const Uses& uses() const { return uses_; }
 
+    /// Whether `evaluate` can report a failure.
+    bool can_fail() const;
+    /// A canonical text of what it computes, and from which types. White space and the case of keywords do not show.
+    std::string definition() const;
+
     /// The same value as another type, which it must convert to without a `cast`, as an int does to a float or
     /// `null` does to anything. Throws `Mistake`.
     Expression as(const row::Type& type) const;
@@ -65,6 +70,7 @@ public:
 private:
     std::shared_ptr<const Node> root_;
     Uses uses_;
+    std::size_t text_size_;
 };
 
 }  // namespace keyline::expr

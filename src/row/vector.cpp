@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 namespace keyline::row {
 namespace {
@@ -29,6 +30,17 @@ template <std::size_t Width>
 void gather(const void* from, Rows rows, void* to) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
         std::memcpy(static_cast<char*>(to) + i * Width, static_cast<const char*>(from) + rows[i] * Width, Width);
+    }
+}
+
+/// Has no branch to mispredict. It copies bytes because the values need not be integers.
+template <class Word>
+void zero(std::span<Word> values, std::span<const std::uint8_t> nulls) {
+    for (std::size_t row = 0; row < nulls.size(); ++row) {
+        Word word;
+        std::memcpy(&word, &values[row], sizeof word);
+        word &= static_cast<Word>(Word{nulls[row]} - 1);
+        std::memcpy(&values[row], &word, sizeof word);
     }
 }
 
@@ -66,6 +78,17 @@ void Vector::set_null(std::size_t row) {
     if (!may_have_nulls()) std::fill_n(nulls_.extend(size_), size_, 0);
     nulls_[row] = 1;
     std::fill_n(values_.data() + row * width_, width_, 0);
+}
+
+void Vector::set_nulls(std::span<const std::uint8_t> nulls) {
+    if (!may_have_nulls()) std::fill_n(nulls_.extend(size_), size_, 0);
+    std::transform(nulls.begin(), nulls.end(), nulls_.begin(), nulls_.begin(), std::bit_or<std::uint8_t>());
+    switch (width_) {
+        case 1: return zero<std::uint8_t>(values<std::uint8_t>(), nulls);
+        case 8: return zero<std::uint64_t>(values<std::uint64_t>(), nulls);
+        case 16: return zero<Int128>(values<Int128>(), nulls);
+        default: break;
+    }
 }
 
 Arena& Vector::arena() {

@@ -65,6 +65,9 @@ public:
         return {reinterpret_cast<const T*>(values_.data()), size_};
     }
 
+    /// The values, for code that serves every kind.
+    void* data() { return values_.data(); }
+
     /// False only if no row is null.
     bool may_have_nulls() const { return !nulls_.empty(); }
     bool is_null(std::size_t row) const { return may_have_nulls() && nulls_[row] != 0; }
@@ -72,6 +75,8 @@ public:
     std::span<const std::uint8_t> nulls() const { return nulls_; }
     /// Also zeroes the value. For a record, the caller makes the fields null.
     void set_null(std::size_t row);
+    /// As `set_null` for each row where `nulls`, which has a byte per row, holds 1.
+    void set_nulls(std::span<const std::uint8_t> nulls);
 
     /// A record's fields, in its type's order, or a list's elements.
     std::vector<VectorPtr>& children() { return children_; }

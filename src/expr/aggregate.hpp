@@ -1,0 +1,70 @@
+#pragma once
+
+#include "expr/function.hpp"
+#include "expr/packed.hpp"
+
+namespace keyline::expr {
+
+/// One aggregate's parts of some groups' states.
+struct States {
+    void* const* blocks;
+    std::size_t offset;
+
+    template <class State>
+    State& at(std::size_t index) const {
+        return *reinterpret_cast<State*>(static_cast<char*>(blocks[index]) + offset);
+    }
+};
+
+/// A batch of an aggregate's arguments.
+struct Feed {
+    std::span<const VectorPtr> arguments;
+    std::size_t size;
+    const std::uint8_t* skipped;  // Per row, 1 if it is not to be added. Null if all are.
+};
+
+/// What it takes to undo a batch of `add_running`.
+struct Journal {
+    Array<std::uint8_t> skipped;  // Empty if no row was.
+    Array<char> copies;           // Of each row's state, if that owns no memory.
+    ByteRows saved;               // Otherwise.
+
+    bool was_added(std::size_t row) const { return skipped.empty() || skipped[row] == 0; }
+};
+
+/// One aggregate over batches. Its methods are those of `Aggregation`, for one part of the state.
+class Aggregate {
+public:
+    struct Traits {
+        std::size_t state_size;
+        bool owns_memory;
+        bool merges_exactly;
+        bool can_fail;
+    };
+
+    explicit Aggregate(Traits traits) : traits(traits) {}
+    virtual ~Aggregate() = default;
+
+    virtual void add(const Feed& feed, Rows rows, States states) const = 0;
+    virtual void merge(States into, States from, std::size_t size) const = 0;
+    /// `call` has no arguments.
+    virtual VectorPtr results(States states, const Call& call) const = 0;
+    /// Writes to `journal` if there is one.
+    virtual VectorPtr add_running(const Feed& feed, States states, Journal* journal, const Call& call) const = 0;
+    /// Takes back the rows of an `add_running` from `first` on.
+    virtual void undo(const Feed& feed, States states, const Journal& journal, std::size_t first) const = 0;
+
+    virtual void encode(const void* state, Array<char>& out) const = 0;
+    /// If it throws, the state is still fit to destroy.
+    virtual void decode(packed::Source& in, void* state) const = 0;
+    virtual std::size_t heap_bytes(const void* state) const = 0;
+    virtual void destroy(void* state) const = 0;
+
+    const Traits traits;
+};
+
+/// Lets through to a binding's aggregate only the first row with each value of `key`, which is of ints or text.
+/// `only_counts` says that the aggregate takes no argument, which lets states merge.
+void make_distinct(Binding& binding, Node key, bool only_counts = false);
+
+}  // namespace keyline::expr

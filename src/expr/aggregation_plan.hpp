@@ -1,0 +1,34 @@
+#pragma once
+
+#include "expr/aggregate.hpp"
+#include "expr/aggregation.hpp"
+
+namespace keyline::expr {
+
+/// One aggregate call. Equal calls are one.
+struct AggregateCall {
+    std::string definition;
+    std::shared_ptr<const Aggregate> aggregate;
+    std::vector<std::size_t> columns;  // Its arguments, as fields of the plan's `arguments`.
+    Type type;
+    std::size_t variable;    // Which the plan's `result` reads it as.
+    std::size_t offset = 0;  // In a state.
+};
+
+/// What an `Aggregation` runs.
+struct AggregationPlan {
+    /// Throws `Mistake`.
+    AggregationPlan(const std::vector<NamedText>& entries, const Scope& record_scope, const Scope& result_scope);
+
+    Node arguments;
+    std::vector<AggregateCall> calls;  // In the order of their definitions.
+    Node result;
+    std::size_t variables = 0;  // Those of the result scope, and then one per call.
+
+    Uses record_uses;
+    Uses result_uses;
+    std::string definition;
+    Aggregate::Traits traits{0, false, true, false};
+};
+
+}  // namespace keyline::expr

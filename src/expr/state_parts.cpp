@@ -1,0 +1,32 @@
+#include "expr/state_parts.hpp"
+
+#include <limits>
+
+namespace keyline::expr {
+
+void Bytes::replace(std::size_t begin, std::size_t size, Text text) {
+    const std::size_t after = size_ - begin - size;
+    const std::size_t total = begin + text.size() + after;
+    if (total > size_) resize(total);
+    std::memmove(data() + begin + text.size(), data() + begin + size, after);
+    std::copy(text.begin(), text.end(), data() + begin);
+    resize(total);
+}
+
+void Bytes::release() {
+    if (capacity_ != 0) delete[] heap_;
+    size_ = capacity_ = 0;
+}
+
+void Bytes::grow(std::size_t size) {
+    constexpr std::size_t most = std::numeric_limits<std::uint32_t>::max();
+    if (size > most) throw Error("one aggregate of one group holds over 4 GiB; give it a window or a finer key");
+    const std::size_t capacity = std::min(std::max<std::size_t>(size, capacity_ + capacity_ / 2), most);
+    char* const larger = new char[capacity];
+    std::memcpy(larger, data(), size_);
+    if (capacity_ != 0) delete[] heap_;
+    heap_ = larger;
+    capacity_ = static_cast<std::uint32_t>(capacity);
+}
+
+}  // namespace keyline::expr
