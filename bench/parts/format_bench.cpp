@@ -50,6 +50,11 @@ Shape epoch_bids() {
             [](Random& random, std::size_t index) { return bid(random, std::to_string(1'767'225'600'000 + index)); }};
 }
 
+Shape half_declared_bids() {
+    return {row::Type::record({{"auction", type("int")}, {"price", type("int")}, {"date_time", type("timestamp(ms)")}}),
+            epoch_bids().line};
+}
+
 Shape readings() {
     return {row::Type::record(
                 {{"x", type("float")}, {"y", type("float")}, {"cost", type("decimal(12,2)")}, {"ok", type("bool")}}),
@@ -162,6 +167,7 @@ void encode(benchmark::State& state, const std::string& format, Shape (*make_sha
 
 BENCHMARK_CAPTURE(decode, json_bids, "json", bids);
 BENCHMARK_CAPTURE(decode, json_epoch_bids, "json", epoch_bids);
+BENCHMARK_CAPTURE(decode, json_half_declared_bids, "json", half_declared_bids);
 BENCHMARK_CAPTURE(decode, json_readings, "json", readings);
 BENCHMARK_CAPTURE(decode, json_orders, "json", orders);
 BENCHMARK_CAPTURE(decode, json_wide, "json", wide);

@@ -22,8 +22,21 @@ private:
             if (header.layout == nullptr) return header;
             layout_ = std::move(header.layout);
             begin = header.end;
+            header_ = bytes.substr(0, begin);
         }
         return {begin, at_end ? bytes.size() : begin + whole_rows(bytes.substr(begin)), layout_};
+    }
+
+    std::string save_text() const override {
+        return layout_ == nullptr ? std::string() : static_cast<const CsvLayout&>(*layout_).separator + header_;
+    }
+
+    /// The columns are found anew, since the schema may have been edited.
+    void restore_text(std::string_view saved) override {
+        if (saved.empty()) return;
+        options_.separator = saved.front();
+        const std::string padded = std::string(saved.substr(1)) + std::string(padding, '\0');
+        cut_text({padded.data(), saved.size() - 1}, true);
     }
 
     /// Follows the quotes through the bytes that are new, and returns the end of the last row.
@@ -54,6 +67,7 @@ private:
     Options options_;
     row::Type declared_;
     std::shared_ptr<const Layout> layout_;
+    std::string header_;  // With all that stands before it.
     std::size_t searched_ = 0;
     bool in_quotes_ = false;
     std::size_t reopens_at_ = none;  // Where a quote would be the second of a pair.

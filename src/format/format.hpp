@@ -47,6 +47,11 @@ public:
     /// `bytes` start where the last frame ended. A frame ending at 0 asks for more; with `at_end`, it takes all.
     /// Throws `Error` if the input cannot be read in this format at all. The caller adds the file's name.
     virtual Frame cut(std::string_view bytes, bool at_end) = 0;
+
+    /// What it has learnt from the input up to the end of the last frame. It is stored in checkpoints, and lets a new
+    /// framer go on from there.
+    virtual std::string save() const = 0;
+    virtual void restore(std::string_view saved) = 0;
 };
 
 /// A range of bytes within a chunk.

@@ -102,6 +102,13 @@ class JsonFramer final : public LineFramer {
         return shape_ == Shape::lines ? LineFramer::cut_text(bytes, at_end) : cut_values(bytes, at_end);
     }
 
+    std::string save_text() const override { return {static_cast<char>(*shape_), static_cast<char>(in_array_)}; }
+
+    void restore_text(std::string_view saved) override {
+        shape_ = stored::read_fixed<Shape>(saved);
+        in_array_ = stored::read_fixed<char>(saved) != 0;
+    }
+
     Frame cut_values(std::string_view bytes, bool at_end) {
         auto layout = std::make_shared<JsonLayout>();
         std::size_t begin = skip_between(bytes, 0);

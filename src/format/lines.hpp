@@ -15,10 +15,17 @@ inline constexpr std::string_view encoding_help =
 class LineFramer : public Framer {
 public:
     Frame cut(std::string_view bytes, bool at_end) final;
+    std::string save() const final { return at_start_ ? std::string() : '+' + save_text(); }
+    void restore(std::string_view saved) final {
+        at_start_ = saved.empty();
+        if (!at_start_) restore_text(saved.substr(1));
+    }
 
 protected:
     /// As `cut`. After a frame that ends at 0, the same bytes come again with more behind them.
     virtual Frame cut_text(std::string_view bytes, bool at_end);
+    virtual std::string save_text() const { return {}; }
+    virtual void restore_text(std::string_view /*saved*/) {}
 
 private:
     bool at_start_ = true;

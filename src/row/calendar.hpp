@@ -28,28 +28,31 @@ constexpr int days_in_month(std::int64_t year, int month) {
 }
 
 namespace calendar {
-// Counting years from March puts the leap day last, and the calendar repeats every 400 years.
-inline constexpr std::int64_t days_per_cycle = 146'097;
-inline constexpr std::int64_t march_of_year_0 = -719'468;
+// Counting years from March puts the leap day last. The calendar repeats every 400 years, so counting from many such
+// cycles ago keeps all the arithmetic unsigned.
+inline constexpr std::uint64_t days_per_cycle = 146'097;
+inline constexpr std::uint64_t cycles_before_year_0 = std::uint64_t{1} << 32;
+inline constexpr std::uint64_t years_before_year_0 = 400 * cycles_before_year_0;
+inline constexpr std::uint64_t days_before_1970 = days_per_cycle * cycles_before_year_0 + 719'468;
 }  // namespace calendar
 
 /// Days from 1970-01-01.
 constexpr std::int64_t days_of(Date date) {
-    const std::int64_t years = date.year - (date.month < 3 ? 1 : 0);
-    const auto year = static_cast<unsigned>(floor_mod(years, 400));
+    const std::uint64_t years = calendar::years_before_year_0 + date.year - (date.month < 3 ? 1 : 0);
     const auto month = static_cast<unsigned>(date.month + (date.month < 3 ? 9 : -3));
-    const unsigned in_cycle = year * 1461 / 4 - year / 100 + (month * 153 + 2) / 5;
-    return calendar::march_of_year_0 + floor_div(years, 400) * calendar::days_per_cycle + in_cycle + date.day - 1;
+    const std::uint64_t centuries = years / 100;
+    const std::uint64_t days = years * 1461 / 4 - centuries + centuries / 4 + (month * 153 + 2) / 5 + date.day - 1;
+    return static_cast<std::int64_t>(days - calendar::days_before_1970);
 }
 
 constexpr Date date_of(std::int64_t days) {
-    const std::int64_t quarters = 4 * (days - calendar::march_of_year_0) + 3;
-    const std::int64_t century = floor_div(quarters, calendar::days_per_cycle);
-    const unsigned in_century = static_cast<unsigned>(quarters - century * calendar::days_per_cycle) | 3U;
+    const std::uint64_t quarters = 4 * (calendar::days_before_1970 + days) + 3;
+    const unsigned in_century = static_cast<unsigned>(quarters % calendar::days_per_cycle) | 3U;
+    const std::uint64_t years = quarters / calendar::days_per_cycle * 100 + in_century / 1461;
     const unsigned fifths = in_century % 1461 / 4 * 5 + 2;
     const auto month = static_cast<int>(fifths / 153);
-    return {century * 100 + in_century / 1461 + (month < 10 ? 0 : 1), month + (month < 10 ? 3 : -9),
-            static_cast<int>(fifths % 153 / 5 + 1)};
+    return {static_cast<std::int64_t>(years - calendar::years_before_year_0) + (month < 10 ? 0 : 1),
+            month + (month < 10 ? 3 : -9), static_cast<int>(fifths % 153 / 5 + 1)};
 }
 
 /// 0 for Sunday to 6 for Saturday.

@@ -23,12 +23,13 @@ ColumnBuilder::ColumnBuilder(Type type, Zone zone, Loss loss)
 
 void ColumnBuilder::start(std::size_t rows) {
     vector_ = std::make_shared<Vector>(type_, rows);
-    nulls_.resize(rows);
+    grow(rows);
     has_nulls_ = false;
 }
 
 void ColumnBuilder::grow(std::size_t rows) {
     vector_->resize(rows);
+    values_ = vector_->data();
     nulls_.resize(rows);
 }
 
@@ -52,29 +53,27 @@ bool ColumnBuilder::read_date(std::string_view text, std::int64_t& days) const {
 
 bool ColumnBuilder::parse(std::size_t row, std::string_view text) {
     set_present(row);
-    Vector& out = *vector_;
     switch (kind()) {
         case Kind::boolean: {
             bool value = false;
             const bool fits = parse_bool(text, value);
-            out.values<std::uint8_t>()[row] = value ? 1 : 0;
+            at<std::uint8_t>(row) = value ? 1 : 0;
             return fits;
         }
-        case Kind::integer: return parse_int(text, loss_, out.values<std::int64_t>()[row]);
-        case Kind::floating: return parse_float(text, out.values<double>()[row]);
-        case Kind::decimal:
-            return parse_decimal(text, type_.precision(), type_.scale(), loss_, out.values<Int128>()[row]);
-        case Kind::string: out.values<std::string_view>()[row] = text; return true;
-        case Kind::bytes: return parse_base64(text, arena(), out.values<std::string_view>()[row]);
-        case Kind::date: return read_date(text, out.values<std::int64_t>()[row]);
-        case Kind::timestamp: return read_timestamp(text, out.values<std::int64_t>()[row]);
+        case Kind::integer: return parse_int(text, loss_, at<std::int64_t>(row));
+        case Kind::floating: return parse_float(text, at<double>(row));
+        case Kind::decimal: return parse_decimal(text, type_.precision(), type_.scale(), loss_, at<Int128>(row));
+        case Kind::string: at<std::string_view>(row) = text; return true;
+        case Kind::bytes: return parse_base64(text, arena(), at<std::string_view>(row));
+        case Kind::date: return read_date(text, at<std::int64_t>(row));
+        case Kind::timestamp: return read_timestamp(text, at<std::int64_t>(row));
         default: return false;
     }
 }
 
 std::shared_ptr<Vector> ColumnBuilder::finish(std::size_t rows, const std::shared_ptr<const void>& owner) {
     vector_->resize(rows);
-    if (has_nulls_) vector_->set_nulls({nulls_.data(), rows});
+    if (has_nulls_) vector_->set_nulls({reinterpret_cast<const std::uint8_t*>(nulls_.data()), rows});
     if (kind() == Kind::string || kind() == Kind::json) vector_->keep(owner);
     return std::move(vector_);
 }

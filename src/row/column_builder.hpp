@@ -28,12 +28,12 @@ public:
 
     template <class T>
     void set(std::size_t row, T value) {
-        vector_->values<T>()[row] = value;
+        at<T>(row) = value;
         set_present(row);
     }
-    void set_present(std::size_t row) { nulls_[row] = 0; }
+    void set_present(std::size_t row) { nulls_[row] = false; }
     void set_null(std::size_t row) {
-        nulls_[row] = 1;
+        nulls_[row] = true;
         has_nulls_ = true;
     }
 
@@ -55,6 +55,12 @@ public:
     Misfit misfit(std::string_view name, std::string_view text, bool show_quotes) const;
 
 private:
+    template <class T>
+    T& at(std::size_t row) {
+        assert(row < room());
+        return static_cast<T*>(values_)[row];
+    }
+
     bool read_timestamp(std::string_view text, std::int64_t& micros) const;
     bool read_date(std::string_view text, std::int64_t& days) const;
     std::string help_for(std::string_view text) const;
@@ -68,7 +74,8 @@ private:
     std::int64_t most_units_ = 0;
 
     std::shared_ptr<Vector> vector_;
-    Array<std::uint8_t> nulls_;
+    void* values_ = nullptr;  // Of `vector_`.
+    Array<bool> nulls_;       // Unlike a byte, a bool cannot alias what the caller holds in registers.
     bool has_nulls_ = false;
 };
 

@@ -56,6 +56,11 @@ VectorPtr JsonNode::finish(std::size_t rows, const std::shared_ptr<const void>& 
     return vector;
 }
 
+bool JsonNode::holds(const JsonNode& other) const {
+    return this == &other ||
+           std::any_of(children.begin(), children.end(), [&](const auto& child) { return child->holds(other); });
+}
+
 JsonKey* JsonNode::find_key(std::string_view spelling) {
     const auto found = keys_.find(spelling);
     return found == keys_.end() ? nullptr : found->second.get();

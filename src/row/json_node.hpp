@@ -21,7 +21,7 @@ public:
     /// `spelling` is as in the text, with the closing quote.
     explicit JsonKey(std::string_view spelling);
 
-    bool is_at(const char* text) const {
+    [[gnu::always_inline]] bool is_at(const char* text) const {
         if ((((words::load(text) & masks_[0]) ^ words_[0]) | ((words::load(text + 8) & masks_[1]) ^ words_[1])) != 0) {
             return false;
         }
@@ -30,7 +30,8 @@ public:
     std::string_view spelling() const { return spelling_; }
 
     JsonKey* next = this;
-    JsonNode* field = nullptr;  // Null if it is not declared.
+    JsonKey* other_next = this;  // The second guess, for where a key comes and goes.
+    JsonNode* field = nullptr;   // Null if it is not declared.
     bool exact = false;
 
 private:
@@ -49,6 +50,9 @@ struct JsonNode {
     void set_null(std::size_t row);
     VectorPtr finish(std::size_t rows, const std::shared_ptr<const void>& owner);
 
+    /// Whether `other` is this place or lies within it.
+    bool holds(const JsonNode& other) const;
+
     /// Null if this spelling is new.
     JsonKey* find_key(std::string_view spelling);
     JsonKey* add_key(std::string_view spelling, std::string_view name);
@@ -59,9 +63,9 @@ struct JsonNode {
     std::uint32_t elements = 0;  // Of a list: the rows of its child.
     JsonKey before_keys;         // Its `next` is the first key.
 
-    /// As a field: the last object that had it, and that had it by its exact name.
+    /// As a field: the number of the last object that had it, and of the last that gave it by a loose name.
     std::uint64_t set_by = 0;
-    std::uint64_t set_exactly_by = 0;
+    std::uint64_t set_loosely_by = 0;
     bool seen = false;
 
 private:

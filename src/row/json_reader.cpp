@@ -1,6 +1,7 @@
 #include "row/json_reader.hpp"
 
 #include "row/json_node.hpp"
+#include "row/json_token.hpp"
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -13,39 +14,6 @@ namespace ondemand = simdjson::ondemand;
 /// Texts are parsed in groups of about this size, which with its index stays in the nearest cache.
 constexpr std::size_t group_bytes = 12 << 10;
 constexpr std::size_t group_padding = std::max(simdjson::SIMDJSON_PADDING, JsonKey::longest);
-
-/// simdjson checks a number only by converting it, which fails on those too large for 64 bits.
-bool is_number(std::string_view token) {
-    const char* next = token.data();
-    const auto take_digits = [&] {
-        const char* const first = next;
-        while (is_digit(*next)) ++next;
-        return next != first;
-    };
-    if (*next == '-') ++next;
-    if (*next == '0') {
-        ++next;
-    } else if (!take_digits()) {
-        return false;
-    }
-    if (*next == '.' && (++next, !take_digits())) return false;
-    if (*next == 'e' || *next == 'E') {
-        next += next[1] == '+' || next[1] == '-' ? 2 : 1;
-        if (!take_digits()) return false;
-    }
-    return next == token.data() + token.size();
-}
-
-bool is_literal(std::string_view token) {
-    return token == "true" || token == "false" || token == "null" || is_number(token);
-}
-
-/// A token runs up to the next one, so it may end in white space.
-std::string_view without_spaces(std::string_view token) {
-    const auto blank = [](char c) { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); };
-    while (!token.empty() && blank(token.back())) token.remove_suffix(1);
-    return token;
-}
 
 }  // namespace
 
@@ -74,7 +42,8 @@ public:
 private:
     struct Mismatch {
         const JsonNode* node = nullptr;
-        std::string_view text;  // In the group.
+        std::string_view text;    // In the group.
+        std::uint64_t after = 0;  // The number of the last object that began before it.
     };
 
     /// Returns the row of the first text that it could not read.
@@ -90,12 +59,15 @@ private:
             text_begin_ = text_end_ + 1;
             text_end_ = text_begin_ + texts[row].size();
             source_ = texts[row].data();
-            mismatch_.node = nullptr;
-            if (element.error() != simdjson::SUCCESS || !read(element.value_unsafe(), root, row, 0)) break;
-            const std::string_view token = element.value_unsafe().raw_json_token();
+            mismatches_.clear();
+            if (element.error() != simdjson::SUCCESS) break;
+            ondemand::value& value = element.value_unsafe();
+            const std::string_view token = value.raw_json_token();
+            const bool is_record = *token.data() == '{' && root.column.kind() == Kind::record;
+            if (!(is_record ? read_record(value, root, row, 0) : read_other(value, root, row, 0))) break;
             const char* const here = location();
             if ((here == token.data() ? here + token.size() : here) != text_end_) break;
-            if (mismatch_.node != nullptr) refuse(row, faults);
+            if (!mismatches_.empty()) refuse(row, faults);
             if (++row == end) break;
         }
         return row;
@@ -131,25 +103,26 @@ private:
 
     bool is_escaped(std::string_view token) const { return has_escapes_ && token.find('\\') != token.npos; }
 
+    /// Reads digits and plain strings, which are most values, without a call.
     [[gnu::always_inline]] bool read(ondemand::value& value, JsonNode& node, std::size_t row, std::size_t depth) {
-        const std::string_view token = without_spaces(value.raw_json_token());
+        const std::string_view token = value.raw_json_token();
         ColumnBuilder& column = node.column;
         if (*token.data() != '"') {
-            return (*token.data() != '0' && column.parse_digits(row, token)) ||
-                   read_other(value, token, node, row, depth);
+            if (has_no_leading_zero(token) && column.parse_digits(row, token)) return true;
+        } else if (token.back() == '"' && column.kind() != Kind::json && !is_escaped(token)) {
+            const std::string_view text(token.data() + 1, token.size() - 2);
+            if (column.kind() == Kind::string) {
+                column.set(row, in_source(text));
+            } else if (!column.parse(row, text)) {
+                mismatch(node, row, token);
+            }
+            return value.get_raw_json_string().error() == simdjson::SUCCESS;
         }
-        if (column.kind() == Kind::json || is_escaped(token)) return read_other(value, token, node, row, depth);
-        const std::string_view text(token.data() + 1, token.size() - 2);
-        if (column.kind() == Kind::string) {
-            column.set(row, in_source(text));
-        } else if (!column.parse(row, text)) {
-            mismatch(node, row, token);
-        }
-        return value.get_raw_json_string().error() == simdjson::SUCCESS;
+        return read_other(value, node, row, depth);
     }
 
-    bool read_other(ondemand::value& value, std::string_view token, JsonNode& node, std::size_t row,
-                    std::size_t depth) {
+    [[gnu::noinline]] bool read_other(ondemand::value& value, JsonNode& node, std::size_t row, std::size_t depth) {
+        const std::string_view token = without_spaces(value.raw_json_token());
         ColumnBuilder& column = node.column;
         const char first = *token.data();
         if (first == '{' && column.kind() == Kind::record) return read_record(value, node, row, depth);
@@ -160,8 +133,14 @@ private:
         }
         if (first == '{' || first == '[' || column.kind() == Kind::json)
             return read_whole(value, token, node, row, depth);
+        // simdjson 3.0 checks and converts a float in one pass, but gets some wrong that have over 19 digits.
+        const bool short_float = column.kind() == Kind::floating && token.size() <= 19;
+        if (double number = 0; short_float && value.get_double().get(number) == simdjson::SUCCESS) {
+            column.set(row, number);
+            return true;
+        }
         std::string_view text = token;
-        if (first == '"' ? value.get_string().get(text) != simdjson::SUCCESS : !is_literal(token)) return false;
+        if (first == '"' ? value.get_string().get(text) != simdjson::SUCCESS : !is_json_literal(token)) return false;
         if (column.kind() == Kind::string) text = first == '"' ? column.arena().copy(text) : in_source(token);
         if ((column.kind() == Kind::bytes && first != '"') || !column.parse(row, text)) mismatch(node, row, token);
         return true;
@@ -186,43 +165,53 @@ private:
         return true;
     }
 
-    bool read_record(ondemand::value& value, JsonNode& node, std::size_t row, std::size_t depth) {
+    [[gnu::noinline]] bool read_record(ondemand::value& value, JsonNode& node, std::size_t row, std::size_t depth) {
         ondemand::object object;
         if (!may_nest(depth) || value.get_object().get(object) != simdjson::SUCCESS) return false;
         const std::uint64_t serial = ++objects_;
-        std::size_t found = 0;
-        std::vector<std::pair<const JsonNode*, Mismatch>> doubts;
+        std::size_t missing = node.children.size();
         JsonKey* key = &node.before_keys;
         for (auto entry : object) {
             if (entry.error() != simdjson::SUCCESS) return false;
             ondemand::field& pair = entry.value_unsafe();
-            if (!key->next->is_at(pair.key().raw()) && !learn_next_key(pair, node, *key)) return false;
-            key = key->next;
-            JsonNode* const field = key->field;
-            if (field == nullptr || (!key->exact && field->set_exactly_by == serial)) {
-                if (!skip(pair.value(), depth + 1)) return false;
-                continue;
+            if (!key->next->is_at(pair.key().raw()) && !learn_next_key(pair, node, *key)) [[unlikely]] {
+                return false;
             }
-            found += field->set_by != serial ? 1 : 0;
-            field->set_by = serial;
-            if (key->exact) field->set_exactly_by = serial;
-            const bool fitted = mismatch_.node == nullptr;
-            if (!read(pair.value(), *field, row, depth + 1)) return false;
-            // A name that only nearly matches may yet give way to the exact one.
-            if (!key->exact && fitted && mismatch_.node != nullptr)
-                doubts.emplace_back(field, std::exchange(mismatch_, {}));
+            key = key->next;
+            if (JsonNode* const field = key->field; field == nullptr) {
+                if (!skip(pair.value(), depth + 1)) return false;
+            } else if (key->exact && field->set_by != serial) [[likely]] {
+                field->set_by = serial;
+                --missing;
+                if (!read(pair.value(), *field, row, depth + 1)) return false;
+            } else {
+                missing -= field->set_by != serial ? 1 : 0;
+                if (!read_rival(pair.value(), *field, key->exact, serial, row, depth + 1)) return false;
+            }
         }
-        for (const auto& [field, doubt] : doubts) {
-            if (field->set_exactly_by != serial && mismatch_.node == nullptr) mismatch_ = doubt;
-        }
-        for (std::size_t i = 0; found != node.children.size() && i < node.children.size(); ++i) {
+        for (std::size_t i = 0; missing != 0 && i < node.children.size(); ++i) {
             if (node.children[i]->set_by != serial) node.children[i]->set_null(row);
         }
         node.column.set_present(row);
         return true;
     }
 
-    [[gnu::noinline]] static bool learn_next_key(ondemand::field pair, JsonNode& node, JsonKey& previous) {
+    /// Reads a key that may share its field with another. An exact name beats a loose one; otherwise the last wins.
+    [[gnu::noinline]] bool read_rival(ondemand::value& value, JsonNode& field, bool exact, std::uint64_t serial,
+                                      std::size_t row, std::size_t depth) {
+        if (field.set_by == serial) {
+            if (!exact && field.set_loosely_by != serial) return skip(value, depth);
+            std::erase_if(mismatches_,
+                          [&](const Mismatch& old) { return old.after >= serial && field.holds(*old.node); });
+        }
+        field.set_by = serial;
+        field.set_loosely_by = exact ? 0 : serial;
+        return read(value, field, row, depth);
+    }
+
+    [[gnu::noinline]] static bool learn_next_key(ondemand::field& pair, JsonNode& node, JsonKey& previous) {
+        std::swap(previous.next, previous.other_next);
+        if (previous.next->is_at(pair.key().raw())) return true;
         std::string_view spelling(pair.key().raw(), pair.value().raw_json_token().data());
         spelling = spelling.substr(0, spelling.rfind('"') + 1);
         JsonKey* key = node.find_key(spelling);
@@ -251,14 +240,19 @@ private:
     /// Checks a value, which simdjson's own skipping does not.
     [[gnu::always_inline]] bool skip(ondemand::value& value, std::size_t depth) {
         const std::string_view token = value.raw_json_token();
-        const char first = *token.data();
-        if (first == '{' || first == '[') return skip_nested(value, first == '{', depth);
-        if (first != '"') return is_literal(without_spaces(token));
-        return (is_escaped(token) ? value.get_string().error() : value.get_raw_json_string().error()) ==
-               simdjson::SUCCESS;
+        if (*token.data() == '"') {
+            if (!is_escaped(token)) return value.get_raw_json_string().error() == simdjson::SUCCESS;
+        } else if (std::int64_t number = 0; has_no_leading_zero(token) && words::parse_digits(token, number)) {
+            return true;
+        }
+        return skip_other(value, depth);
     }
 
-    bool skip_nested(ondemand::value& value, bool is_object, std::size_t depth) {
+    [[gnu::noinline]] bool skip_other(ondemand::value& value, std::size_t depth) {
+        const std::string_view token = without_spaces(value.raw_json_token());
+        const bool is_object = *token.data() == '{';
+        if (*token.data() == '"') return value.get_string().error() == simdjson::SUCCESS;
+        if (!is_object && *token.data() != '[') return is_json_literal(token);
         if (!may_nest(depth)) return false;
         if (is_object) {
             ondemand::object object;
@@ -288,14 +282,13 @@ private:
 
     [[gnu::cold]] void mismatch(JsonNode& node, std::size_t row, std::string_view text) {
         node.set_null(row);
-        if (mismatch_.node == nullptr) mismatch_ = {&node, text};
+        mismatches_.push_back({&node, text, objects_});
     }
 
     [[gnu::cold]] void refuse(std::size_t row, std::vector<JsonFault>& faults) {
-        const std::string_view text = mismatch_.text;
+        const auto& [node, text, after] = mismatches_.front();
         const bool quoted = text.front() == '"';
-        auto [reason, help] = mismatch_.node->column.misfit(mismatch_.node->path,
-                                                            quoted ? text.substr(1, text.size() - 2) : text, quoted);
+        auto [reason, help] = node->column.misfit(node->path, quoted ? text.substr(1, text.size() - 2) : text, quoted);
         faults.push_back({static_cast<std::uint32_t>(row), false, std::move(reason), std::move(help), in_source(text)});
         root.set_null(row);
     }
@@ -333,11 +326,11 @@ private:
     bool too_deep_ = false;
     std::uint64_t objects_ = 0;
 
-    // The text being read: where it is in the group, where it came from, and its first value that does not fit.
+    // The text being read: where it is in the group, where it came from, and its values that do not fit.
     const char* text_begin_ = nullptr;
     const char* text_end_ = nullptr;
     const char* source_ = nullptr;
-    Mismatch mismatch_;
+    std::vector<Mismatch> mismatches_;
 };
 
 JsonReader::JsonReader(const Type& type, const std::string& name, const Zone& zone, Loss loss)

@@ -56,6 +56,7 @@ public:
 
     /// In any case.
     bool take_word(std::string_view word) {
+        if ((peek() | ' ') != (word.front() | ' ')) return false;
         if (end_ - next_ < std::ssize(word) || !equal_ignoring_case({next_, word.size()}, word)) return false;
         next_ += word.size();
         return true;

@@ -12,9 +12,19 @@ namespace {
 constexpr std::size_t usual_size = std::string_view("2026-01-01T00:00:00").size();
 constexpr int any_digits = 1000;
 
-/// Reads the spelling that nearly all data has.
-bool read_usual(std::string_view text, WrittenTime& time) {
+/// Reads the spelling that nearly all data has: whole seconds, then up to six decimals, then `Z`, `+00:00` or nothing.
+[[gnu::always_inline]] inline bool read_usual(std::string_view text, WrittenTime& time) {
+    time.has_offset = text.ends_with('Z') || text.ends_with("+00:00");
+    if (time.has_offset) text.remove_suffix(text.back() == 'Z' ? 1 : 6);
     if (text.size() < usual_size || (text[10] != 'T' && text[10] != ' ')) return false;
+    if (text.size() > usual_size) {
+        const std::size_t decimals = text.size() - usual_size - 1;
+        if (text[usual_size] != '.' || decimals == 0 || decimals > 6) return false;
+        const words::Word last = words::load(&text.back() - 7) ^ words::repeated('0');
+        const words::Word fraction = last >> (64 - 8 * decimals) << 16;
+        if (!words::all_digits(fraction)) return false;
+        time.micros = static_cast<int>(words::number_of(fraction));
+    }
     const words::Word month = words::load(text.data()) ^ words::load("0000-00-");
     const words::Word day = words::load(text.data() + 2) ^ words::load("00-00-00");
     const words::Word clock = words::load(text.data() + 11) ^ words::load("00:00:00");
@@ -44,18 +54,15 @@ bool read_date(TimeScanner& in, WrittenTime& time) {
 /// What may follow the minutes or the seconds.
 bool read_ending(TimeScanner& in, bool after_seconds, WrittenTime& time) {
     if (after_seconds && (in.take('.') || in.take(',')) && !in.take_fraction(any_digits, time.micros)) return false;
+    in.take_spaces();
+    const bool afternoon = in.take_word("pm");
+    if ((afternoon || in.take_word("am")) && !time.set_half_of_day(afternoon)) return false;
+    in.take_spaces();
     if (in.done()) return true;
-    if (in.peek() != 'Z') {
-        in.take_spaces();
-        const bool afternoon = in.take_word("pm");
-        if ((afternoon || in.take_word("am")) && !time.set_half_of_day(afternoon)) return false;
-        in.take_spaces();
-        if (in.done()) return true;
-    }
     return in.take_offset(time) && in.done();
 }
 
-bool read_unusual(std::string_view text, WrittenTime& time) {
+bool read_time(std::string_view text, WrittenTime& time) {
     TimeScanner in(trimmed(text));
     if (!read_date(in, time)) return false;
     if (in.done()) return true;
@@ -67,12 +74,6 @@ bool read_unusual(std::string_view text, WrittenTime& time) {
     return (!has_seconds || in.take_number(2, 2, time.second)) && read_ending(in, has_seconds, time);
 }
 
-[[gnu::always_inline]] inline bool read_time(std::string_view text, WrittenTime& time) {
-    if (!read_usual(text, time)) return read_unusual(text, time) && time.exists();
-    TimeScanner in(trimmed(text).substr(usual_size));
-    return read_ending(in, true, time) && time.exists();
-}
-
 char* print_two(char* out, std::int64_t number) {
     static constexpr auto pairs = [] {
         std::array<std::array<char, 2>, 100> all{};
@@ -81,6 +82,16 @@ char* print_two(char* out, std::int64_t number) {
     }();
     std::memcpy(out, pairs[number].data(), 2);
     return out + 2;
+}
+
+char* print_civil(char* out, Date date) {
+    if (date.year < 0) *out++ = '-';
+    const std::int64_t year = std::abs(date.year);
+    out = print_two(year < 10'000 ? print_two(out, year / 100) : print_int(out, year / 100), year % 100);
+    *out++ = '-';
+    out = print_two(out, date.month);
+    *out++ = '-';
+    return print_two(out, date.day);
 }
 
 /// Hours, minutes, seconds and, unless they are all zero, six decimals.
@@ -106,15 +117,19 @@ char* print_short_clock(char* out, std::uint64_t micros) {
 }  // namespace
 
 bool parse_timestamp(std::string_view text, const Zone& zone, std::int64_t& micros) {
+    const auto settle = [&](const WrittenTime& time) __attribute__((always_inline)) {
+        if (!time.exists()) return false;
+        micros = time.instant(zone);
+        return true;
+    };
+    if (WrittenTime usual; read_usual(text, usual)) return settle(usual);
     WrittenTime time;
-    if (!read_time(text, time)) return false;
-    micros = time.instant(zone);
-    return true;
+    return read_time(text, time) && settle(time);
 }
 
 bool parse_date(std::string_view text, Loss loss, std::int64_t& days) {
     WrittenTime time;
-    if (!read_time(text, time) || (loss == Loss::refuse && time.micros_of_day() != 0)) return false;
+    if (!read_time(text, time) || !time.exists() || (loss == Loss::refuse && time.micros_of_day() != 0)) return false;
     days = time.days();
     return true;
 }
@@ -136,14 +151,18 @@ bool parse_epoch(std::string_view text, int decimals, std::int64_t& micros) {
 }
 
 char* print_date(char* out, std::int64_t days) {
-    const Date date = date_of(days);
-    if (date.year < 0) *out++ = '-';
-    const std::int64_t year = std::abs(date.year);
-    out = print_two(year < 10'000 ? print_two(out, year / 100) : print_int(out, year / 100), year % 100);
-    *out++ = '-';
-    out = print_two(out, date.month);
-    *out++ = '-';
-    return print_two(out, date.day);
+    // The times of a stream mostly share their day.
+    thread_local struct {
+        std::int64_t days = 0;
+        std::array<char, 32> text{"1970-01-01"};
+        std::size_t size = 10;
+    } last;
+    if (days != last.days) {
+        last.days = days;
+        last.size = print_civil(last.text.data(), date_of(days)) - last.text.data();
+    }
+    std::memcpy(out, last.text.data(), last.text.size());
+    return out + last.size;
 }
 
 char* print_timestamp(char* out, std::int64_t micros) {

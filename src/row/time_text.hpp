@@ -28,6 +28,11 @@ bool parse_epoch(std::string_view text, int decimals, std::int64_t& micros);
 char* print_date(char* out, std::int64_t days);
 /// `2026-01-01T00:00:10.500Z`, with 0, 3 or 6 decimals.
 char* print_timestamp(char* out, std::int64_t micros);
+inline std::string timestamp_text(std::int64_t micros) {
+    std::string text(most_printed_chars, '\0');
+    text.resize(print_timestamp(text.data(), micros) - text.data());
+    return text;
+}
 /// `2026-01-01 00:00:10.5`, as a cast to string gives it.
 char* print_sql_timestamp(char* out, std::int64_t micros);
 /// `1 year 2 months 3 days 04:05:06.5`. Needs room for twice `most_printed_chars`.

@@ -153,6 +153,16 @@ TEST(Json, Values) {
         });
 }
 
+TEST(Json, AFloatFieldTakesOnlyJsonNumbers) {
+    const auto reader = reader_for({}, "f: float");
+    for (const std::string& number :
+         {"1."s, ".5"s, "01.5"s, "+1"s, "1e"s, "1.5x"s, "1.5\0"s, "1.5\"\""s, "-"s, "1e999"s}) {
+        EXPECT_TRUE(transcript(*reader, R"({"f":)" + number + "}", 99).starts_with("bad")) << number;
+    }
+    EXPECT_EQ(transcript(*reader, R"({"f":0.1000000000000000055511151231257827021181583404541015625})", 99),
+              "{\"f\":0.1}\n");
+}
+
 TEST(Csv, HeadersAndSeparators) {
     const std::string row = R"({"a":1,"b":"x"})";
     const std::string_view ab = "a: int; b: string";

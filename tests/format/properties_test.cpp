@@ -1,5 +1,6 @@
 #include "format/reading.hpp"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 #include <simdjson.h>
@@ -105,6 +106,18 @@ TEST(Json, ADamagedLineIsMalformedExactlyWhenAStrictParserSaysSo) {
             RC_ASSERT(std::count(lines.begin(), lines.end(), '\n') == 3);
             RC_ASSERT((lines.find("not valid JSON") != lines.npos) == (verdict != simdjson::SUCCESS));
         }
+    }));
+}
+
+TEST(Json, FloatsAgreeWithTheCLibrary) {
+    EXPECT_TRUE(holds([] {
+        const row::Type type = record_of("f: float");
+        const auto digits = [](std::size_t most) { return soup(most, {"0", "0", "1", "4", "5", "7", "9"}); };
+        const std::string number = one_of({"", "-"}) + (below(2) == 0 ? "0" : "3" + digits(20)) +
+                                   (below(4) == 0 ? "" : fmt::format(".{}1", digits(25))) +
+                                   one_of({"", "", "e-320", "E+22", "e5"});
+        const auto rows = rows_of(*make_reader({}, {type, type}), R"({"f":)" + number + "}");
+        RC_ASSERT(rows->size() == 1U && rows->child(0).values<double>()[0] == std::strtod(number.c_str(), nullptr));
     }));
 }
 
