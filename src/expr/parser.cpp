@@ -157,7 +157,7 @@ private:
 
     Syntax postfixed() {
         Syntax operand = primary();
-        while (true) {
+        for (int levels = 0;; ++levels) {
             const std::size_t begin = tokens_.peek().place.begin;
             if (tokens_.accept("::")) {
                 operand.suffixes.push_back(cast(Form::cast, begin));
@@ -168,8 +168,10 @@ private:
                 operand.suffixes.push_back(tokens_.accept("(") ? function(name)
                                                                : Syntax{Form::member, name.text, name.place});
             } else {
+                tokens_.ascend(levels);
                 return operand;
             }
+            tokens_.descend();  // `a.f().g()` is `g(f(a))`, and can build as deep a type.
         }
     }
 

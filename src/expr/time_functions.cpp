@@ -166,8 +166,10 @@ std::vector<Overload> parses_time(bool or_null) {
 
 std::vector<Overload> epoch_ms() {
     return {
-        {"timestamp -> int", lift([](Int micros) { return (micros + (micros < 0 ? -500 : 500)) / 1000; })},
-        {"interval -> int", lift([](Interval value) { return static_cast<Int>(length_of(value) / 1000); })},
+        {"timestamp -> int", lift([](Int micros) { return micros / 1000; })},
+        {"interval -> int", lift([](Interval value) {
+             return static_cast<Int>(length_of({value.months, value.days}) / 1000) + value.micros / 1000;
+         })},
         {"int -> timestamp", lift([](Risky cell, Int millis) -> Int {
              if (is_timestamp(Int128{millis} * 1000)) return millis * 1000;
              return cell.fail(fmt::format("epoch_ms({}) overflows timestamp", millis));
