@@ -1,6 +1,6 @@
 # Each folder is a layer, and its meson.build sets `sources` and `uses`, the layers below it that it links with.
 layers = {}
-foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow', 'connector', 'io', 'job', 'cli']
+foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow', 'checkpoint', 'connector', 'io', 'job', 'cli']
   subdir(name)
   below = []
   foreach used : uses

@@ -8,7 +8,7 @@
 
 namespace keyline {
 
-inline constexpr unsigned most_shards = 1024;
+inline constexpr unsigned most_shards = 256;
 inline constexpr std::size_t least_memory_bytes = 64 << 20;
 
 /// What becomes of a record that cannot be decoded or for which a function throws.
@@ -64,7 +64,7 @@ class Run;
 class RunningJob {
 public:
     /// Throws `Error`, having changed nothing, if the job cannot start.
-    RunningJob(std::shared_ptr<const detail::Graph> graph, const RunOptions& options);
+    RunningJob(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options);
     RunningJob(RunningJob&& other) noexcept;
     RunningJob& operator=(RunningJob&& other) noexcept;
     ~RunningJob();

@@ -17,6 +17,7 @@ public:
             blocks_.emplace_back(std::max(bytes, std::min(grown, largest_block)));
             next_ = blocks_.back().data();
             free_ = blocks_.back().capacity();
+            bytes_ += free_;
         }
         free_ -= bytes;
         return std::exchange(next_, next_ + bytes);
@@ -28,13 +29,17 @@ public:
         return {place, text.size()};
     }
 
+    /// All that it holds, used or not.
+    std::size_t bytes() const { return bytes_; }
+
 private:
     static constexpr std::size_t first_block = 256;
-    static constexpr std::size_t largest_block = 256 << 10;
+    static constexpr std::size_t largest_block = 32 << 10;
 
     std::vector<Buffer> blocks_;
     char* next_ = nullptr;
     std::size_t free_ = 0;
+    std::size_t bytes_ = 0;
 };
 
 }  // namespace keyline

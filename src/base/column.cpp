@@ -12,6 +12,18 @@ ByteRows gather(const ByteRows& from, Rows rows) {
     return gathered;
 }
 
+Keys gather(const Keys& from, Rows rows) {
+    Keys gathered(from.are_words());
+    if (from.are_words()) {
+        const std::span<const std::uint64_t> words = from.words();
+        std::uint64_t* out = gathered.own_words().extend(rows.size());
+        for (const std::uint32_t row : rows) *out++ = words[row];
+    } else {
+        gathered.bytes() = gather(from.bytes(), rows);
+    }
+    return gathered;
+}
+
 void append(ByteRows& to, const ByteRows& more) {
     to.bytes().reserve(to.bytes().size() + more.joined().size());
     for (std::size_t row = 0; row < more.size(); ++row) to.push_back(more[row]);

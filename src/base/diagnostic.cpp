@@ -17,22 +17,27 @@ struct Printable {
     std::size_t columns = 0;
 };
 
-Printable printable(std::string_view text) {
-    Printable out;
+constexpr std::string_view replacement = "\uFFFD";
+
+/// Calls `visit(bytes, code point)` for each character, and for each stray byte with the replacement character.
+template <class Visit>
+void for_each_character(std::string_view text, Visit visit) {
     while (!text.empty()) {
         utf8proc_int32_t point = 0;
         const utf8proc_ssize_t size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                                        static_cast<utf8proc_ssize_t>(text.size()), &point);
-        const std::string_view bytes = text.substr(0, std::max<utf8proc_ssize_t>(size, 1));
-        text.remove_prefix(bytes.size());
-        if (size > 0 && utf8proc_category(point) != UTF8PROC_CATEGORY_CC) {
-            out.text += bytes;
-            out.columns += utf8proc_charwidth(point);
-        } else {
-            out.text += point == '\t' ? " " : "\uFFFD";
-            out.columns += 1;
-        }
+        size > 0 ? visit(text.substr(0, size), point) : visit(replacement, 0xFFFD);
+        text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
     }
+}
+
+Printable printable(std::string_view text) {
+    Printable out;
+    for_each_character(text, [&](std::string_view bytes, utf8proc_int32_t point) {
+        const bool is_control = utf8proc_category(point) == UTF8PROC_CATEGORY_CC;
+        out.text += !is_control ? bytes : point == '\t' || point == '\n' ? " " : replacement;
+        out.columns += is_control ? 1 : utf8proc_charwidth(point);
+    });
     return out;
 }
 
@@ -57,6 +62,13 @@ std::string excerpt(const Diagnostic& diagnostic) {
 }
 
 }  // namespace
+
+std::string as_utf8(std::string_view text) {
+    if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) return std::string(text);
+    std::string out;
+    for_each_character(text, [&](std::string_view bytes, utf8proc_int32_t) { out += bytes; });
+    return out;
+}
 
 std::string render(const Diagnostic& diagnostic) {
     std::string out = diagnostic.place.empty() ? "" : printable(diagnostic.place).text + ": ";

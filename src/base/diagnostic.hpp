@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace keyline {
 
@@ -18,5 +19,8 @@ struct Diagnostic {
 
 /// Shows one line of the text, cut down to the culprit's surroundings, with control characters made harmless.
 std::string render(const Diagnostic& diagnostic);
+
+/// The text with U+FFFD for each byte that is not UTF-8.
+std::string as_utf8(std::string_view text);
 
 }  // namespace keyline

@@ -1,11 +1,13 @@
 sources = files(
   'buffer.cpp',
   'check.cpp',
+  'collection.cpp',
   'column.cpp',
   'diagnostic.cpp',
   'keys.cpp',
   'nearest.cpp',
   'ordered_bytes.cpp',
+  'page.cpp',
   'stored_bytes.cpp',
 )
 uses = []

@@ -1,2 +1,28 @@
-sources = files()
-uses = ['runtime', 'state']
+sources = files(
+  'batch.cpp',
+  'cell.cpp',
+  'channel.cpp',
+  'combiner.cpp',
+  'conductor.cpp',
+  'execution.cpp',
+  'feed.cpp',
+  'generator.cpp',
+  'graph.cpp',
+  'inbox.cpp',
+  'layout.cpp',
+  'ledger.cpp',
+  'outbox.cpp',
+  'panes.cpp',
+  'position.cpp',
+  'retime.cpp',
+  'settler.cpp',
+  'sink.cpp',
+  'slicing.cpp',
+  'snapshot.cpp',
+  'stages.cpp',
+  'transform.cpp',
+  'watermark.cpp',
+  'window.cpp',
+  'window_results.cpp',
+)
+uses = ['runtime', 'state', 'row']

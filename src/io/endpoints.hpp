@@ -25,6 +25,9 @@ struct SinkSpec {
     row::Type type;
 };
 
+/// Throws `Error` unless some connector serves the address.
+void check_address(const std::string& address);
+
 /// Its values are `row::RowColumn`s of `schema.carried`. Throws `Error` if the address or the format is wrong.
 detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec);
 

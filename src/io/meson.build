@@ -1,2 +1,7 @@
-sources = files()
-uses = ['connector', 'format']
+sources = files(
+  'launch.cpp',
+  'running_job.cpp',
+  'sink.cpp',
+  'source.cpp',
+)
+uses = ['checkpoint', 'connector']

@@ -1,2 +1,15 @@
-sources = files()
-uses = ['base']
+sources = files(
+  'blocks.cpp',
+  'byte_sort.cpp',
+  'hot_table.cpp',
+  'hot_table_store.cpp',
+  'keeper.cpp',
+  'key_group.cpp',
+  'rocks_store.cpp',
+  'scan.cpp',
+  'segment.cpp',
+  'storage.cpp',
+  'writes.cpp',
+  'zeroed_memory.cpp',
+)
+uses = ['runtime']

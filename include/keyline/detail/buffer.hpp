@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <span>
@@ -8,12 +9,13 @@
 
 namespace keyline::detail {
 
-/// Uninitialised memory, aligned to a cache line. Blocks of a batch's size are recycled by the thread that frees them,
+/// Uninitialised memory, aligned to a cache line. Blocks of a batch's size are recycled by the shard that frees them,
 /// so a running job does not depend on the speed of the host's allocator.
 class Buffer {
 public:
     Buffer() = default;
-    explicit Buffer(std::size_t least_bytes);
+    explicit Buffer(std::size_t least_bytes)
+        : data_(static_cast<char*>(allocate(least_bytes))), capacity_(rounded(least_bytes)) {}
     Buffer(Buffer&& other) noexcept
         : data_(std::exchange(other.data_, nullptr)), capacity_(std::exchange(other.capacity_, 0)) {}
     Buffer& operator=(Buffer&& other) noexcept {
@@ -22,14 +24,24 @@ public:
         return *this;
     }
     ~Buffer() {
-        if (data_ != nullptr) release();
+        if (data_ != nullptr) free(data_, capacity_);
     }
 
     char* data() const { return data_; }
     std::size_t capacity() const { return capacity_; }
 
+    static void* allocate(std::size_t bytes);
+    static void free(void* block, std::size_t bytes) noexcept;
+    /// A thread recycles nothing until it calls this.
+    static void recycle_on_this_thread(std::size_t most_bytes);
+
+    static constexpr std::size_t alignment = 64;
+    static constexpr std::size_t largest_recycled = 1 << 20;
+
 private:
-    void release() noexcept;
+    static constexpr std::size_t rounded(std::size_t bytes) {
+        return bytes > largest_recycled ? bytes : std::bit_ceil(bytes < alignment ? alignment : bytes);
+    }
 
     char* data_ = nullptr;
     std::size_t capacity_ = 0;
@@ -55,6 +67,7 @@ public:
     T* data() { return reinterpret_cast<T*>(buffer_.data()); }
     const T* data() const { return reinterpret_cast<const T*>(buffer_.data()); }
     std::size_t size() const { return size_; }
+    std::size_t capacity() const { return buffer_.capacity() / sizeof(T); }
     bool empty() const { return size_ == 0; }
     T* begin() { return data(); }
     T* end() { return data() + size_; }

@@ -37,6 +37,7 @@ Array<T> gather(const Array<T>& from, Rows rows) {
 }
 
 ByteRows gather(const ByteRows& from, Rows rows);
+Keys gather(const Keys& from, Rows rows);
 void append(ByteRows& to, const ByteRows& more);
 
 }  // namespace keyline::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyline/detail/logic.hpp>
+#include <keyline/detail/process.hpp>
 #include <keyline/detail/state_type.hpp>
 
 #include <functional>
@@ -43,11 +43,44 @@ struct StateSpec {
     std::shared_ptr<const StateType> type;
     bool word_keys = false;
     std::string definition;
+    /// Kept in checkpoints for the front end, so that it can show the state without the job. It may change freely.
+    std::string description;
 };
+
+/// A key expires this long after its last record.
+struct TimeToLive {
+    enum class Clock : std::uint8_t {
+        watermark,    // When the watermark gets there.
+        record_time,  // For times without a watermark: when the key's next record is that much later.
+        wall,         // For records without times.
+    };
+
+    Micros duration = 0;
+    Clock clock = Clock::watermark;
+};
+
+/// Makes a column of keys from their canonical form.
+using ReadKeys = std::function<ColumnPtr(const Keys&)>;
 
 struct KeyedSpec {
     TransformSpec step;
     StateSpec state;
+    std::optional<TimeToLive> ttl;
+    ReadKeys read_keys;  // Needed with a time to live.
+};
+
+struct ProcessSpec {
+    std::string name;
+    Factory<Process> make;
+    StateSpec state;
+    ReadKeys read_keys;
+    std::optional<TimeToLive> ttl;
+    bool sets_keys = false;
+    /// When input ends, all timers fire, but nothing expires. Timers that those set in turn are dropped, so that a
+    /// timer which always sets another does not keep the job from ending, unless this promises that they come to an
+    /// end.
+    bool timers_run_out = false;
+    bool has_timers = true;
 };
 
 /// Windows `[n * step, n * step + size)`. With a zone, both are whole days, and days start at its midnights.
@@ -73,9 +106,11 @@ void check_windows(const Windows& windows);
 
 NodeId add_generator(Graph& graph, GeneratorSpec spec);
 NodeId add_transform(Graph& graph, NodeId input, TransformSpec spec);
-/// Moves the watermark to the greatest time so far less `max_delay`. Without this node nothing is late.
+/// Moves the watermark to the greatest time so far less `max_delay`. Without this node, or with a delay of
+/// `end_of_time`, nothing is late.
 NodeId add_watermark(Graph& graph, NodeId input, std::string name, Micros max_delay);
 NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec);
+NodeId add_process(Graph& graph, NodeId input, ProcessSpec spec);
 /// Its results come in order of end, then key, and have the last instant of their window as their time.
 NodeId add_window(Graph& graph, NodeId input, WindowSpec spec);
 /// The inputs' columns must be of the same classes. Copies of one record come in the order of `inputs`.

@@ -39,16 +39,6 @@ struct Produced {
     std::optional<std::size_t> resume_at;
 };
 
-/// A step that takes each record once, with or without a state per key.
-class Logic {
-public:
-    virtual ~Logic() = default;
-
-    /// Works on the rows from `begin`, which is 0 unless it asked to resume. It may move the input's columns to `out`,
-    /// if it has one output for each of their rows. For a keyed step, `states[row]` is the state of that row's key.
-    virtual void apply(Records& in, std::size_t begin, void* const* states, Produced& out) = 0;
-};
-
 /// Groups whose results are due: one key and window each.
 struct Groups {
     const Keys& keys;
@@ -57,10 +47,32 @@ struct Groups {
     std::span<const Micros> ends;
 };
 
+class Pages;
+
+/// A step that takes each record once, with or without a state per key.
+class Logic {
+public:
+    virtual ~Logic() = default;
+
+    /// For a keyed step, called once before anything else.
+    virtual void bind(Pages& /*pages*/) {}
+
+    /// Works on the rows from `begin`, which is 0 unless it asked to resume. It may move the input's columns to `out`,
+    /// if it has one output for each of their rows. For a keyed step, `states[row]` is the state of that row's key.
+    virtual void apply(Records& in, std::size_t begin, void* const* states, Produced& out) = 0;
+
+    /// For a step with a time to live: what it emits for keys that have expired, if anything. The groups have no starts
+    /// or ends. It sets `out.values`, of the class that `apply` gives, and may set `out.rows`.
+    virtual void expire(const Groups& /*groups*/, Produced& /*out*/) {}
+};
+
 /// What a window computes.
 class Aggregator {
 public:
     virtual ~Aggregator() = default;
+
+    /// Called once before anything else, unless the window merges: states that merge cannot hold collections.
+    virtual void bind(Pages& /*pages*/) {}
 
     /// Adds row `rows[i]` to `states[i]`, in order. Rows and states may repeat. A failure's `row` is its `i`.
     virtual void add(const Records& in, Rows rows, void* const* states, Failures& failures) = 0;

@@ -6,6 +6,8 @@
 
 namespace keyline::detail {
 
+class Pages;
+
 /// All that the core knows about a front end's state. Any thread may call it.
 class StateType {
 public:
@@ -18,6 +20,8 @@ public:
     /// Moves a state to uninitialised memory, and ends it where it was.
     virtual void relocate(void* from, void* to) const { std::memcpy(to, from, size); }
     virtual void destroy(void* /*state*/) const {}
+    /// The state is gone for good, not just from memory: calls `discard` on its collections. `destroy` follows.
+    virtual void discard(const void* /*state*/, Pages& /*pages*/) const {}
     /// The memory that a state owns. It may take time in proportion to that.
     virtual std::size_t heap_bytes(const void* /*state*/) const { return 0; }
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+namespace keyline {
+
+/// How one memory budget is shared out.
+struct Budget {
+    Budget(std::size_t bytes, unsigned shards)
+        : tables(bytes / 100 * 64 / shards),
+          combiners(std::min<std::size_t>(bytes / 100 * 4 / shards, 8 << 20)),
+          recycled(std::min<std::size_t>(bytes / 100 * 4 / shards, 8 << 20)),
+          store(bytes / 100 * 20),
+          in_flight(std::min<std::size_t>(bytes / 100 * 3, (2 << 20) * std::size_t{shards})),
+          chunk(std::clamp<std::size_t>(in_flight / shards / 4, 4 << 10, 256 << 10)) {}
+
+    // For each shard.
+    std::size_t tables;     // Hot tables, what their states own, and entries on their way to the store.
+    std::size_t combiners;  // For each of them.
+    std::size_t recycled;   // Free buffers.
+
+    // For the whole job.
+    std::size_t store;      // Block cache, indexes, filters, memtables and compactions.
+    std::size_t in_flight;  // Input that is not yet through the job. Decoded and encoded, it takes a few times this.
+    std::size_t chunk;      // The most that a source should put in one chunk.
+};
+
+}  // namespace keyline

@@ -1,0 +1,89 @@
+#include "base/page.hpp"
+
+#include <algorithm>
+
+namespace keyline::page {
+namespace {
+
+constexpr std::size_t width = sizeof(Index);
+
+void set_number(std::string& page, std::size_t place, std::size_t number) {
+    const auto narrow = static_cast<Index>(number);
+    std::memcpy(page.data() + place * width, &narrow, width);
+}
+
+void shift_ends(std::string& page, Index from, Index by) {
+    char* const numbers = page.data();
+    for (std::size_t place = from + 1, last = count(page); place <= last; ++place) {
+        Index end = 0;
+        std::memcpy(&end, numbers + place * width, width);
+        end += by;
+        std::memcpy(numbers + place * width, &end, width);
+    }
+}
+
+Index start_of(std::string_view page, Index index) { return index == 0 ? 0 : number_at(page, index); }
+
+}  // namespace
+
+Index lower_bound(std::string_view page, std::string_view wanted) {
+    Index high = count(page);
+    if (high == 0 || key(page, high - 1) < wanted) return high;  // Most collections grow at their end.
+    Index low = 0;
+    for (--high; low < high;) {
+        const Index middle = (low + high) / 2;
+        if (key(page, middle) < wanted) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+void insert(std::string& page, Index index, std::string_view key, std::string_view value) {
+    Array<char> key_size;
+    stored::write_count(key_size, key.size());
+    const std::size_t size = key_size.size() + key.size() + value.size();
+    if (page.size() + size > UINT32_MAX / 2) throw Error("an element of a collection is over the limit of 2 GiB");
+
+    const Index entries = count(page);
+    const std::size_t old_size = std::max(page.size(), width);
+    const Index start = start_of(page, index);
+    const std::size_t at = (entries + 1) * width + start;
+    page.resize(old_size + width + size);
+    char* const bytes = page.data();
+    std::memmove(bytes + at + width + size, bytes + at, old_size - at);
+    std::memmove(bytes + (index + 2) * width, bytes + (index + 1) * width, at - (index + 1) * width);
+    std::ranges::copy(value, std::ranges::copy(key, std::ranges::copy(key_size, bytes + at + width).out).out);
+    set_number(page, 0, entries + 1);
+    set_number(page, index + 1, start);
+    shift_ends(page, index, static_cast<Index>(size));
+}
+
+void erase(std::string& page, Index index) {
+    const std::string_view gone = entry(page, index);
+    page.erase(gone.data() - page.data(), gone.size());
+    page.erase((index + 1) * width, width);
+    set_number(page, 0, count(page) - 1);
+    shift_ends(page, index, -static_cast<Index>(gone.size()));
+}
+
+std::string slice(std::string_view page, Index begin, Index end) {
+    const Index start = start_of(page, begin);
+    std::string part(page.substr(begin * width, (end - begin + 1) * width));
+    part += page.substr((count(page) + 1) * width + start, start_of(page, end) - start);
+    set_number(part, 0, end - begin);
+    shift_ends(part, 0, -start);
+    return part;
+}
+
+void check(std::string_view page) {
+    if (page.size() < width || count(page) == 0 || count(page) >= page.size() / width) stored::throw_malformed();
+    if ((count(page) + 1) * width + number_at(page, count(page)) != page.size()) stored::throw_malformed();
+    for (Index index = 0; index < count(page); ++index) {
+        if (start_of(page, index) >= number_at(page, index + 1)) stored::throw_malformed();
+    }
+}
+
+}  // namespace keyline::page

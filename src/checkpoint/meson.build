@@ -1,0 +1,5 @@
+sources = files(
+  'manifest.cpp',
+  'state_folder.cpp',
+)
+uses = ['dataflow']

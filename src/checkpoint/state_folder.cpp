@@ -1,0 +1,142 @@
+#include "checkpoint/state_folder.hpp"
+
+#include "base/diagnostic.hpp"
+#include "state/key_group.hpp"
+
+#include <algorithm>
+
+namespace keyline::checkpoint {
+namespace {
+
+using runtime::Access;
+using runtime::File;
+
+constexpr const char* manifest_name = "manifest";
+constexpr const char* next_manifest_name = "manifest.next";
+constexpr std::string_view store_prefix = "store-";
+
+/// Hashing all of a large state would make checkpoints and restarts slow.
+constexpr std::uint64_t largest_hashed = 32 << 20;
+constexpr std::uint64_t most_checked_at_start = 256 << 20;
+
+std::uint64_t hash_file(const File& file, std::uint64_t size) {
+    constexpr std::uint64_t piece = 256 << 10;
+    Array<char> hashes;
+    for (std::uint64_t offset = 0; offset < size; offset += piece) {
+        stored::write_fixed(hashes, state::hash_bytes(file.read_now(offset, std::min(piece, size - offset))));
+    }
+    return state::hash_bytes(stored::view(hashes));
+}
+
+}  // namespace
+
+std::string store_folder_in(const std::string& folder, std::uint64_t epoch) {
+    return folder + "/" + std::string(store_prefix) + std::to_string(epoch);
+}
+
+std::optional<Manifest> read_manifest(runtime::FileSystem& files, const std::string& folder) {
+    const std::string path = folder + "/" + manifest_name;
+    if (!files.status(path)) return std::nullopt;
+    const File file(files, path, Access::read);
+    try {
+        return Manifest::decode(file.read_now(0, file.status().size));
+    } catch (const Error& error) {
+        throw Error(folder + ": " + error.what());
+    }
+}
+
+StateFolder::StateFolder(runtime::FileSystem& files, std::string folder) : files_(files), folder_(std::move(folder)) {
+    while (folder_.size() > 1 && folder_.back() == '/') folder_.pop_back();
+    const std::optional<runtime::FileStatus> status = files_.status(folder_);
+    if (!status) return;
+    if (status->kind != runtime::FileStatus::Kind::folder)
+        throw Error(folder_ + ": this is a file, and state needs a folder");
+    lock();
+    if (std::optional<Manifest> manifest = read_manifest(files_, folder_)) {
+        committed_ = std::move(*manifest);
+        last_ = committed_.snapshot;
+        check_store();
+        return;
+    }
+    for (const std::string& name : files_.list(folder_)) {
+        if (name.starts_with(store_prefix)) throw Error(folder_ + ": " + Damaged("its manifest is gone").what());
+        if (name == next_manifest_name || name == "lost+found") continue;
+        throw Error(render({.place = folder_,
+                            .message = "this is no state folder, and it holds " + name,
+                            .help = "name a folder that is empty or new"}));
+    }
+}
+
+void StateFolder::lock() {
+    lock_.emplace(files_, folder_, Access::read);
+    if (lock_->try_lock()) return;
+    throw Error(render({.place = folder_,
+                        .message = "the state folder is locked: another process or job is using it",
+                        .help = "stop that one first, or use another folder"}));
+}
+
+void StateFolder::check_store() const {
+    std::vector<StoreFile> listed = committed_.files;
+    std::ranges::sort(listed, {}, &StoreFile::size);
+    std::uint64_t checked = 0;
+    for (const StoreFile& expected : listed) {
+        const std::string path = store_folder(committed_.snapshot.store_epoch) + "/" + expected.name;
+        const auto refuse = [&](const char* how) { throw Error(folder_ + ": " + Damaged(path + how).what()); };
+        const std::optional<runtime::FileStatus> status = files_.status(path);
+        if (!status) refuse(" is gone");
+        if (status->size != expected.size) refuse(" has the wrong size");
+        checked += expected.size;
+        if (!expected.hash || checked > most_checked_at_start) continue;
+        if (hash_file({files_, path, Access::read}, expected.size) != expected.hash) refuse(" fails its checksum");
+    }
+}
+
+void StateFolder::begin() {
+    if (!lock_) {
+        files_.make_folder(folder_);
+        files_.sync_folder(runtime::folder_of(folder_));
+        lock();
+        if (read_manifest(files_, folder_)) throw Error(folder_ + ": another process has just made this state folder");
+    }
+    for (const std::string& name : files_.list(folder_)) {
+        const std::string path = folder_ + "/" + name;
+        const bool is_stale = name.starts_with(store_prefix) && path != store_folder(committed_.snapshot.store_epoch);
+        if (is_stale || path == working_folder()) files_.remove(path);
+    }
+}
+
+std::vector<StoreFile> StateFolder::describe_store(std::uint64_t epoch) const {
+    std::vector<StoreFile> described;
+    for (const std::string& name : files_.list(store_folder(epoch))) {
+        const auto known = std::ranges::find(committed_.files, name, &StoreFile::name);
+        if (known != committed_.files.end() && name.ends_with(".sst")) {  // These never change.
+            described.push_back(*known);
+            continue;
+        }
+        const File file(files_, store_folder(epoch) + "/" + name, Access::read);
+        described.push_back({name, file.status().size});
+        if (described.back().size <= largest_hashed) described.back().hash = hash_file(file, described.back().size);
+    }
+    return described;
+}
+
+void StateFolder::commit(const dataflow::Snapshot& snapshot) {
+    const std::uint64_t old_store = committed_.snapshot.store_epoch;
+    const bool has_new_store = snapshot.store_epoch != old_store;
+    Manifest manifest{snapshot, has_new_store ? describe_store(snapshot.store_epoch) : committed_.files};
+    if (has_new_store) files_.sync_folder(folder_);
+
+    const std::string next = folder_ + "/" + next_manifest_name;
+    const File file(files_, next, Access::write_private);
+    file.truncate(0);
+    file.write_now(manifest.encode(), 0);
+    file.sync();
+    files_.rename(next, folder_ + "/" + manifest_name);
+    // The rename is the commit, and it survives a power cut only once the folder is synced.
+    files_.sync_folder(folder_);
+
+    committed_ = std::move(manifest);
+    if (has_new_store && old_store != 0) files_.remove(store_folder(old_store));
+}
+
+}  // namespace keyline::checkpoint

@@ -1,0 +1,160 @@
+#include "connector/file_sink.hpp"
+
+#include "base/diagnostic.hpp"
+#include "connector/file_list.hpp"
+#include "connector/file_mark.hpp"
+#include "connector/filter.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::connector {
+namespace {
+
+using runtime::Access;
+using runtime::FileStatus;
+using runtime::Task;
+
+class FileSink final : public dataflow::Sink {
+public:
+    FileSink(const FileSinkSpec& spec, const dataflow::SinkSetup& setup)
+        : spec_(spec),
+          files_(setup.platform.files()),
+          compressor_(compressor_for(spec.path)),
+          is_durable_(!setup.state_folder.empty()) {
+        const std::optional<FileStatus> found =
+            spec.path == standard_stream ? FileStatus{FileStatus::Kind::stream} : files_.status(spec.path);
+        if (found && found->kind == FileStatus::Kind::folder)
+            throw Error(spec.path + ": this is a folder; name a file to write");
+        if (!files_.status(runtime::folder_of(spec.path))) {
+            throw Error(
+                render({.place = spec.path, .message = "its folder does not exist", .help = "make the folder first"}));
+        }
+        is_stream_ = found && found->kind == FileStatus::Kind::stream;
+        written_path_ = is_stream_ || spec.is_rejects ? spec.path : spec.path + ".partial";
+        if (is_durable_) settled_path_ = settled_path(spec.path, setup.state_folder);
+        if (setup.saved) resume(setup);
+        has_output_ = !setup.is_finished || setup.saved;
+    }
+
+    void open() override {
+        if (!spec_.is_rejects || length_ != 0) return open_file();
+        if (!is_stream_) files_.remove(written_path_);
+    }
+
+    Task<> write(runtime::Shard& shard, std::string_view bytes) override {
+        if (!file_) open_file();
+        if (length_ == 0 && !std::exchange(has_header_, true)) co_await put(shard, spec_.header, false);
+        co_await put(shard, bytes, false);
+    }
+
+    Task<> flush(runtime::Shard& shard) override {
+        if (!file_) co_return;
+        co_await write(shard, {});
+        if (compressor_ && (has_open_frame_ || length_ == 0)) co_await put(shard, {}, true);
+    }
+
+    std::string save() override {
+        if (mark_.length != length_) mark_ = is_stream_ ? FileMark{.length = length_} : FileMark::of(*file_, length_);
+        Array<char> out;
+        stored::write_text(out, settled_path_);
+        mark_.write(out);
+        return std::string(stored::view(out));
+    }
+
+    void sync() override {
+        if (is_stream_ || !is_unsynced_.exchange(false)) return;
+        file_->sync();
+        if (!std::exchange(is_name_synced_, true)) files_.sync_folder(runtime::folder_of(written_path_));
+    }
+
+    void publish() override {
+        if (!has_output_ || written_path_ == spec_.path || !files_.status(written_path_)) return;
+        files_.rename(written_path_, spec_.path);
+        if (is_durable_) files_.sync_folder(runtime::folder_of(spec_.path));
+    }
+
+    std::vector<std::string> paths() const override {
+        if (is_stream_) return {};
+        return spec_.is_rejects ? std::vector{spec_.path} : std::vector{spec_.path, written_path_};
+    }
+
+private:
+    void resume(const dataflow::SinkSetup& setup) {
+        std::string_view saved = *setup.saved;
+        const std::string_view path = stored::read_text(saved);
+        const FileMark mark = FileMark::read(saved);
+        if (mark.length == 0) return;
+        const auto refuse = [&](const std::string& cause, const std::string& remedy) {
+            dataflow::refuse_to_resume(setup.state_folder, setup.name, cause, remedy);
+        };
+        if (path != settled_path_) {
+            refuse(fmt::format("\"{}\" now writes {}, but was writing {} (as seen from the state folder)", setup.name,
+                               settled_path_, path),
+                   "change the path back");
+        }
+        mark_ = mark;
+        length_ = mark.length;
+        const bool is_there = is_stream_ || files_.status(written_path_);
+        if (is_stream_ || (setup.is_finished && (!is_there || spec_.is_rejects))) return;
+        const auto difference = is_there ? mark.difference({files_, written_path_, Access::read}) : "is gone";
+        if (difference)
+            refuse(fmt::format("output {} of \"{}\" {}", written_path_, setup.name, *difference),
+                   "put the file back as it was");
+    }
+
+    void open_file() {
+        if (spec_.path == standard_stream) {
+            file_.emplace(files_, Access::write);
+        } else {
+            file_.emplace(files_, written_path_, spec_.is_rejects ? Access::write_private : Access::write);
+        }
+        if (is_stream_) return;
+        if (!file_->try_lock()) throw Error(written_path_ + ": another job is writing this file");
+        file_->truncate(length_);
+        is_unsynced_ = true;
+    }
+
+    Task<> put(runtime::Shard& shard, std::string_view bytes, bool ends_frame) {
+        if (compressor_ && (!bytes.empty() || ends_frame)) {
+            compressed_.clear();
+            for (std::size_t before = 1; !bytes.empty() || before != compressed_.size();) {
+                before = compressed_.size();
+                compressor_->run(bytes, ends_frame, compressed_, 1 << 20);
+            }
+            bytes = stored::view(compressed_);
+            has_open_frame_ = !ends_frame;
+        }
+        if (bytes.empty()) co_return;
+        co_await file_->write(shard, bytes,
+                              is_stream_ ? runtime::Transfer::stream : static_cast<std::int64_t>(length_));
+        length_ += bytes.size();
+        is_unsynced_ = true;
+    }
+
+    const FileSinkSpec spec_;
+    runtime::FileSystem& files_;
+    std::unique_ptr<Filter> compressor_;
+    const bool is_durable_;
+    bool is_stream_;
+    std::string written_path_;
+    std::string settled_path_;
+    /// False for a sink that was added to a job that had finished.
+    bool has_output_;
+
+    std::optional<runtime::File> file_;
+    std::uint64_t length_ = 0;
+    FileMark mark_;
+    bool has_header_ = false;
+    bool has_open_frame_ = false;
+    Array<char> compressed_;
+    std::atomic<bool> is_unsynced_ = false;
+    bool is_name_synced_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<dataflow::Sink> make_file_sink(const FileSinkSpec& spec, const dataflow::SinkSetup& setup) {
+    return std::make_unique<FileSink>(spec, setup);
+}
+
+}  // namespace keyline::connector

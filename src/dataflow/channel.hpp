@@ -1,0 +1,63 @@
+#pragma once
+
+#include "dataflow/layout.hpp"
+
+#include <atomic>
+
+namespace keyline::dataflow {
+
+struct Message {
+    // One comes and goes with every batch, so they are recycled as buffers are.
+    static void* operator new(std::size_t size) { return Buffer::allocate(size); }
+    static void operator delete(void* message, std::size_t size) { Buffer::free(message, size); }
+
+    Batch batch;
+    unsigned sender = 0;
+    /// The rows before this one have been taken.
+    std::size_t begin = 0;
+};
+using MessagePtr = std::unique_ptr<Message>;
+
+/// The queues of one edge: one for each receiver, in which each sender's messages keep their order. Sending never
+/// fails and never waits. A sender waits for credit afterwards, so whatever it knows is out before it suspends.
+class Channel {
+public:
+    Channel(const Layout& layout, const Edge& edge, const runtime::Shards& shards);
+    Channel(const Channel&) = delete;
+    Channel& operator=(const Channel&) = delete;
+    ~Channel();
+
+    const Edge& edge() const { return edge_; }
+    /// Each shard talks only to itself.
+    bool is_local() const { return is_local_; }
+    /// Each chunk comes from one sender, and the others say nothing about it.
+    bool is_dealt() const { return is_dealt_; }
+    unsigned senders() const { return senders_; }
+    unsigned receivers() const { return receivers_; }
+
+    // For senders.
+    void send(unsigned sender, unsigned receiver, Batch&& batch);
+    /// If not, the sender is notified when it has.
+    bool has_credit(unsigned sender);
+
+    // For receivers.
+    /// Null if nothing has arrived.
+    MessagePtr receive(unsigned receiver);
+    void return_credit(unsigned sender, unsigned receiver);
+
+private:
+    struct Queue;
+    struct Sender;
+
+    const Edge& edge_;
+    const runtime::Shards& shards_;
+    bool is_local_;
+    bool is_dealt_;
+    unsigned senders_;
+    unsigned receivers_;
+    std::uint64_t credits_;
+    std::vector<std::unique_ptr<Queue>> queues_;
+    std::vector<std::unique_ptr<Sender>> from_;
+};
+
+}  // namespace keyline::dataflow

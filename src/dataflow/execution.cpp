@@ -1,0 +1,236 @@
+#include "dataflow/execution.hpp"
+
+#include "dataflow/outbox.hpp"
+#include "dataflow/retime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <ranges>
+
+namespace keyline::dataflow {
+
+Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& options, const Surroundings& surroundings)
+    : graph_(std::move(graph)),
+      around_(surroundings),
+      shards_(options.shards, around_.platform),
+      on_error_(options.on_error),
+      rejects_path_(options.rejects),
+      started_(around_.platform.steady_clock()),
+      layout_(lay_out(*graph_, options.shards)),
+      ledger_(options.on_error),
+      feed_(shards_, budget().in_flight),
+      shared_(graph_->nodes.size()),
+      crews_(options.shards) {
+    if (graph_->nodes.empty()) throw Error("the job has no source");
+    resume_parts(options);
+    make_endpoints();
+    refuse_overwriting();
+
+    for (const Edge& edge : layout_.edges) channels_.emplace_back(layout_, edge, shards_);
+    try {
+        for (unsigned shard = 0; shard < shards_.size(); ++shard) staff(shard);
+        conductor_.emplace(
+            Conductor::Members{shards_[0], feed_, *settler_, *storage_, snapshot_, around_.snapshots, sinks_},
+            options.checkpoint_every);
+        begin();
+    } catch (...) {
+        for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].destroy_coroutines();
+        throw;
+    }
+}
+
+Execution::~Execution() {
+    for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].cancel_transfers();
+    around_.platform.end_offloads();
+    for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].destroy_coroutines();
+    for (const Crew& crew : crews_) crew.keeper->let_go();
+}
+
+void Execution::resume_parts(const RunOptions& options) {
+    std::vector<Part> parts;
+    for (const Node& node : graph_->nodes) {
+        if (node.role) parts.push_back({*node.role, node.name, node.definition, node.description});
+    }
+    parts.push_back({Role::rejects, "rejects", "file"});
+    snapshot_ = resume(std::move(parts), around_.snapshots, options.reset);
+    is_resumed_ = snapshot_.epoch != 0;
+    was_finished_ = snapshot_.is_finished;
+
+    Part* next = snapshot_.parts.data();
+    for (const Node& node : graph_->nodes) part_of_.push_back(node.role ? next++ : nullptr);
+
+    state::StoreOptions store{.memory_bytes = budget().store, .direct_io = options.direct_io};
+    if (around_.snapshots != nullptr) store.folder = around_.snapshots->working_folder();
+    if (snapshot_.store_epoch != 0) store.snapshot = around_.snapshots->store_folder(snapshot_.store_epoch);
+    storage_.emplace(around_.open_store, std::move(store), shards_, snapshot_.epoch);
+    for (const state::TableId first : snapshot_.abandoned) storage_->drop(first, tables_per_step);
+}
+
+void Execution::make_endpoints() {
+    const std::string state_folder = around_.snapshots != nullptr ? around_.snapshots->name() : "";
+    const auto make_sink = [&](const auto& make, const Part& part) {
+        sinks_.push_back(make({around_.platform, part.name, state_folder, was_finished_, part.saved}));
+        return sinks_.back().get();
+    };
+    for (NodeId id = 0; id < graph_->nodes.size(); ++id) {
+        const Node& node = graph_->nodes[id];
+        sink_of_.push_back(node.make_sink ? make_sink(node.make_sink, *part_of_[id]) : nullptr);
+        if (!node.make_source) continue;
+        feed_.add(*part_of_[id], [&](const std::optional<std::string>& saved) {
+            return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved});
+        });
+    }
+    make_sink(around_.make_rejects, snapshot_.parts.back());
+}
+
+void Execution::refuse_overwriting() const {
+    runtime::FileSystem& files = around_.platform.files();
+    std::vector<runtime::FileStatus> inputs;
+    for (std::size_t source = 0; source < feed_.source_count(); ++source) {
+        std::ranges::copy(feed_.source(source).files(), std::back_inserter(inputs));
+    }
+    std::vector<std::pair<runtime::FileStatus, std::filesystem::path>> outputs;
+    for (const auto& sink : sinks_) {
+        for (const std::string& path : sink->paths()) {
+            const std::optional<runtime::FileStatus> file = files.status(path);
+            if (file && std::ranges::any_of(inputs, [&](const auto& input) { return input.is_same_file(*file); })) {
+                throw Error(render({.place = path,
+                                    .message = "the job reads this file, and so may not write it",
+                                    .help = "write to another path, which no source's pattern matches"}));
+            }
+            const std::optional<runtime::FileStatus> folder = files.status(runtime::folder_of(path));
+            if (!folder) continue;
+            const std::filesystem::path name = std::filesystem::path(path).filename();
+            if (std::ranges::any_of(outputs, [&](const auto& other) {
+                    return other.first.is_same_file(*folder) && other.second == name;
+                })) {
+                throw Error(render({.place = path,
+                                    .message = "the job would write this file twice",
+                                    .help = "give each sink, and the rejects, a path of its own"}));
+            }
+            outputs.emplace_back(*folder, name);
+        }
+    }
+}
+
+/// The most urgent coroutines come first. Later stages go before earlier ones, so that records leave before more come.
+void Execution::staff(unsigned index) {
+    runtime::Shard& shard = shards_[index];
+    Crew& crew = crews_[index];
+    crew.keeper = std::make_unique<state::Keeper>(shard, *storage_, budget().tables);
+    if (index == 0) shard.spawn(conduct());
+    shard.spawn(crew.keeper->run());
+
+    std::vector<Next> source_chains;
+    for (const Stage& stage : layout_.stages | std::views::reverse) {
+        if (stage.spread == Spread::one && index != 0) continue;
+        const Next chain = make_chain(stage, index);
+        if (stage.source) {
+            source_chains.insert(source_chains.begin(), chain);
+            continue;
+        }
+        std::vector<Channel*> inputs;
+        inputs.reserve(stage.inputs.size());
+        for (const std::size_t edge : stage.inputs) inputs.push_back(&channels_[edge]);
+        shard.spawn(run_stage(shard, crew.inboxes.emplace_back(stage, inputs, index, shards_.size()), chain));
+    }
+    for (std::size_t source = 0; source < feed_.source_count(); ++source) {
+        if (!feed_.is_read_out(source)) shard.spawn(feed_.source(source).pump(shard, arrived_));
+    }
+    shard.spawn(run_sources(shard, feed_, std::move(source_chains), ledger_, crew.counts));
+}
+
+Next Execution::make_chain(const Stage& stage, unsigned shard) {
+    Crew& crew = crews_[shard];
+    Chain& chain = crew.chains.emplace_back();
+    for (const Link& link : stage.links) {
+        const Node& node = graph_->nodes[link.node];
+        const Setup setup{.shard = shards_[shard],
+                          .shards = shards_,
+                          .keeper = *crew.keeper,
+                          .ledger = ledger_,
+                          .counts = crew.counts,
+                          .budget = budget(),
+                          .name = node.name,
+                          .rank = static_cast<std::uint16_t>(link.node + 1),
+                          .part = part_of_[link.node],
+                          .sink = sink_of_[link.node],
+                          .shared = shared_[link.node],
+                          .is_dealt = stage.spread == Spread::dealt && shards_.size() > 1,
+                          .numbers_children = link.numbers_children,
+                          .is_combined = link.is_combined,
+                          .wakes = link.wakes};
+        switch (link.kind) {
+            case Link::Kind::main: chain.push_back(node.make(setup)); break;
+            case Link::Kind::combiner: chain.push_back(node.make_combiner(setup)); break;
+            case Link::Kind::retime: chain.push_back(make_retime()); break;
+        }
+    }
+
+    std::vector<Channel*> outputs;
+    outputs.reserve(stage.outputs.size());
+    for (const std::size_t edge : stage.outputs) outputs.push_back(&channels_[edge]);
+    if (outputs.empty()) {
+        chain.push_back(
+            std::make_unique<Settler>(shards_[0], feed_, ledger_, on_error_, *sinks_.back(), snapshot_.parts.back()));
+        settler_ = static_cast<Settler*>(chain.back().get());
+    } else {
+        chain.push_back(std::make_unique<Outbox>(std::move(outputs), shards_[shard]));
+    }
+    return {chain.data(), ledger_};
+}
+
+/// All checks have passed, and only from here on is anything changed.
+void Execution::begin() {
+    if (was_finished_) {
+        for (const auto& sink : sinks_) sink->publish();
+        return end();
+    }
+    if (around_.snapshots != nullptr) {
+        around_.snapshots->begin();
+        if (snapshot_ != around_.snapshots->last()) around_.snapshots->commit(snapshot_);
+    }
+    for (const auto& sink : sinks_) sink->open();
+}
+
+Task<> Execution::conduct() {
+    co_await conductor_->run();
+    end();
+}
+
+void Execution::end() noexcept {
+    ended_ = around_.platform.steady_clock();
+    is_over_ = true;
+    shards_.notify_all();
+}
+
+Summary Execution::summary() const {
+    Summary summary{.bad = settler_->bad,
+                    .late = settler_->late,
+                    .checkpoints = conductor_->checkpoints(),
+                    .state_entries_read = storage_->entries_read,
+                    .state_entries_written = storage_->entries_written,
+                    .shards = shards_.size(),
+                    .elapsed = std::min(ended_.load(), around_.platform.steady_clock()) - started_,
+                    .resumed = is_resumed_,
+                    .already_finished = was_finished_,
+                    .stopped = conductor_->was_stopped()};
+    if (summary.bad + summary.late != 0) summary.rejects = rejects_path_;
+    std::uint64_t far_ahead = 0;
+    for (const Crew& crew : crews_) {
+        summary.records_in += crew.counts.records_in;
+        summary.records_out += crew.counts.records_out;
+        far_ahead += crew.counts.far_ahead;
+    }
+    if (far_ahead != 0) {
+        summary.warnings.push_back(
+            fmt::format("{} record{} had a time over a day ahead of the clock, which moved no watermark", far_ahead,
+                        far_ahead == 1 ? "" : "s"));
+    }
+    for (std::size_t source = 0; source < feed_.source_count(); ++source) feed_.source(source).report(summary);
+    return summary;
+}
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "dataflow/conductor.hpp"
+#include "dataflow/stages.hpp"
+#include "state/keeper.hpp"
+
+namespace keyline::dataflow {
+
+/// What a run takes from the layers around the core.
+struct Surroundings {
+    runtime::Platform& platform;
+    state::OpenStore open_store;
+    SnapshotStore* snapshots;  // Null if the job keeps no state.
+    std::function<std::unique_ptr<Sink>(const SinkSetup&)> make_rejects;
+    Budget budget;
+};
+
+/// One run of a graph: its shards with all their coroutines, ready to be stepped by threads or by a simulator.
+class Execution {
+public:
+    /// `options` must give the shards. Throws `Error`, having changed nothing, if the job cannot start.
+    Execution(std::shared_ptr<const Graph> graph, const RunOptions& options, const Surroundings& surroundings);
+    Execution(const Execution&) = delete;
+    Execution& operator=(const Execution&) = delete;
+    /// No shard may be running.
+    ~Execution();
+
+    const runtime::Shards& shards() const { return shards_; }
+    const Budget& budget() const { return around_.budget; }
+
+    // Any thread may call these.
+    Conductor& conductor() { return *conductor_; }
+    /// Set once the job has succeeded or failed. Shards then stop wherever they are.
+    const std::atomic<bool>& is_over() const { return is_over_; }
+    void end() noexcept;
+    Summary summary() const;
+
+private:
+    /// What belongs to one shard, in the order in which it has to outlive the rest.
+    struct Crew {
+        Counts counts;
+        std::unique_ptr<state::Keeper> keeper;
+        std::deque<Chain> chains;
+        std::deque<Inbox> inboxes;
+    };
+
+    void resume_parts(const RunOptions& options);
+    void make_endpoints();
+    void refuse_overwriting() const;
+    void staff(unsigned shard);
+    Next make_chain(const Stage& stage, unsigned shard);
+    void begin();
+    Task<> conduct();
+
+    std::shared_ptr<const Graph> graph_;
+    Surroundings around_;
+    runtime::Shards shards_;
+    OnError on_error_;
+    std::string rejects_path_;
+    runtime::Duration started_;
+    Layout layout_;
+
+    Snapshot snapshot_;
+    std::vector<Part*> part_of_;  // Each node.
+    bool is_resumed_ = false;
+    bool was_finished_ = false;
+
+    std::optional<state::Storage> storage_;
+    Ledger ledger_;
+    Feed feed_;
+    std::function<void()> arrived_ = [this] { feed_.changed(); };
+    std::vector<std::unique_ptr<Sink>> sinks_;  // The rejects come last.
+    std::vector<Sink*> sink_of_;
+    std::vector<std::shared_ptr<void>> shared_;
+    std::deque<Channel> channels_;
+    std::deque<Crew> crews_;
+    Settler* settler_ = nullptr;
+    std::optional<Conductor> conductor_;
+
+    std::atomic<bool> is_over_ = false;
+    std::atomic<runtime::Duration> ended_ = runtime::Duration::max();
+};
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,115 @@
+#include "dataflow/feed.hpp"
+
+#include <algorithm>
+
+namespace keyline::dataflow {
+
+void Feed::add(Part& part, const std::function<std::unique_ptr<Source>(const std::optional<std::string>&)>& make) {
+    std::optional<std::string> saved;
+    bool is_read_out = false;
+    if (part.saved) {
+        std::string_view bytes = *part.saved;
+        is_read_out = stored::read_fixed<char>(bytes) != 0;
+        saved = bytes;
+    }
+    inputs_.push_back({make(saved), &part, is_read_out});
+    ++live_;
+}
+
+void Feed::changed() {
+    version_.fetch_add(1, std::memory_order_release);
+    shards_.notify_all();
+}
+
+std::optional<Feed::Ticket> Feed::deal() {
+    const std::lock_guard lock(mutex_);
+    if (is_closed_) return std::nullopt;
+    if (requested_) return issue_requested();
+    if (is_full()) {
+        is_held_ = true;
+        if (is_full()) return std::nullopt;
+    }
+    for (std::size_t tries = 0; tries < inputs_.size(); ++tries) {
+        const std::size_t number = std::exchange(next_source_, (next_source_ + 1) % inputs_.size());
+        Input& input = inputs_[number];
+        if (input.has_ended) continue;
+        if (std::shared_ptr<Chunk> chunk = input.is_read_out ? nullptr : input.source->take()) {
+            return issue(number, std::move(chunk));
+        }
+        if (!input.is_read_out && !input.source->has_ended()) continue;
+
+        input.has_ended = true;
+        if (--live_ == 0) shards_[0].notify();
+        Ticket ticket = issue(number, nullptr);
+        ticket.markers.resize(inputs_.size());
+        ticket.markers[number] = Marker{.watermark = end_of_time};
+        return ticket;
+    }
+    return std::nullopt;
+}
+
+bool Feed::is_full() {
+    // Chunks are freed here rather than where they are settled, so that each shard gets back as many buffers as it
+    // uses.
+    for (const ChunkNumber settled = settled_; first_in_flight_ < settled; ++first_in_flight_) {
+        bytes_ -= in_flight_.front().bytes;
+        in_flight_.pop_front();
+    }
+    return bytes_ >= most_bytes_ || in_flight_.size() >= most_in_flight - 2;
+}
+
+Feed::Ticket Feed::issue(std::size_t source, std::shared_ptr<Chunk> chunk) {
+    constexpr std::size_t overhead_bytes = 1024;
+    Ticket ticket{first_in_flight_ + in_flight_.size(), source, chunk.get()};
+    const std::size_t bytes = chunk ? chunk->bytes() + overhead_bytes : 0;
+    in_flight_.push_back({std::move(chunk), source, bytes});
+    bytes_ += bytes;
+    has_dealt_.store(true, std::memory_order_relaxed);
+    return ticket;
+}
+
+Feed::Ticket Feed::issue_requested() {
+    Marker marker = *std::exchange(requested_, {});
+    is_full();
+    Ticket ticket = issue(0, nullptr);
+    for (const Input& input : inputs_) {
+        marker.watermark = input.has_ended ? end_of_time : start_of_time;
+        ticket.markers.emplace_back(marker);
+        if (marker.epoch == 0 || input.is_read_out) continue;
+        input.part->saved = static_cast<char>(input.has_ended) + input.source->save();
+    }
+    had_ended_ = has_ended();
+    is_closed_ = marker.is_last;
+    has_dealt_ = false;
+    return ticket;
+}
+
+void Feed::wind_down() {
+    for (const Input& input : inputs_) input.source->wind_down();
+    changed();
+}
+
+bool Feed::is_drained() const {
+    return std::ranges::all_of(inputs_, [](const Input& input) { return input.source->is_drained(); });
+}
+
+void Feed::request(Marker marker) {
+    {
+        const std::lock_guard lock(mutex_);
+        requested_ = marker;
+    }
+    changed();
+}
+
+void Feed::settle(ChunkNumber end) {
+    settled_ = end;
+    if (is_held_ && is_held_.exchange(false)) changed();
+}
+
+std::pair<std::string_view, Chunk*> Feed::find(ChunkNumber number) {
+    const std::lock_guard lock(mutex_);
+    const InFlight& found = in_flight_.at(number - first_in_flight_);
+    return {inputs_[found.source].part->name, found.chunk.get()};
+}
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "dataflow/snapshot.hpp"
+#include "dataflow/source.hpp"
+
+#include <deque>
+#include <mutex>
+
+namespace keyline::dataflow {
+
+/// Deals the chunks of all sources, in one numbered sequence, to whichever shard asks. Every source's stage sees every
+/// number, with or without records, so that positions compare across sources and a barrier is just one more number.
+/// It holds back while too much is in flight. Any shard may call it.
+class Feed {
+public:
+    /// No more chunks than this are ever in flight.
+    static constexpr std::size_t most_in_flight = 4096;
+
+    struct Ticket {
+        ChunkNumber number = 0;
+        std::size_t source = 0;
+        /// Null if there are only markers. It lives until it has been settled.
+        Chunk* chunk = nullptr;
+        /// Empty, or one for each source.
+        std::vector<std::optional<Marker>> markers;
+    };
+
+    Feed(const runtime::Shards& shards, std::size_t bytes_in_flight) : shards_(shards), most_bytes_(bytes_in_flight) {}
+
+    /// Before the shards start.
+    void add(Part& part, const std::function<std::unique_ptr<Source>(const std::optional<std::string>& saved)>& make);
+    std::size_t source_count() const { return inputs_.size(); }
+    Source& source(std::size_t number) const { return *inputs_[number].source; }
+
+    bool is_read_out(std::size_t number) const { return inputs_[number].is_read_out; }
+
+    /// Changes whenever `deal` may have something again.
+    std::uint64_t version() const { return version_.load(std::memory_order_acquire); }
+    void changed();
+    std::optional<Ticket> deal();
+
+    void wind_down();
+    bool is_drained() const;
+
+    /// Makes a marker for every source the next thing that is dealt. With an epoch, the sources are saved as of then.
+    void request(Marker marker);
+    bool has_ended() const { return live_ == 0; }
+    /// Whether all sources had ended before the last such marker.
+    bool had_ended() const { return had_ended_; }
+    bool has_dealt_since_request() const { return has_dealt_; }
+
+    /// Says that the chunks before this one have been through the whole job.
+    void settle(ChunkNumber end);
+    /// For a chunk that has been decoded but not settled: its source's name, and it. Null if it has no records.
+    std::pair<std::string_view, Chunk*> find(ChunkNumber number);
+
+private:
+    struct Input {
+        std::unique_ptr<Source> source;
+        Part* part;
+        bool is_read_out;  // In an earlier run. What has been added to it since is not read.
+        bool has_ended = false;
+    };
+    struct InFlight {
+        std::shared_ptr<Chunk> chunk;
+        std::size_t source;
+        std::size_t bytes;
+    };
+
+    Ticket issue(std::size_t source, std::shared_ptr<Chunk> chunk);
+    Ticket issue_requested();
+    bool is_full();
+
+    const runtime::Shards& shards_;
+    const std::size_t most_bytes_;
+    std::vector<Input> inputs_;
+    std::atomic<std::size_t> live_ = 0;
+    std::atomic<bool> had_ended_ = false;
+
+    alignas(64) std::mutex mutex_;
+    std::deque<InFlight> in_flight_;
+    ChunkNumber first_in_flight_ = 0;
+    std::size_t bytes_ = 0;
+    std::size_t next_source_ = 0;
+    std::optional<Marker> requested_;
+    bool is_closed_ = false;
+    std::atomic<bool> has_dealt_ = false;
+
+    alignas(64) std::atomic<ChunkNumber> settled_ = 0;
+    std::atomic<bool> is_held_ = false;
+    alignas(64) std::atomic<std::uint64_t> version_ = 0;
+};
+
+}  // namespace keyline::dataflow

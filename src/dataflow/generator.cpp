@@ -1,0 +1,74 @@
+#include "dataflow/graph.hpp"
+
+#include <algorithm>
+
+namespace keyline::dataflow {
+namespace {
+
+class Generator final : public Source {
+public:
+    Generator(const detail::GeneratorSpec& spec, const SourceSetup& setup)
+        : count_(spec.count), record_bytes_(spec.record_bytes) {
+        // Each shard should get a fair batch out of a chunk, and a chunk should stay in the cache.
+        const std::size_t wanted = batch_rows * std::min(setup.shards.size(), 8U);
+        chunk_records_ = std::clamp<std::size_t>(setup.chunk_bytes / (record_bytes_ + 8), 1, wanted);
+        for (unsigned shard = 0; shard < setup.shards.size(); ++shard) fills_.push_back(spec.make());
+        if (!setup.saved) return;
+        std::string_view saved = *setup.saved;
+        next_ = stored::read_count(saved);
+    }
+
+    std::shared_ptr<Chunk> take() override {
+        if (has_ended()) return nullptr;
+        const std::size_t count = std::min<std::uint64_t>(count_ - next_, chunk_records_);
+        return std::make_shared<Range>(*this, std::exchange(next_, next_ + count), count);
+    }
+
+    bool has_ended() override { return next_ >= count_; }
+
+    std::string save() override {
+        Array<char> bytes;
+        stored::write_count(bytes, next_);
+        return std::string(stored::view(bytes));
+    }
+
+private:
+    class Range final : public Chunk {
+    public:
+        Range(const Generator& generator, std::uint64_t first, std::size_t count)
+            : generator_(generator), first_(first), count_(count) {}
+
+        std::size_t bytes() const override { return count_ * generator_.record_bytes_; }
+
+        Records decode(unsigned shard, std::vector<Undecodable>& bad) override {
+            Produced made;
+            generator_.fills_[shard](first_, count_, made);
+            for (Failure& failure : made.failures) bad.push_back({failure.row, {.message = std::move(failure.reason)}});
+            return {count_ - bad.size(), std::move(made.values), std::move(made.keys), std::move(made.times)};
+        }
+
+        Origin origin(std::uint32_t index) override { return {"record " + std::to_string(first_ + index)}; }
+
+    private:
+        const Generator& generator_;
+        std::uint64_t first_;
+        std::size_t count_;
+    };
+
+    std::uint64_t count_;
+    std::size_t record_bytes_;
+    std::size_t chunk_records_;
+    std::vector<detail::GeneratorSpec::Fill> fills_;
+    alignas(64) std::uint64_t next_ = 0;
+};
+
+}  // namespace
+}  // namespace keyline::dataflow
+
+keyline::detail::NodeId keyline::detail::add_generator(Graph& graph, GeneratorSpec spec) {
+    using namespace dataflow;
+    const auto make = [spec = std::move(spec)](const SourceSetup& setup) {
+        return std::make_unique<Generator>(spec, setup);
+    };
+    return add_node(graph, {.name = "generate", .make_source = make, .role = Role::source, .definition = "generated"});
+}

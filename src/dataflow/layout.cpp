@@ -1,0 +1,178 @@
+#include "dataflow/layout.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace keyline::dataflow {
+namespace {
+
+/// What is known of a node's output.
+struct Stream {
+    std::size_t stage = 0;
+    /// Each record is on the shard that owns its key.
+    bool is_partitioned = false;
+    /// How many nodes that emit by time it has passed, on the longest way.
+    int depth = 0;
+};
+
+class Planner {
+public:
+    Planner(const Graph& graph, unsigned shards) : nodes_(graph.nodes), shards_(shards), readers_(nodes_.size()) {
+        for (NodeId id = 0; id < nodes_.size(); ++id) {
+            for (const NodeId input : nodes_[id].inputs) readers_[input].push_back(id);
+        }
+    }
+
+    Layout plan() && {
+        for (NodeId id = 0; id < nodes_.size(); ++id) streams_.push_back(place(id));
+        number_branches();
+        mark_numbered_children();
+        const std::size_t last = add_stage(Spread::one);
+        for (std::size_t stage = 0; stage < last; ++stage) {
+            if (layout_.stages[stage].outputs.empty()) connect(stage, last, Routing::progress);
+        }
+        return std::move(layout_);
+    }
+
+private:
+    Stream place(NodeId id) {
+        const Node& node = nodes_[id];
+        if (node.inputs.empty()) {
+            const std::size_t stage = add_stage(Spread::dealt);
+            layout_.stages[stage].source = id;
+            return {stage};
+        }
+        if (node.inputs.size() > 1) return merge(id);
+
+        Stream stream = streams_[node.inputs.front()];
+        const bool is_fork = readers_[node.inputs.front()].size() > 1;
+        const std::optional<Routing> routing = routing_for(node, stream);
+        const bool is_combined = routing == Routing::by_key && node.make_combiner;
+        const bool is_retimed = node.needs_timed_input && stream.depth == 0;
+        if (is_combined) {
+            // A combiner has to see every marker, to pass on what it holds in time.
+            if (is_fork || spread_of(stream) != Spread::all) follow(stream, Routing::stay, Spread::all);
+            add_link(stream, {id, Link::Kind::combiner});
+        }
+        if (routing) {
+            follow(stream, *routing, routing == Routing::gather ? Spread::one : Spread::all);
+            layout_.edges.back().is_unordered = is_combined;
+            stream.is_partitioned = routing == Routing::by_key;
+        } else if (is_fork) {
+            follow(stream, Routing::stay, spread_of(stream));
+        }
+        if (is_retimed) add_link(stream, {id, Link::Kind::retime});
+
+        Link link{.node = id, .is_combined = is_combined};
+        if (node.role == Role::watermark) link.wakes = wakes_after(id);
+        if (node.make && (node.role != Role::watermark || !link.wakes.empty())) add_link(stream, std::move(link));
+        stream.is_partitioned &= !node.sets_keys;
+        stream.depth += node.emits_by_time ? 1 : 0;
+        return stream;
+    }
+
+    std::optional<Routing> routing_for(const Node& node, const Stream& input) const {
+        const Spread spread = spread_of(input);
+        if (shards_ == 1) return std::nullopt;
+        if (node.placement == Placement::by_key && !input.is_partitioned) return Routing::by_key;
+        if (node.placement == Placement::one_shard && spread != Spread::one) return Routing::gather;
+        if (node.placement == Placement::whole_chunks && spread == Spread::all) return Routing::gather;
+        return std::nullopt;
+    }
+
+    Stream merge(NodeId id) {
+        std::vector<Stream> inputs;
+        for (const NodeId input : nodes_[id].inputs) inputs.push_back(streams_[input]);
+        const auto [least, most] = std::ranges::minmax(inputs, {}, &Stream::depth);
+        for (Stream& input : inputs) {
+            if (input.depth != 0 || most.depth == 0) continue;
+            follow(input, Routing::stay, spread_of(input));
+            add_link(input, {id, Link::Kind::retime});
+        }
+
+        const auto alike = [&](const Stream& input) { return spread_of(input) == spread_of(inputs.front()); };
+        const std::size_t stage =
+            add_stage(std::ranges::all_of(inputs, alike) ? spread_of(inputs.front()) : Spread::all);
+        layout_.stages[stage].lends_credit = most.depth != 0 && (least.depth != most.depth || most.depth > 1);
+        for (const Stream& input : inputs) connect(input.stage, stage, Routing::stay);
+        return {stage, std::ranges::all_of(inputs, &Stream::is_partitioned), most.depth};
+    }
+
+    std::vector<Wakes> wakes_after(NodeId watermark) const {
+        std::vector<Wakes> wakes;
+        std::set<NodeId> reached{watermark};
+        for (const NodeId id : reached) {  // Readers have higher numbers, so the loop comes to each that is added.
+            if (id != watermark && nodes_[id].role == Role::watermark) continue;
+            if (nodes_[id].wakes) wakes.push_back(nodes_[id].wakes);
+            reached.insert(readers_[id].begin(), readers_[id].end());
+        }
+        return wakes;
+    }
+
+    /// Numbers the branches of each fork in the order in which merges list them.
+    void number_branches() {
+        std::vector<bool> seen(layout_.edges.size());
+        std::vector<std::uint16_t> next_branch(layout_.stages.size());
+        for (const Stage& stage : layout_.stages) {
+            if (stage.inputs.size() < 2) continue;
+            for (std::vector<std::size_t> upstream(stage.inputs.rbegin(), stage.inputs.rend()); !upstream.empty();) {
+                const std::size_t number = upstream.back();
+                upstream.pop_back();
+                if (seen[number]) continue;
+                seen[number] = true;
+                Edge& edge = layout_.edges[number];
+                const Stage& from = layout_.stages[edge.from];
+                if (from.outputs.size() > 1) edge.branch = next_branch[edge.from]++;
+                upstream.insert(upstream.end(), from.inputs.rbegin(), from.inputs.rend());
+            }
+        }
+    }
+
+    /// Children have to be told apart only if they may reach one receiver by different ways.
+    void mark_numbered_children() {
+        std::vector<bool> merged_later(layout_.stages.size());
+        for (std::size_t number = layout_.stages.size(); number-- > 0;) {
+            Stage& stage = layout_.stages[number];
+            for (const std::size_t output : stage.outputs) {
+                const Edge& edge = layout_.edges[output];
+                const bool merges =
+                    layout_.stages[edge.to].inputs.size() > 1 ||
+                    (stage.spread == Spread::all && edge.routing != Routing::stay && !edge.is_unordered);
+                merged_later[number] = merged_later[number] || merges || merged_later[edge.to];
+            }
+            for (Link& link : stage.links) link.numbers_children = merged_later[number];
+        }
+    }
+
+    Spread spread_of(const Stream& stream) const { return layout_.stages[stream.stage].spread; }
+    void add_link(const Stream& stream, Link link) { layout_.stages[stream.stage].links.push_back(std::move(link)); }
+
+    std::size_t add_stage(Spread spread) {
+        layout_.stages.push_back({.spread = spread});
+        return layout_.stages.size() - 1;
+    }
+
+    void connect(std::size_t from, std::size_t to, Routing routing) {
+        layout_.stages[from].outputs.push_back(layout_.edges.size());
+        layout_.stages[to].inputs.push_back(layout_.edges.size());
+        layout_.edges.push_back({from, to, routing});
+    }
+
+    /// Moves the stream on to a new stage.
+    void follow(Stream& stream, Routing routing, Spread spread) {
+        const std::size_t stage = add_stage(spread);
+        connect(std::exchange(stream.stage, stage), stage, routing);
+    }
+
+    const std::vector<Node>& nodes_;
+    unsigned shards_;
+    std::vector<std::vector<NodeId>> readers_;
+    std::vector<Stream> streams_;
+    Layout layout_;
+};
+
+}  // namespace
+
+Layout lay_out(const Graph& graph, unsigned shards) { return Planner(graph, shards).plan(); }
+
+}  // namespace keyline::dataflow

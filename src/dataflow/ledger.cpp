@@ -1,0 +1,52 @@
+#include "dataflow/ledger.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace keyline::dataflow {
+
+void Ledger::add(std::vector<Reject> rejects) {
+    const std::lock_guard lock(mutex_);
+    for (Reject& reject : rejects) {
+        if (has_halt_ && halt_ < reject.position) continue;
+        if (reject.kind == Reject::Kind::bad && on_error_ == OnError::stop) {
+            halt_ = reject.position;
+            has_halt_ = true;
+        }
+        rejects_.push_back(std::move(reject));
+        has_rejects_ = true;
+    }
+}
+
+void Ledger::add(Reject::Kind kind, const Batch& batch, Failures failures, std::string_view step) {
+    if (failures.empty()) return;
+    std::vector<Reject> rejects;
+    rejects.reserve(failures.size());
+    for (Failure& failure : failures) {
+        rejects.push_back({kind, batch.positions[failure.row], step, {.message = std::move(failure.reason)}});
+    }
+    add(std::move(rejects));
+}
+
+void Ledger::truncate(Batch& batch) const {
+    std::unique_lock lock(mutex_);
+    const std::size_t kept = batch.positions.count_before(halt_, 0, batch.size);
+    lock.unlock();
+    if (kept != batch.size) batch.keep(row_range(0, kept));
+}
+
+std::vector<Reject> Ledger::take_before(const Position& frontier) {
+    if (!has_rejects_.load(std::memory_order_acquire)) return {};
+    std::unique_lock lock(mutex_);
+    const auto due =
+        std::partition(rejects_.begin(), rejects_.end(), [&](const Reject& one) { return one.position >= frontier; });
+    std::vector<Reject> taken(std::make_move_iterator(due), std::make_move_iterator(rejects_.end()));
+    rejects_.erase(due, rejects_.end());
+    has_rejects_ = !rejects_.empty();
+    lock.unlock();
+
+    std::ranges::sort(taken, {}, [](const Reject& one) { return std::tie(one.position, one.step, one.why.message); });
+    return taken;
+}
+
+}  // namespace keyline::dataflow

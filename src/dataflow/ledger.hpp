@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/diagnostic.hpp"
+#include "dataflow/batch.hpp"
+
+#include <keyline/running.hpp>
+
+#include <atomic>
+#include <mutex>
+
+namespace keyline::dataflow {
+
+/// A record that a step refused.
+struct Reject {
+    enum class Kind : std::uint8_t { bad, late };
+
+    Kind kind = Kind::bad;
+    Position position;
+    std::string_view step;  // Empty if it could not be decoded.
+    Diagnostic why;
+};
+
+/// Collects the refused records of all shards, until all that comes before them has been through the job.
+///
+/// Under `OnError::stop`, the earliest bad record so far is the halt. Every operator drops what lies at or beyond it,
+/// and the rest flows on, since an earlier bad record may be among it.
+class Ledger {
+public:
+    explicit Ledger(OnError on_error) : on_error_(on_error) {}
+
+    // Any shard may call these.
+    void add(std::vector<Reject> rejects);
+    void add(Reject::Kind kind, const Batch& batch, Failures failures, std::string_view step);
+    void drop_beyond_halt(Batch& batch) const {
+        if (has_halt_.load(std::memory_order_acquire)) [[unlikely]]
+            truncate(batch);
+    }
+
+    /// Removes those that lie before the frontier, and gives them in order.
+    std::vector<Reject> take_before(const Position& frontier);
+
+private:
+    void truncate(Batch& batch) const;
+
+    const OnError on_error_;
+    std::atomic<bool> has_halt_ = false;
+    std::atomic<bool> has_rejects_ = false;
+    mutable std::mutex mutex_;
+    Position halt_;
+    std::vector<Reject> rejects_;
+};
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,49 @@
+#include "dataflow/retime.hpp"
+
+namespace keyline::dataflow {
+namespace {
+
+class Retime final : public Operator {
+public:
+    Task<> process(Batch& batch, Next next) override {
+        ByteRows tails;
+        Array<std::uint64_t>& heads = batch.positions.heads(batch.size);
+        for (std::size_t row = 0; row < batch.size; ++row) {
+            write_timed_tail(tails.bytes(), batch.watermarks.empty() ? start_of_time : batch.watermarks[row], 0);
+            write_child_number(tails.bytes(), static_cast<std::uint32_t>(index_of(heads[row])));
+            tails.write(batch.positions.tail(row));
+            tails.end_row();
+            heads[row] = head_of(chunk_of(heads[row]), timed_index);
+        }
+        batch.positions.tails = std::move(tails);
+
+        if (!batch.frontier.ends_chunk()) {
+            // The watermark of the next record is unknown, but no less than that of the last.
+            if (batch.size != 0) after_last_ = just_after(batch.positions[batch.size - 1]);
+            batch.frontier = std::max(after_last_, Position{head_of(batch.frontier.chunk(), timed_index)});
+        }
+        return next.push(batch);
+    }
+
+private:
+    Position after_last_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_retime() { return std::make_unique<Retime>(); }
+
+std::optional<std::uint32_t> record_index(const Position& position) {
+    if (index_of(position.head) != timed_index) return static_cast<std::uint32_t>(index_of(position.head));
+    std::string_view tail = position.tail;
+    ordered::read_word(tail);
+    if (stored::read_fixed<std::uint16_t>(tail) != 0) return std::nullopt;
+    return __builtin_bswap32(stored::read_fixed<std::uint32_t>(tail));
+}
+
+Micros time_of(const Position& position) {
+    std::string_view tail = position.tail;
+    return ordered::to_signed(ordered::read_word(tail));
+}
+
+}  // namespace keyline::dataflow

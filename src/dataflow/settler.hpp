@@ -1,0 +1,42 @@
+#pragma once
+
+#include "dataflow/feed.hpp"
+#include "dataflow/operator.hpp"
+#include "dataflow/sink.hpp"
+
+namespace keyline::dataflow {
+
+/// The operator of the last stage, on shard 0. All that lies before its frontier has been through the whole job, so
+/// here refused records are set aside in order or stop the job, chunks are let go, and barriers come to their end.
+class Settler final : public Operator {
+public:
+    Settler(runtime::Shard& shard, Feed& feed, Ledger& ledger, OnError on_error, Sink& rejects, Part& rejects_part)
+        : shard_(shard),
+          feed_(feed),
+          ledger_(ledger),
+          on_error_(on_error),
+          rejects_(rejects),
+          rejects_part_(rejects_part) {}
+
+    Task<> process(Batch& batch, Next next) override;
+
+    /// How many barriers and last markers have arrived.
+    std::uint64_t arrivals() const { return arrivals_; }
+
+    // Any thread may read these.
+    std::atomic<std::uint64_t> bad = 0;
+    std::atomic<std::uint64_t> late = 0;
+
+private:
+    Task<> set_aside(std::vector<Reject> rejects);
+
+    runtime::Shard& shard_;
+    Feed& feed_;
+    Ledger& ledger_;
+    OnError on_error_;
+    Sink& rejects_;
+    Part& rejects_part_;
+    std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace keyline::dataflow

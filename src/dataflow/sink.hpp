@@ -1,0 +1,60 @@
+#pragma once
+
+#include "dataflow/batch.hpp"
+#include "dataflow/snapshot.hpp"
+#include "runtime/shard.hpp"
+
+namespace keyline::dataflow {
+
+/// One output of one run, written by one shard. Its constructor checks all that it can, and changes nothing.
+class Sink {
+public:
+    virtual ~Sink() = default;
+
+    /// Before the shards start. Takes back what was written after the checkpoint that the run starts from.
+    virtual void open() = 0;
+    virtual runtime::Task<> write(runtime::Shard& shard, std::string_view bytes) = 0;
+    /// Makes what has been written complete in itself, at a barrier or at the end.
+    virtual runtime::Task<> flush(runtime::Shard& shard) = 0;
+    /// What a later run needs in order to go on from here. Called after `flush`.
+    virtual std::string save() = 0;
+
+    // These block, and are called away from the shards.
+    /// Makes all that was flushed durable. It may run beside `write`.
+    virtual void sync() = 0;
+    /// Puts the output in its place, once the job has succeeded. After a crash it is called again, without `open`.
+    virtual void publish() = 0;
+
+    /// The paths that it writes.
+    virtual std::vector<std::string> paths() const = 0;
+};
+
+struct SinkSetup {
+    runtime::Platform& platform;
+    const std::string& name;
+    /// Empty if the job keeps no state.
+    const std::string& state_folder;
+    /// The job has finished, so only `publish` will be called.
+    bool is_finished;
+    const std::optional<std::string>& saved;
+};
+
+/// Flushes the sink at a barrier and at the end, and saves it at a barrier.
+runtime::Task<> pass_marker(Sink& sink, Part& part, Marker marker, runtime::Shard& shard);
+
+/// The values that a sink takes: each record's bytes.
+class TextColumn final : public Column {
+public:
+    ColumnPtr copy(Rows rows) const override {
+        auto copied = std::make_unique<TextColumn>();
+        copied->text = detail::gather(text, rows);
+        return copied;
+    }
+    void append(std::span<Column* const> others) override {
+        for (const Column* other : others) detail::append(text, static_cast<const TextColumn*>(other)->text);
+    }
+
+    ByteRows text;
+};
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "base/diagnostic.hpp"
+#include "dataflow/batch.hpp"
+#include "runtime/file_system.hpp"
+#include "runtime/shard.hpp"
+
+#include <keyline/running.hpp>
+
+namespace keyline::dataflow {
+
+/// A record that could not be decoded.
+struct Undecodable {
+    std::uint32_t index = 0;
+    Diagnostic why;  // Its message, culprit and help.
+};
+
+/// Where a record came from.
+struct Origin {
+    std::string position;  // Such as `sales.csv:12`.
+    std::uint64_t line = 0;
+    std::string text;
+};
+
+/// Whole records as a source gives them. Any shard may decode any chunk.
+class Chunk {
+public:
+    virtual ~Chunk() = default;
+
+    /// Roughly the memory that it takes.
+    virtual std::size_t bytes() const = 0;
+    /// Called once. Gives the good records. They and the bad ones, which are listed in order, are indexed together.
+    virtual Records decode(unsigned shard, std::vector<Undecodable>& bad) = 0;
+    /// Called after `decode`, on one shard, mostly with rising indexes.
+    virtual Origin origin(std::uint32_t index) = 0;
+};
+
+/// One input of one run. Its constructor checks all that it can, and changes nothing.
+class Source {
+public:
+    virtual ~Source() = default;
+
+    /// One shard's part of the reading. It calls `arrived` whenever `take` or `has_ended` may answer differently.
+    virtual runtime::Task<> pump(runtime::Shard& /*shard*/, const std::function<void()>& /*arrived*/) { co_return; }
+
+    /// Before a stop. A source that cannot read anything twice stops reading, and is drained once all that it has read
+    /// has been taken or would be saved.
+    virtual void wind_down() {}
+    virtual bool is_drained() { return true; }
+
+    // Any shard calls these, one call at a time. They never wait for input.
+    virtual std::shared_ptr<Chunk> take() = 0;
+    virtual bool has_ended() = 0;
+    /// What a later run needs in order to go on after the last chunk that was taken.
+    virtual std::string save() = 0;
+
+    /// The files that it reads, so that no sink writes over them.
+    virtual std::vector<runtime::FileStatus> files() const { return {}; }
+    /// Adds its counts and warnings so far. Any thread may call it.
+    virtual void report(Summary& /*summary*/) const {}
+};
+
+struct SourceSetup {
+    runtime::Platform& platform;
+    const std::string& name;
+    const runtime::Shards& shards;
+    std::size_t chunk_bytes;
+    /// Empty if the job keeps no state.
+    const std::string& state_folder;
+    const std::optional<std::string>& saved;
+};
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,146 @@
+#include "dataflow/feed.hpp"
+#include "dataflow/graph.hpp"
+#include "dataflow/slicing.hpp"
+
+#include <algorithm>
+
+namespace keyline::dataflow {
+namespace {
+
+constexpr Micros furthest_ahead = Micros{24} * 3600 * 1'000'000;
+
+/// The watermark before each chunk, for shards that each see only some chunks. A shard publishes its own chunk's
+/// without waiting, and whoever fills a gap carries the running maximum forward.
+class SharedWatermark {
+public:
+    explicit SharedWatermark(Micros restored) : slots_(2 * Feed::most_in_flight) { slots_[0].before = restored; }
+
+    void publish(ChunkNumber chunk, Micros watermark, const runtime::Shards& shards) {
+        {
+            const std::lock_guard lock(mutex_);
+            slot(chunk).own = watermark;
+            ChunkNumber known = known_;
+            for (; slot(known).own; ++known) {
+                slot(known + 1).before = std::max(slot(known).before, *std::exchange(slot(known).own, {}));
+            }
+            known_ = known;
+        }
+        if (waiting != 0) shards.notify_all();
+    }
+
+    bool is_known(ChunkNumber chunk) const { return known_ >= chunk; }
+    Micros before(ChunkNumber chunk) { return slot(chunk).before; }
+
+    std::atomic<unsigned> waiting = 0;
+
+private:
+    struct Slot {
+        Micros before = start_of_time;
+        std::optional<Micros> own;
+    };
+
+    Slot& slot(ChunkNumber chunk) { return slots_[chunk % slots_.size()]; }
+
+    std::mutex mutex_;
+    std::atomic<ChunkNumber> known_ = 0;
+    std::vector<Slot> slots_;
+};
+
+/// Gives each record the watermark just before it, and ends a chunk with a marker if the watermark has moved far enough
+/// in it to set something off.
+class Watermark final : public Operator {
+public:
+    Watermark(Micros max_delay, const Setup& setup) : setup_(setup), max_delay_(max_delay) {
+        if (setup.part->saved) {
+            std::string_view saved = *setup.part->saved;
+            watermark_ = announced_ = stored::read_fixed<Micros>(saved);
+        }
+        if (!setup.is_dealt) return;
+        if (!setup.shared) setup.shared = std::make_shared<SharedWatermark>(watermark_);
+        shared_ = static_cast<SharedWatermark*>(setup.shared.get());
+    }
+
+    Task<> process(Batch& batch, Next next) override {
+        stamp(batch);
+        const ChunkNumber chunk = batch.frontier.chunk();
+        if (shared_ != nullptr) {
+            if (batch.frontier.ends_chunk()) shared_->publish(chunk, watermark_, setup_.shards);
+            const auto is_known = [&] { return shared_->is_known(chunk); };
+            if (!is_known()) {
+                ++shared_->waiting;
+                co_await setup_.shard.until(is_known);
+                --shared_->waiting;
+            }
+            catch_up(batch, shared_->before(chunk));
+        }
+        if (batch.frontier.ends_chunk()) announce(batch);
+        co_await next.push(batch);
+    }
+
+private:
+    void stamp(Batch& batch) {
+        batch.watermarks.clear();
+        if (batch.size == 0 || max_delay_ == end_of_time) return;
+        KEYLINE_CHECK(batch.times.size() == batch.size);
+        const Micros horizon = setup_.shard.platform().wall_clock() + furthest_ahead;
+        const auto span = static_cast<std::uint64_t>(horizon - earliest_time);
+        const Micros* const times = batch.times.data();
+        Micros* const watermarks = batch.watermarks.extend(batch.size);
+        const Micros max_delay = max_delay_;
+        Micros watermark = watermark_;
+        for (std::size_t row = 0, size = batch.size; row < size; ++row) {
+            watermarks[row] = watermark;
+            if (static_cast<std::uint64_t>(times[row]) - static_cast<std::uint64_t>(earliest_time) <= span) [[likely]] {
+                watermark = std::max(watermark, times[row] - max_delay);
+            } else if (times[row] > horizon) {
+                Counts::add(setup_.counts.far_ahead, 1);
+            }
+        }
+        watermark_ = watermark;
+    }
+
+    /// Takes in what other shards saw in earlier chunks.
+    void catch_up(Batch& batch, Micros before) {
+        std::fill(batch.watermarks.begin(), std::ranges::lower_bound(batch.watermarks, before), before);
+        watermark_ = std::max(watermark_, before);
+        announced_ = before;
+    }
+
+    void announce(Batch& batch) {
+        // What follows starts each run knowing nothing of a restored watermark.
+        const bool is_first = shared_ != nullptr ? batch.frontier.chunk() == 0 : !std::exchange(has_announced_, true);
+        const auto is_woken = [this](const Wakes& wakes) { return wakes(announced_, watermark_); };
+        if (!batch.marker && (is_first || (announced_ != watermark_ && std::ranges::any_of(setup_.wakes, is_woken)))) {
+            batch.marker.emplace();
+        }
+        announced_ = watermark_;
+        if (!batch.marker) return;
+        if (batch.marker->watermark != end_of_time) batch.marker->watermark = watermark_;
+        if (batch.marker->epoch == 0) return;
+        Array<char> saved;
+        stored::write_fixed(saved, watermark_);
+        setup_.part->saved = stored::view(saved);
+    }
+
+    Setup setup_;
+    Micros max_delay_;
+    SharedWatermark* shared_ = nullptr;
+    Micros watermark_ = start_of_time;
+    Micros announced_ = start_of_time;
+    bool has_announced_ = false;
+};
+
+}  // namespace
+}  // namespace keyline::dataflow
+
+keyline::detail::NodeId keyline::detail::add_watermark(Graph& graph, NodeId input, std::string name, Micros max_delay) {
+    using namespace dataflow;
+    if (max_delay < 0 || (max_delay > longest_duration && max_delay != end_of_time)) {
+        throw Error("max_delay must be from 0 to 10,000 years");
+    }
+    return add_node(graph, {.name = std::move(name),
+                            .inputs = {input},
+                            .placement = Placement::whole_chunks,
+                            .make = [=](const Setup& setup) { return std::make_unique<Watermark>(max_delay, setup); },
+                            .role = Role::watermark});
+}

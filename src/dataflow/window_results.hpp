@@ -1,0 +1,39 @@
+#pragma once
+
+#include "dataflow/panes.hpp"
+
+namespace keyline::dataflow {
+
+/// Collects the groups of closing windows, in order of end and key, and makes batches of their results.
+class WindowResults {
+public:
+    WindowResults(const detail::StateSpec& spec, detail::Aggregator& aggregator, const Setup& setup);
+
+    bool empty() const { return states_.empty(); }
+    bool is_full() const {
+        return states_.size() == batch_rows || parts_from_.size() >= 8 * batch_rows || pages_.size() >= 64;
+    }
+
+    /// Adds a group whose state is made of these parts, which lie in pages that have been passed to `keep`.
+    void add(std::string_view key, std::span<void* const> parts, Micros start, Micros end);
+    void keep(const std::shared_ptr<state::Scan::Page>& page);
+
+    /// The results of the groups that were added since the last call, as what time set off in this chunk.
+    Batch take(ChunkNumber chunk);
+
+private:
+    detail::Aggregator& aggregator_;
+    const Setup& setup_;
+
+    Keys keys_;
+    ByteRows tails_;
+    Array<void*> states_;
+    Array<Micros> starts_;
+    Array<Micros> ends_;
+    state::States merged_;
+    Array<void*> parts_into_;
+    Array<void*> parts_from_;
+    std::vector<std::shared_ptr<state::Scan::Page>> pages_;
+};
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "checkpoint/state_folder.hpp"
+#include "dataflow/execution.hpp"
+
+namespace keyline::io {
+
+/// A run with its state folder and its rejects file, on any platform. Nothing steps its shards yet.
+class Launch {
+public:
+    /// `options` must give the shards.
+    Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions options, const Budget& budget,
+           runtime::Platform& platform, state::OpenStore open_store);
+
+    dataflow::Execution& execution() { return *execution_; }
+    bool keeps_state() const { return folder_.has_value(); }
+
+private:
+    std::optional<checkpoint::StateFolder> folder_;
+    std::optional<dataflow::Execution> execution_;
+};
+
+}  // namespace keyline::io

@@ -1,0 +1,157 @@
+#include "io/launch.hpp"
+#include "runtime/allowance.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <thread>
+
+namespace keyline {
+namespace {
+
+/// About what going to sleep and being woken costs.
+constexpr runtime::Duration spin_time{100};
+
+RunOptions completed(RunOptions options) {
+    if (options.shards > most_shards) throw Error(fmt::format("a job runs on at most {} shards", most_shards));
+    if (options.memory_bytes != 0 && options.memory_bytes < least_memory_bytes)
+        throw Error("the memory budget must be at least 64MiB");
+    if (options.checkpoint_every.count() <= 0) throw Error("the time between checkpoints must be more than 0");
+    if (options.shards == 0) options.shards = std::min(runtime::allowed_cores(), most_shards);
+    if (options.memory_bytes == 0) options.memory_bytes = std::max(runtime::allowed_memory() / 4, least_memory_bytes);
+    options.checkpoint_every = std::min<runtime::Duration>(options.checkpoint_every, std::chrono::years(100));
+    return options;
+}
+
+/// The host's signals are for its own threads, and a closed pipe or too large a file is an error like any other.
+void block_signals() {
+    sigset_t signals;
+    sigfillset(&signals);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGSYS, SIGTRAP, SIGPROF, SIGTTIN})
+        sigdelset(&signals, fault);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+}  // namespace
+
+/// A run on real threads.
+class detail::Run {
+public:
+    Run(const std::shared_ptr<const Graph>& graph, const RunOptions& options)
+        : platform_(runtime::make_real_platform()),
+          launch_(std::in_place, graph, options, Budget(options.memory_bytes, options.shards), *platform_,
+                  state::open_rocks_store),
+          keeps_state_(launch_->keeps_state()),
+          running_(options.shards) {
+        dataflow::Execution& execution = launch_->execution();
+        execution.conductor().on_checkpoint = [this] { announce(); };
+        // A shard that spins would take the core from one that has work.
+        const runtime::Duration spin = options.shards <= runtime::allowed_cores() ? spin_time : runtime::Duration{};
+        try {
+            for (unsigned shard = 0; shard < options.shards; ++shard) {
+                threads_.emplace_back(
+                    [this, &execution, shard, spin] { serve(execution, execution.shards()[shard], spin); });
+            }
+        } catch (const std::system_error& failure) {
+            execution.end();
+            throw Error(fmt::format("cannot start {} shards: {}", options.shards, failure.what()));
+        }
+    }
+
+    void stop() noexcept {
+        const std::lock_guard lock(mutex_);
+        if (launch_) launch_->execution().conductor().request_stop();
+    }
+
+    bool wait_for(runtime::Duration timeout) {
+        std::unique_lock lock(mutex_);
+        return changed_.wait_for(lock, timeout, [this] { return !launch_; });
+    }
+
+    Summary wait() {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [this] { return !launch_; });
+        if (error_) throw Error(*error_);
+        return summary_;
+    }
+
+    void checkpoint() {
+        if (!keeps_state_) throw Error("the job keeps no state; set `state_dir` in its options");
+        std::unique_lock lock(mutex_);
+        const std::uint64_t number = launch_ ? launch_->execution().conductor().request_checkpoint() : 0;
+        changed_.wait(lock, [&] { return !launch_ || launch_->execution().conductor().served() >= number; });
+        if (!launch_ && error_) throw Error(*error_);
+    }
+
+    Summary metrics() {
+        const std::lock_guard lock(mutex_);
+        return launch_ ? launch_->execution().summary() : summary_;
+    }
+
+private:
+    void serve(dataflow::Execution& execution, runtime::Shard& shard, runtime::Duration spin) {
+        block_signals();
+        pthread_setname_np(pthread_self(), fmt::format("keyline-{}", shard.index()).c_str());
+        Buffer::recycle_on_this_thread(execution.budget().recycled);
+        std::optional<Error> error;
+        try {
+            shard.run(execution.is_over(), spin);
+        } catch (const std::bad_alloc&) {
+            error.emplace("out of memory; give the job a smaller budget");
+        } catch (const std::exception& failure) {
+            error.emplace(failure.what());
+        } catch (...) {
+            error.emplace("a function of the job threw something that is no std::exception");
+        }
+        execution.end();
+        shard.cancel_transfers();
+
+        const std::lock_guard lock(mutex_);
+        if (!error_) error_ = std::move(error);
+        if (--running_ != 0) return;
+        // The last shard clears up, so that files are closed and the state folder is free when `wait` returns.
+        summary_ = execution.summary();
+        launch_.reset();
+        changed_.notify_all();
+    }
+
+    void announce() {
+        const std::lock_guard lock(mutex_);
+        changed_.notify_all();
+    }
+
+    std::unique_ptr<runtime::Platform> platform_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::optional<io::Launch> launch_;  // Until the job has ended.
+    const bool keeps_state_;
+    unsigned running_;
+    std::optional<Error> error_;
+    Summary summary_;
+    std::vector<std::jthread> threads_;
+};
+
+RunningJob::RunningJob(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options)
+    : run_(std::make_unique<detail::Run>(graph, completed(options))) {}
+
+RunningJob::RunningJob(RunningJob&& other) noexcept = default;
+
+RunningJob& RunningJob::operator=(RunningJob&& other) noexcept {
+    const RunningJob replaced = std::move(*this);
+    run_ = std::move(other.run_);
+    return *this;
+}
+
+RunningJob::~RunningJob() {
+    if (run_) stop();
+}
+
+void RunningJob::stop() noexcept { run_->stop(); }
+Summary RunningJob::wait() { return run_->wait(); }
+bool RunningJob::wait_for(std::chrono::microseconds timeout) { return run_->wait_for(timeout); }
+void RunningJob::checkpoint() { run_->checkpoint(); }
+Summary RunningJob::metrics() const { return run_->metrics(); }
+
+}  // namespace keyline

@@ -1,0 +1,78 @@
+#include "runtime/file.hpp"
+
+#include "runtime/descriptor.hpp"
+
+namespace keyline::runtime {
+
+File::File(FileSystem& files, const std::string& path, Access access)
+    : files_(files), name_(path), descriptor_(files.open(path, access)) {}
+
+File::File(FileSystem& files, Access access)
+    : files_(files),
+      name_(access == Access::read ? "standard input" : "standard output"),
+      descriptor_(files.duplicate(access == Access::read ? STDIN_FILENO : STDOUT_FILENO)) {}
+
+Task<std::size_t> File::read(Shard& shard, std::span<char> room, std::uint64_t offset) const {
+    std::size_t done = 0;
+    for (std::size_t moved = 1; moved != 0 && done < room.size(); done += moved) {
+        Transfer rest =
+            transfer(Transfer::Kind::read, {room.data(), room.size()}, static_cast<std::int64_t>(offset), done);
+        co_await shard.perform(rest);
+        moved = checked(rest.result, "read ");
+    }
+    co_return done;
+}
+
+Task<std::optional<std::size_t>> File::read_stream(Shard& shard, std::span<char> room,
+                                                   const std::atomic<bool>& give_up) const {
+    Transfer some = transfer(Transfer::Kind::read, {room.data(), room.size()}, Transfer::stream, 0);
+    co_await shard.perform(some, &give_up);
+    if (some.result == -ECANCELED) co_return std::nullopt;
+    co_return checked(some.result, "read ");
+}
+
+Task<> File::write(Shard& shard, std::string_view bytes, std::int64_t offset) const {
+    for (std::size_t done = 0; done < bytes.size();) {
+        Transfer rest = transfer(Transfer::Kind::write, bytes, offset, done);
+        co_await shard.perform(rest);
+        done += checked(rest.result == 0 ? -EIO : rest.result, "write ");
+    }
+}
+
+std::string File::read_now(std::uint64_t offset, std::size_t most) const {
+    std::string bytes(most, '\0');
+    std::size_t done = 0;
+    for (std::size_t moved = 1; moved != 0 && done < most; done += moved) {
+        const Transfer rest = transfer(Transfer::Kind::read, bytes, static_cast<std::int64_t>(offset), done);
+        moved = checked(files_.transfer(rest), "read ");
+    }
+    bytes.resize(done);
+    return bytes;
+}
+
+void File::write_now(std::string_view bytes, std::uint64_t offset) const {
+    for (std::size_t done = 0; done < bytes.size();) {
+        const Transfer rest = transfer(Transfer::Kind::write, bytes, static_cast<std::int64_t>(offset), done);
+        const std::int64_t result = files_.transfer(rest);
+        done += checked(result == 0 ? -EIO : result, "write ");
+    }
+}
+
+void File::truncate(std::uint64_t size) const { checked(files_.truncate(descriptor_, size), "shorten "); }
+
+void File::sync() const { checked(files_.sync(descriptor_), "sync "); }
+
+Transfer File::transfer(Transfer::Kind kind, std::string_view bytes, std::int64_t offset, std::size_t done) const {
+    return {.kind = kind,
+            .descriptor = descriptor_,
+            .data = const_cast<char*>(bytes.data()) + done,
+            .size = bytes.size() - done,
+            .offset = offset == Transfer::stream ? offset : offset + static_cast<std::int64_t>(done)};
+}
+
+std::size_t File::checked(std::int64_t result, const char* verb) const {
+    if (result < 0) throw_system_error(verb + name_, static_cast<int>(-result));
+    return static_cast<std::size_t>(result);
+}
+
+}  // namespace keyline::runtime

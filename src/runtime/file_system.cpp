@@ -1,0 +1,144 @@
+#include "runtime/file_system.hpp"
+
+#include "runtime/descriptor.hpp"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+namespace keyline::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+FileStatus from_stat(const struct stat& found) {
+    using Kind = FileStatus::Kind;
+    const Kind kind = S_ISREG(found.st_mode) ? Kind::file : S_ISDIR(found.st_mode) ? Kind::folder : Kind::stream;
+    return {kind, static_cast<std::uint64_t>(found.st_size), found.st_dev, found.st_ino};
+}
+
+std::int64_t or_errno(std::int64_t result) { return result < 0 ? -errno : result; }
+
+class RealFileSystem final : public FileSystem {
+public:
+    int open(const std::string& path, Access access) override {
+        int flags = O_RDONLY;
+        if (access != Access::read) {
+            // A pipe that is open for reading too would never tell us that its reader has gone.
+            const auto found = status(path);
+            flags = found && found->kind == FileStatus::Kind::stream ? O_WRONLY : O_RDWR | O_CREAT;
+        }
+        const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, access == Access::write ? 0666 : 0600);
+        if (descriptor < 0) throw_system_error((access == Access::read ? "read " : "write ") + path);
+        return descriptor;
+    }
+
+    int duplicate(int standard) override {
+        const int descriptor = fcntl(standard, F_DUPFD_CLOEXEC, 3);
+        if (descriptor < 0) throw_system_error(standard == 0 ? "read standard input" : "write standard output");
+        return descriptor;
+    }
+
+    void close(int descriptor) noexcept override { ::close(descriptor); }
+
+    std::int64_t transfer(const Transfer& transfer) override {
+        const bool reads = transfer.kind == Transfer::Kind::read;
+        const int descriptor = transfer.descriptor;
+        ssize_t moved = 0;
+        do {
+            if (transfer.offset == Transfer::stream) {
+                moved = reads ? read(descriptor, transfer.data, transfer.size)
+                              : write(descriptor, transfer.data, transfer.size);
+            } else {
+                moved = reads ? pread(descriptor, transfer.data, transfer.size, transfer.offset)
+                              : pwrite(descriptor, transfer.data, transfer.size, transfer.offset);
+            }
+        } while (moved < 0 && errno == EINTR);
+        return or_errno(moved);
+    }
+
+    std::int64_t truncate(int descriptor, std::uint64_t size) override {
+        return or_errno(ftruncate(descriptor, static_cast<off_t>(size)));
+    }
+
+    std::int64_t sync(int descriptor) override { return or_errno(fdatasync(descriptor)); }
+
+    FileStatus status(int descriptor) override {
+        struct stat found{};
+        if (fstat(descriptor, &found) != 0) throw_system_error("inspect an open file");
+        return from_stat(found);
+    }
+
+    bool try_lock(int descriptor) override {
+        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) return true;
+        if (errno != EWOULDBLOCK) throw_system_error("lock a file");
+        return false;
+    }
+
+    std::optional<FileStatus> status(const std::string& path) override {
+        struct stat found{};
+        if (stat(path.c_str(), &found) == 0) return from_stat(found);
+        if (errno != ENOENT && errno != ENOTDIR) throw_system_error("inspect " + path);
+        return std::nullopt;
+    }
+
+    std::vector<std::string> match(const std::string& pattern) override {
+        glob_t found{};
+        const auto unreadable = [](const char*, int code) { return code == ENOENT || code == ENOTDIR ? 0 : 1; };
+        const int outcome = glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE, unreadable, &found);
+        const int code = errno;
+        std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+        globfree(&found);
+        if (outcome != 0 && outcome != GLOB_NOMATCH) throw_system_error("list " + pattern, code);
+        return paths;
+    }
+
+    std::vector<std::string> list(const std::string& folder) override {
+        std::error_code failure;
+        std::vector<std::string> names;
+        for (fs::directory_iterator entry(folder, failure), end; entry != end; entry.increment(failure)) {
+            names.push_back(entry->path().filename());
+        }
+        if (failure) throw_system_error("list " + folder, failure.value());
+        return names;
+    }
+
+    void make_folder(const std::string& path) override {
+        std::error_code failure;
+        if (fs::create_directories(path, failure)) fs::permissions(path, fs::perms::owner_all, failure);
+        if (failure) throw_system_error("make the folder " + path, failure.value());
+    }
+
+    void rename(const std::string& from, const std::string& to) override {
+        if (::rename(from.c_str(), to.c_str()) != 0) throw_system_error("rename " + from + " to " + to);
+    }
+
+    void remove(const std::string& path) override {
+        std::error_code failure;
+        fs::remove_all(path, failure);
+        if (failure) throw_system_error("remove " + path, failure.value());
+    }
+
+    void sync_folder(const std::string& path) override {
+        const std::string action = "sync the folder " + path;
+        const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), action.c_str());
+        if (fsync(folder.get()) != 0) throw_system_error(action);
+    }
+};
+
+}  // namespace
+
+FileSystem& real_file_system() {
+    static RealFileSystem files;
+    return files;
+}
+
+std::string folder_of(const std::string& path) {
+    const fs::path folder = fs::path(path).parent_path();
+    return folder.empty() ? "." : folder.string();
+}
+
+}  // namespace keyline::runtime

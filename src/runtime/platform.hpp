@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/names.hpp"
+#include "runtime/file_system.hpp"
+#include "runtime/reactor.hpp"
+
+#include <functional>
+
+namespace keyline::runtime {
+
+/// All that a job takes from the world. Any thread may call it.
+class Platform {
+public:
+    virtual ~Platform() = default;
+
+    virtual FileSystem& files() = 0;
+    virtual std::unique_ptr<Reactor> make_reactor() = 0;
+
+    /// The time of day, which may jump.
+    virtual Micros wall_clock() = 0;
+    /// The time since some fixed moment.
+    virtual Duration steady_clock() = 0;
+
+    /// Runs work that blocks, away from the shards. It must not throw.
+    virtual void offload(std::function<void()> work) = 0;
+    /// When this returns, no such work is running or will run.
+    virtual void end_offloads() noexcept = 0;
+};
+
+/// Real files, clocks and threads. Its reactors use io_uring, unless that is forbidden or the environment has
+/// `KEYLINE_REACTOR=epoll`.
+std::unique_ptr<Platform> make_real_platform();
+
+}  // namespace keyline::runtime

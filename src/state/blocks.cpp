@@ -1,0 +1,56 @@
+#include "state/blocks.hpp"
+
+#include "state/keeper.hpp"
+
+namespace keyline::state {
+
+Blocks::Blocks(Space& space, SlotLayout layout, TableId id, bool restored) : kind_{space, std::move(layout), id} {
+    if (restored) std::swap(stored_from_, stored_to_);
+    kind_.on_emptied = [this](const HotTable& table) {
+        const auto found = tables_.find(*table.block());
+        // Whoever else holds the table, besides this and the keeper, is about to use it.
+        if (found == tables_.end() || found->second.get() != &table || found->second.use_count() > 2) return;
+        stored_from_ = std::min(stored_from_, found->first);
+        stored_to_ = std::max(stored_to_, found->first);
+        tables_.erase(found);
+    };
+}
+
+std::shared_ptr<HotTable> Blocks::table(Block block) {
+    const auto after = tables_.lower_bound(block);
+    if (after != tables_.end() && after->first == block) return after->second;
+    return tables_.emplace_hint(after, block, std::make_shared<HotTable>(kind_, block, may_be_stored(block)))->second;
+}
+
+runtime::Task<std::optional<Block>> Blocks::first_from(Block from) {
+    while (true) {
+        const auto table = tables_.lower_bound(from);
+        const std::optional<Block> in_memory = table == tables_.end() ? std::nullopt : std::optional(table->first);
+        const Block least_stored = std::max(from, stored_from_);
+        if (least_stored > stored_to_ || (in_memory && *in_memory <= least_stored)) co_return in_memory;
+
+        const std::size_t tables_before = tables_.size();
+        const std::optional<Block> stored = co_await first_stored_block(kind_, least_stored);
+        if (tables_.size() != tables_before) continue;  // One has gone to the store meanwhile.
+        if (!stored) stored_to_ = least_stored == std::numeric_limits<Block>::min() ? least_stored : least_stored - 1;
+        if (!stored || (in_memory && *in_memory < *stored)) co_return in_memory;
+        co_return stored;
+    }
+}
+
+Scan Blocks::scan(Block block) {
+    const auto found = tables_.find(block);
+    return {kind_, block, found == tables_.end() ? nullptr : found->second};
+}
+
+void Blocks::drop_before(Block block) {
+    floor_ = std::max(floor_, block);
+    tables_.erase(tables_.begin(), tables_.lower_bound(block));
+}
+
+void Blocks::release_dropped() {
+    const Keeper& keeper = kind_.space.keeper();
+    keeper.storage().raise_floor(kind_.id, keeper.shard().index(), floor_);
+}
+
+}  // namespace keyline::state

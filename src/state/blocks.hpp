@@ -1,0 +1,45 @@
+#pragma once
+
+#include "state/scan.hpp"
+
+#include <map>
+
+namespace keyline::state {
+
+/// State that is filed by time: a table for each block of time that has entries. Blocks are dropped whole, from the
+/// earliest on. One that is wholly in the store takes no memory.
+class Blocks {
+public:
+    /// If it is `restored`, the store may have any block.
+    Blocks(Space& space, SlotLayout layout, TableId id, bool restored);
+    Blocks(const Blocks&) = delete;
+    Blocks& operator=(const Blocks&) = delete;
+    ~Blocks() = default;
+
+    /// The block's table, made if need be.
+    std::shared_ptr<HotTable> table(Block block);
+
+    /// The first block from this one on that may have entries.
+    runtime::Task<std::optional<Block>> first_from(Block from);
+    /// Only for a block that `first_from` gave.
+    Scan scan(Block block);
+
+    /// For blocks that do not spill: gives up all tables.
+    std::map<Block, std::shared_ptr<HotTable>> take_all() { return std::exchange(tables_, {}); }
+
+    void drop_before(Block block);
+    /// Lets the store drop what `drop_before` has. The space must not be frozen.
+    void release_dropped();
+
+private:
+    bool may_be_stored(Block block) const { return stored_from_ <= block && block <= stored_to_; }
+
+    TableKind kind_;
+    std::map<Block, std::shared_ptr<HotTable>> tables_;
+    // Blocks with no table have entries in the store only within this range.
+    Block stored_from_ = std::numeric_limits<Block>::max();
+    Block stored_to_ = std::numeric_limits<Block>::min();
+    Block floor_ = std::numeric_limits<Block>::min();
+};
+
+}  // namespace keyline::state

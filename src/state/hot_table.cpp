@@ -1,0 +1,221 @@
+#include "state/hot_table.hpp"
+
+#include "state/keeper.hpp"
+
+#include <algorithm>
+
+namespace keyline::state {
+namespace {
+
+/// A table, its first segment, and their places in lists and maps.
+constexpr std::size_t overhead_bytes = sizeof(HotTable) + sizeof(Segment) + 160;
+/// Beyond this a table misses the second-level cache, and slots are fetched ahead of their use.
+constexpr std::size_t cached_bytes = 1 << 20;
+constexpr std::size_t rows_ahead = 32;
+/// A state is measured about once in as many changes as it has multiples of this, which bounds the cost per change.
+constexpr std::size_t bytes_per_measure = 256;
+
+}  // namespace
+
+HotTable::HotTable(const TableKind& kind, std::optional<Block> block, bool backed, std::size_t expected_size)
+    : kind_(kind), block_(block), backed_(backed), tracked_(backed) {
+    Keeper& keeper = kind.space.keeper();
+    const unsigned shard = keeper.shard().index();
+    first_group_ = first_group_of(shard, keeper.storage().shard_count());
+    groups_ = first_group_of(shard + 1, keeper.storage().shard_count()) - first_group_;
+    // A table that is filled in the slot order of another clusters badly if they hash alike.
+    segments_.push_back(make_segment(expected_size, kind.space.spills() ? 0 : 1));
+    kind.space.account() += overhead_bytes;
+    if (kind.space.spills()) listed_ = keeper.tables_.insert(keeper.tables_.end(), this);
+}
+
+HotTable::~HotTable() {
+    kind_.space.account() -= overhead_bytes + order_.places.size() * sizeof(std::uint64_t);
+    if (kind_.space.spills()) kind_.space.keeper().tables_.erase(listed_);
+}
+
+std::size_t HotTable::size() const {
+    std::size_t size = 0;
+    for (const auto& segment : segments_) size += segment->size();
+    return size;
+}
+
+HotTable::Pin HotTable::pin() {
+    ++pins_;
+    return {nullptr, [self = shared_from_this()](void*) {
+                if (--self->pins_ == 0) self->kind_.space.keeper().note_unpinned();
+            }};
+}
+
+template <class Key>
+HotTable::Place HotTable::find(const Key& key) const {
+    Segment& segment = *segments_[segments_.size() == 1 ? 0 : segment_number(key.group())];
+    return {&segment, segment.view().find(key, segment.view().home(key.hash()))};
+}
+
+template <class Key>
+HotTable::Place HotTable::find_or_insert(const Key& key) {
+    Place place = find(key);
+    if (place.segment->is_taken(place.index)) return place;
+    if (place.segment->is_full() || place.segment->is_clustered()) [[unlikely]] {
+        make_room(*place.segment);
+        return find_or_insert(key);
+    }
+    place.segment->insert(place.index, key);
+    return place;
+}
+
+HotTable::Place HotTable::find(const Keys& keys, std::size_t row) const {
+    return keys.are_words() ? find(WordKey(keys, row)) : find(ByteKey(keys, row));
+}
+
+HotTable::Place HotTable::find_or_insert(const Keys& keys, std::size_t row) {
+    return keys.are_words() ? find_or_insert(WordKey(keys, row)) : find_or_insert(ByteKey(keys, row));
+}
+
+/// False if entries moved, so that the states that it has found are no longer right.
+template <class Key, bool Tracked, bool Large>
+bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restrict states) {
+    const std::size_t end = keys.size();
+    const std::size_t state_offset = kind_.layout.state_offset;
+    const std::uint64_t rebuilds = rebuilds_;
+    const Segment::View only = segments_.front()->view();
+    const bool segmented = Large && segments_.size() > 1;
+    const std::uint64_t* const words = keys.words().data();
+    const auto key_at = [&](std::size_t row) {
+        if constexpr (std::is_same_v<Key, WordKey>) {
+            return WordKey(words[row]);
+        } else {
+            return ByteKey(keys, row);
+        }
+    };
+    const auto fetch = [&](std::size_t row) {
+        const Key key = key_at(row);
+        const Segment::View& view = segmented ? segments_[segment_number(key.group())]->view() : only;
+        const std::size_t home = view.home(key.hash());
+        __builtin_prefetch(view.slot(home), 1);
+        __builtin_prefetch(view.slot(home + 1) + sizeof key.tag, 1);
+        if (Tracked) __builtin_prefetch(view.flags + home, 1);
+    };
+
+    for (std::size_t row = begin; Large && row < std::min(end, begin + rows_ahead); ++row) fetch(row);
+    for (std::size_t row = begin; row < end; ++row) {
+        if (Large && row + rows_ahead < end) fetch(row + rows_ahead);
+        const Key key = key_at(row);
+        const Segment::View& view = segmented ? segments_[segment_number(key.group())]->view() : only;
+        std::size_t index = view.home(key.hash());
+        if (!key.is_in(view.slot(index))) [[unlikely]] {
+            index = view.find(key, index);
+            if (read_as<std::uint64_t>(view.slot(index)) == 0) {
+                find_or_insert(key);
+                if (rebuilds_ != rebuilds) return false;
+            }
+        }
+        states[row] = view.slot(index) + state_offset;
+        if constexpr (Tracked) {
+            std::uint8_t& flags = view.flags[index];
+            if ((flags & (pending | erased)) != 0) [[unlikely]] {
+                before_change(find(key));
+            }
+            flags |= dirty | used | (flags & used) << 1;
+        }
+    }
+    return true;
+}
+
+template <class Key>
+void HotTable::resolve_as(const Keys& keys, std::size_t begin, void** states) {
+    for (bool done = false; !done;) {
+        if (segments_.size() > 1 || segments_.front()->bytes() > cached_bytes) {
+            done = tracked_ ? try_resolve<Key, true, true>(keys, begin, states)
+                            : try_resolve<Key, false, true>(keys, begin, states);
+        } else {
+            done = tracked_ ? try_resolve<Key, true, false>(keys, begin, states)
+                            : try_resolve<Key, false, false>(keys, begin, states);
+        }
+    }
+}
+
+void HotTable::resolve(const Keys& keys, std::size_t begin, void** states) {
+    KEYLINE_CHECK(keys.are_words() == kind_.layout.word_keys);
+    keys.are_words() ? resolve_as<WordKey>(keys, begin, states) : resolve_as<ByteKey>(keys, begin, states);
+}
+
+void HotTable::measure(std::span<void* const> states) {
+    if (kind_.layout.type->plain) return;
+    for (void* state : states) {
+        if (kind_.space.keeper().one_in(Segment::measured(state) / bytes_per_measure)) measure(state);
+    }
+}
+
+void HotTable::measure(void* state) {
+    if (kind_.layout.type->plain) return;
+    std::uint32_t& measured = Segment::measured(state);
+    kind_.space.account() -= measured;
+    measured = static_cast<std::uint32_t>(std::min<std::size_t>(kind_.layout.type->heap_bytes(state), UINT32_MAX));
+    kind_.space.account() += measured;
+}
+
+std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned salt) const {
+    // Doubling moves entries less often, and growing by less leaves fewer slots empty.
+    const std::size_t room =
+        entries + 2 + (kind_.space.keeper().is_short_of_memory() ? entries * 2 / 5 : entries - entries / 8);
+    std::size_t capacity = room * 4 / 3 + 2;
+    if (Segment::most_entries(capacity, kind_.layout.stride) < room) capacity *= 2;
+    return std::make_unique<Segment>(kind_.layout, capacity, salt, kind_.space.account());
+}
+
+void HotTable::make_room(Segment& segment) {
+    const Keeper& keeper = kind_.space.keeper();
+    const bool too_large = segment.bytes() + segment.heap_bytes() > keeper.segment_bytes();
+    if (too_large && kind_.space.spills() && 2 * segments_.size() <= groups_) return split();
+
+    const auto number = std::ranges::find(segments_, &segment, &std::unique_ptr<Segment>::get) - segments_.begin();
+    drop_erased(number, segment.salt() + (segment.is_clustered() ? 1 : 0));
+}
+
+void HotTable::drop_erased(std::size_t number, unsigned salt) {
+    rebuild(number, salt, [this](std::uint8_t flags) { return (flags & erased) == 0 || !is_in_store(flags); });
+}
+
+bool HotTable::is_in_store(std::uint8_t flags) const {
+    // An erased entry may be clean while its deletion is still on its way, and has to hide the store's copy until then.
+    return (flags & (dirty | pending)) == 0 && ((flags & erased) == 0 || !kind_.space.keeper().is_writing());
+}
+
+void HotTable::rebuild(std::size_t number, unsigned salt, const std::function<bool(std::uint8_t)>& keep) {
+    Segment& old = *segments_[number];
+    std::size_t kept = old.size();
+    for (std::size_t index = 0; tracked_ && index < old.end(); ++index) {
+        if (old.is_taken(index) && !keep(old.flags(index))) --kept;
+    }
+    std::unique_ptr<Segment> fresh = make_segment(kept, salt);
+    for (std::size_t index = 0; index < old.end(); ++index) {
+        if (old.is_taken(index) && (kept == old.size() || keep(old.flags(index)))) fresh->adopt(old, index, tracked_);
+    }
+    segments_[number] = std::move(fresh);
+    ++rebuilds_;
+}
+
+void HotTable::split() {
+    std::vector<std::unique_ptr<Segment>> old = std::exchange(segments_, {});
+    segments_.resize(2 * old.size());
+    // Each group goes to one of the two halves of the segment that it was in.
+    segments_per_group_ = old.size() == 1 ? (2 << 20) / groups_ : 2 * segments_per_group_;
+    for (std::size_t number = 0; number < old.size(); ++number) {
+        const std::unique_ptr<Segment> whole = std::move(old[number]);
+        Array<std::uint8_t> halves(whole->end());
+        std::array<std::size_t, 2> sizes{};
+        for (std::size_t index = 0; index < whole->end(); ++index) {
+            if (whole->is_taken(index)) ++sizes[halves[index] = segment_number(whole->group(index)) % 2];
+        }
+        for (const int half : {0, 1}) segments_[2 * number + half] = make_segment(sizes[half], whole->salt());
+        for (std::size_t index = 0; index < whole->end(); ++index) {
+            if (whole->is_taken(index)) segments_[2 * number + halves[index]]->adopt(*whole, index, tracked_);
+        }
+    }
+    next_victim_ *= 2;
+    ++rebuilds_;
+}
+
+}  // namespace keyline::state

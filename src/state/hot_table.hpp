@@ -1,0 +1,145 @@
+#pragma once
+
+#include "runtime/task.hpp"
+#include "state/segment.hpp"
+#include "state/store_key.hpp"
+#include "state/writes.hpp"
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <vector>
+
+namespace keyline::state {
+
+class HotTable;
+class Space;
+
+/// What the tables of one kind in one operator have in common.
+struct TableKind {
+    Space& space;
+    SlotLayout layout;
+    TableId id = 0;
+    /// Called when all of a table's entries have gone to the store.
+    std::function<void(const HotTable&)> on_emptied;
+};
+
+/// Live states by key, on one shard: a write-back cache in front of the store. It is cut into segments by key group, so
+/// that growing it or evicting from it takes little time and memory at once.
+///
+/// State pointers hold until the next `resolve`, `load` or `erase`, and never across a suspension unless the table is
+/// pinned.
+class HotTable : public std::enable_shared_from_this<HotTable> {
+public:
+    /// A table that is `backed` may have entries that are only in the store.
+    HotTable(const TableKind& kind, std::optional<Block> block, bool backed, std::size_t expected_size = 0);
+    HotTable(const HotTable&) = delete;
+    HotTable& operator=(const HotTable&) = delete;
+    ~HotTable();
+
+    const TableKind& kind() const { return kind_; }
+    std::optional<Block> block() const { return block_; }
+    bool is_backed() const { return backed_; }
+    /// The entries in memory.
+    std::size_t size() const;
+
+    /// Brings those of the keys from `begin` on that are only in the store into memory, with one sorted read away from
+    /// the shard. A backed table needs this just before `resolve`.
+    runtime::Task<> load(const Keys& keys, std::size_t begin = 0);
+    /// The same, but blocks the shard.
+    void load_now(const Keys& keys);
+    /// Sets `states[row]` for each row from `begin` on. A key that is not there gets an initial state.
+    void resolve(const Keys& keys, std::size_t begin, void** states);
+    /// Notes what the states own, now that they may have changed.
+    void measure(std::span<void* const> states);
+    /// Removes the keys, whether or not they are in memory.
+    void erase(const Keys& keys);
+
+    /// Calls `visit(key, state)` for each entry in memory, in no order.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        Segment::KeySpace space;
+        for (const auto& segment : segments_) {
+            for (std::size_t index = 0; index < segment->end(); ++index) {
+                if (segment->is_taken(index)) visit(segment->key(index, space), segment->state(index));
+            }
+        }
+    }
+
+    /// Keeps entries from being evicted while it lives.
+    using Pin = std::shared_ptr<void>;
+    Pin pin();
+
+private:
+    friend class Keeper;
+    friend class Scan;
+    friend class Space;
+    friend class HotTable;
+    class Space;
+
+    struct ColdRead;
+    struct Place {
+        Segment* segment;
+        std::size_t index;
+    };
+
+    // In hot_table.cpp: finding and growing.
+    std::size_t segment_number(unsigned group) const { return (group - first_group_) * segments_per_group_ >> 20; }
+    template <class Key>
+    Place find(const Key& key) const;
+    template <class Key>
+    Place find_or_insert(const Key& key);
+    template <class Key, bool Tracked, bool Large>
+    bool try_resolve(const Keys& keys, std::size_t begin, void** states);
+    template <class Key>
+    void resolve_as(const Keys& keys, std::size_t begin, void** states);
+    Place find(const Keys& keys, std::size_t row) const;
+    Place find_or_insert(const Keys& keys, std::size_t row);
+    void make_room(Segment& segment);
+    void drop_erased(std::size_t number, unsigned salt);
+    bool is_in_store(std::uint8_t flags) const;
+    void split();
+    std::unique_ptr<Segment> make_segment(std::size_t entries, unsigned salt) const;
+    /// Replaces a segment by one with the entries for which `keep` holds.
+    void rebuild(std::size_t number, unsigned salt, const std::function<bool(std::uint8_t flags)>& keep);
+    void measure(void* state);
+
+    // In hot_table_store.cpp: what goes to the store and comes from it.
+    void track();
+    void before_change(Place place);
+    void write_store_key(std::string_view key, unsigned group, Array<char>& out) const;
+    void write_entry(Place place);
+    ColdRead find_misses(const Keys& keys, std::size_t begin) const;
+    void insert_found(const Keys& keys, const ColdRead& read);
+    /// Makes the dirty entries pending, and returns whether there are any.
+    bool mark_pending();
+    /// Writes some of the pending entries, and returns whether any may be left.
+    bool sweep_some();
+    /// False if it stopped because the keeper has enough to write.
+    bool write_dirty(std::size_t number, bool hot_too);
+    void evict_clean(std::size_t number, bool hot_too);
+
+    const TableKind& kind_;
+    std::optional<Block> block_;
+    bool backed_;
+    /// Until the store is involved every entry is dirty, and flags are neither read nor written.
+    bool tracked_ = false;
+    bool loading_ = false;
+    unsigned pins_ = 0;
+    unsigned first_group_;
+    unsigned groups_;
+    std::size_t segments_per_group_ = 0;  // Times 2^20.
+    std::vector<std::unique_ptr<Segment>> segments_;
+    /// Changes whenever entries move.
+    std::uint64_t rebuilds_ = 0;
+    std::size_t next_victim_ = 0;
+    std::list<HotTable*>::iterator listed_;
+
+    /// The entries in key order, for as long as none is added or moved.
+    struct Order {
+        Array<std::uint64_t> places;
+        std::uint64_t rebuilds = 0;
+    } order_;
+};
+
+}  // namespace keyline::state

@@ -1,0 +1,116 @@
+#pragma once
+
+#include "state/hot_table.hpp"
+#include "state/storage.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace keyline::state {
+
+/// Keeps one shard's hot tables within their share of the budget, and writes their changes for checkpoints. It is the
+/// only one on the shard that writes to the store, one batch at a time, and an entry leaves memory only once it is
+/// there. Everything here belongs to the shard's thread.
+class Keeper {
+public:
+    Keeper(runtime::Shard& shard, Storage& storage, std::size_t budget_bytes);
+
+    runtime::Shard& shard() const { return shard_; }
+    Storage& storage() const { return storage_; }
+
+    /// The keeper's coroutine, which never ends.
+    runtime::Task<> run();
+
+    /// Moves all of a table to the store. Nothing may use the table meanwhile.
+    runtime::Task<> flush(std::shared_ptr<HotTable> table);
+
+    /// Gives up the tables that it is working on, so that their operators may go.
+    void let_go() noexcept {
+        unswept_.clear();
+        to_flush_.clear();
+    }
+
+    bool could_hold(std::size_t more_bytes) const { return bytes() + more_bytes <= limit_; }
+
+private:
+    friend class HotTable;
+    friend class Space;
+
+    std::size_t bytes() const { return table_bytes_ + outgoing_.bytes() + writing_bytes_; }
+    bool is_short_of_memory() const { return table_bytes_ > limit_ / 3; }
+    std::size_t reachable_limit() const { return std::max(limit_, unevictable_ + 3 * write_bytes_); }
+    bool should_evict() const { return table_bytes_ + 2 * write_bytes_ > reachable_limit(); }
+    /// The size at which a table's segments are split.
+    std::size_t segment_bytes() const { return write_bytes_ / 3; }
+
+    Writes& outgoing() { return outgoing_; }
+    bool is_writing() const { return writing_bytes_ != 0 || !outgoing_.empty(); }
+    bool has_enough_to_write() const { return outgoing_.bytes() >= write_bytes_; }
+    bool has_too_much_to_write() const { return outgoing_.bytes() >= 2 * write_bytes_; }
+
+    void note_unpinned() { unevictable_ = 0; }
+    /// True about once in `count` calls, and always for 0.
+    bool one_in(std::size_t count) { return count <= 1 || (chance_ += 0x9E3779B9) < UINT32_MAX / count; }
+
+    std::size_t readers_for(std::size_t keys) const;
+    runtime::Task<> read(std::size_t keys, std::size_t readers, const std::function<void(std::size_t)>& read_part);
+
+    runtime::Task<> write();
+    runtime::Task<> sweep();
+    runtime::Task<> evict();
+    runtime::Task<> flush_one();
+    static bool can_flush(const std::shared_ptr<HotTable>& table);
+    void pass_victim();
+
+    runtime::Shard& shard_;
+    Storage& storage_;
+    const std::size_t limit_;
+    const std::size_t write_bytes_;
+
+    std::list<HotTable*> tables_;  // The next to be evicted from is first.
+    std::size_t table_bytes_ = 0;
+    Writes outgoing_;
+    std::size_t writing_bytes_ = 0;
+
+    std::deque<std::shared_ptr<HotTable>> unswept_;
+    std::size_t unswept_spaces_ = 0;
+    std::deque<std::shared_ptr<HotTable>> to_flush_;
+    /// What is left when nothing more can be evicted until a table is unpinned or thaws. Waiting for less could
+    /// deadlock.
+    std::size_t unevictable_ = 0;
+    std::size_t fruitless_turns_ = 0;
+    std::uint64_t last_cut_ = 0;
+
+    runtime::Duration time_per_read_{};
+    std::uint32_t chance_ = 0;
+};
+
+/// The tables of one operator on one shard.
+class Space {
+public:
+    /// The tables of a space that does not spill are outside the keeper's budget, and in no checkpoint.
+    Space(Keeper& keeper, bool spills) : keeper_(keeper), spills_(spills) {}
+    Space(const Space&) = delete;
+    Space& operator=(const Space&) = delete;
+    ~Space() = default;
+
+    Keeper& keeper() const { return keeper_; }
+    bool spills() const { return spills_; }
+    /// For a space that spills, that of all such on the shard.
+    std::size_t& account() { return spills_ ? keeper_.table_bytes_ : own_bytes_; }
+
+    /// Whether the operator may take another batch. It has to wait for this before each, with nothing pinned.
+    bool has_room() const;
+
+    /// What the tables hold now will be in the snapshot of this epoch.
+    void freeze(std::uint64_t epoch);
+    bool is_frozen() const { return frozen_for_ > keeper_.storage().last_cut(); }
+
+private:
+    Keeper& keeper_;
+    bool spills_;
+    std::size_t own_bytes_ = 0;
+    std::uint64_t frozen_for_ = 0;
+};
+
+}  // namespace keyline::state

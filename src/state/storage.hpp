@@ -1,0 +1,71 @@
+#pragma once
+
+#include "runtime/shard.hpp"
+#include "state/store.hpp"
+#include "state/store_key.hpp"
+#include "state/writes.hpp"
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+namespace keyline::state {
+
+/// What the shards of a run share of its state: the store, which is opened when it is first needed, and the progress of
+/// the snapshot being made. Any thread may call it.
+///
+/// A snapshot has to hold the state as it was at a barrier. So an operator freezes when the barrier passes: what it had
+/// changed until then is written, and nothing later is until the snapshot has been cut.
+class Storage {
+public:
+    Storage(OpenStore open, StoreOptions options, const runtime::Shards& shards, std::uint64_t epoch)
+        : open_(std::move(open)), options_(std::move(options)), shards_(shards), last_cut_(epoch) {}
+
+    unsigned shard_count() const { return shards_.size(); }
+    /// Whether the store starts with the entries of an earlier run.
+    bool is_restored() const { return !options_.snapshot.empty(); }
+
+    // These block.
+    Store& store();
+    void write(const Writes& writes);
+    /// Makes the snapshot, unless nothing has been written since the last, and lets frozen operators write again.
+    bool cut(std::uint64_t epoch, const std::string& folder);
+
+    /// Drops whole tables from the store, some time before the next snapshot.
+    void drop(TableId first, TableId count);
+    /// Says that a shard will never read the blocks before this one again. They are dropped once all have said so.
+    void raise_floor(TableId table, unsigned shard, Block block);
+
+    void note_frozen() { ++unswept_; }
+    void note_swept(std::size_t count);
+    bool is_swept() const { return unswept_ == 0; }
+    std::uint64_t last_cut() const { return last_cut_.load(std::memory_order_acquire); }
+
+    std::atomic<std::uint64_t> entries_read = 0;
+    std::atomic<std::uint64_t> entries_written = 0;
+
+private:
+    struct Floor {
+        std::vector<Block> of_shard;
+        Block dropped_to = std::numeric_limits<Block>::min();
+    };
+
+    void discard_unwanted();
+
+    const OpenStore open_;
+    const StoreOptions options_;
+    const runtime::Shards& shards_;
+
+    std::mutex opening_;
+    std::unique_ptr<Store> store_;
+
+    std::mutex mutex_;
+    std::map<TableId, Floor> floors_;
+    std::vector<std::pair<std::string, std::string>> dropped_;
+    std::uint64_t written_at_cut_ = 0;
+
+    std::atomic<std::size_t> unswept_ = 0;
+    std::atomic<std::uint64_t> last_cut_;
+};
+
+}  // namespace keyline::state
