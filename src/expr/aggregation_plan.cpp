@@ -9,6 +9,15 @@
 namespace keyline::expr {
 namespace {
 
+VectorPtr true_or_null(const Call& call) {
+    const Reader<Bool> holds(call[0]);
+    Array<std::uint8_t> nulls(call.size);
+    for (std::size_t row = 0; row < call.size; ++row) nulls[row] = holds[row] ^ 1;
+    auto out = each_row(call, [](Cell) { return true; });
+    out->set_nulls(nulls);
+    return out;
+}
+
 /// Collects the aggregate calls of a step's entries, and their arguments, each once.
 class CallCollector {
 public:
@@ -47,7 +56,7 @@ public:
 private:
     /// An aggregate skips a row with a null argument. No argument may fail for a row that the filter leaves out.
     static void apply_filter(const Node& condition, std::vector<Node>& arguments) {
-        if (arguments.empty()) arguments.push_back(constant_node<Bool>(Type(Kind::boolean), 1));
+        if (arguments.empty()) return arguments.push_back(then(condition, {"where", condition.type(), {true_or_null}}));
         for (Node& argument : arguments) {
             if (&argument != arguments.data() && !argument.can_fail) continue;
             argument = call_function("if", {condition, argument, constant_node(row::all_null({}, 1))}, condition.place);

@@ -48,7 +48,8 @@ Node number(const Syntax& syntax) {
     std::string help = suggestion(name, names);
     if (may_be_string)
         help += fmt::format("{}a string takes single quotes: '{}'", help.empty() ? "" : " If not, ", name);
-    if (help.empty() && !names.empty()) help = "the fields are " + list + (names.size() > most_listed ? ", ..." : "");
+    if (help.empty() && !names.empty())
+        help = fmt::format("the fields are {}{}", list, names.size() > most_listed ? ", ..." : "");
     if (help.empty() && record.kind() != Kind::record) help = "the value is not a record; `$value` is all of it";
     refuse(place, fmt::format("unknown field `{}`", name), help);
 }

@@ -24,7 +24,7 @@ void define_source(const Node& node, std::string& out) {
             out += quoted(name, '"');
         }
     }
-    out += "::" + node.source_type.to_string();
+    out.append("::").append(node.source_type.to_string());
 }
 
 void define(const Node& node, std::string& out) {

@@ -3,6 +3,8 @@
 #include "expr/interval.hpp"
 #include "expr/tokens.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 
 namespace keyline::expr {
@@ -150,7 +152,7 @@ private:
         const bool bare_number = operand.form == Form::number && operand.suffixes.empty() && operand.text[0] != '-';
         if (!bare_number || token.text == "+") return with(std::move(operand), call(token.text, token.place));
         // The least int has no positive twin to negate.
-        operand.text.insert(0, "-");
+        operand.text.insert(operand.text.begin(), '-');
         operand.place.begin = token.place.begin;
         return operand;
     }
@@ -195,7 +197,7 @@ private:
     void add_items(Syntax& parent, std::string_view close) {
         while (!tokens_.accept(close)) {
             parent.arguments.push_back(nested());
-            if (!tokens_.sees(close) && !tokens_.accept(",")) tokens_.expected("`,` or `" + std::string(close) + "`");
+            if (!tokens_.sees(close) && !tokens_.accept(",")) tokens_.expected(fmt::format("`,` or `{}`", close));
         }
     }
 

@@ -21,8 +21,21 @@ LEAVES = {
     "record": ["r", "u"],
 }
 
-PARTS = "year month day hour minute second millisecond microsecond quarter decade century millennium".split()
-DAY_PARTS = "week dow isodow doy isoyear yearweek".split()
+PARTS = [
+    "year",
+    "month",
+    "day",
+    "hour",
+    "minute",
+    "second",
+    "millisecond",
+    "microsecond",
+    "quarter",
+    "decade",
+    "century",
+    "millennium",
+]
+DAY_PARTS = ["week", "dow", "isodow", "doy", "isoyear", "yearweek"]
 ORDERED = [name for name in LEAVES if name not in ("small", "json")]
 
 FORMS = {
@@ -42,7 +55,10 @@ FORMS = {
     "float": [
         *(f"<float> {sign} <{other}>" for sign in "+-*/%" for other in ["float", "int", "decimal"]),
         *["<int> / <int>", "<decimal> / <decimal>", "<decimal> // <int>", "<float> // 2", "-<float>", "-2 ^ <small>"],
-        *(f"{name}(<float>)" for name in "abs round trunc floor ceil sqrt ln log log2 exp".split()),
+        *(
+            f"{name}(<float>)"
+            for name in ["abs", "round", "trunc", "floor", "ceil", "sqrt", "ln", "log", "log2", "exp"]
+        ),
         *["floor(<int>)", "round(h, <small>::integer)", "round(<float>, 2)", "trunc(h, 1)", "pow(h, <small>)"],
         *["<decimal>::double", "<int>::double", "epoch(<timestamp>)", "epoch(<interval>)", "log(2, <float>)"],
         *["date_part('epoch', <date>)", "coalesce(<int>, <float>)", "greatest(<decimal>, <float>)"],
@@ -50,14 +66,14 @@ FORMS = {
     "decimal": [
         *(f"<decimal> {sign} {other}" for sign in "+-" for other in ["<decimal>", "<int>", "1", "0.005"]),
         *["d * <decimal>", "<decimal> * <int>", "<decimal> * 2", "<int> * 1.5", "d % e", "e % <small>", "-<decimal>"],
-        *(f"{name}(<decimal>)" for name in "abs round trunc floor ceil".split()),
+        *(f"{name}(<decimal>)" for name in ["abs", "round", "trunc", "floor", "ceil"]),
         *["round(<decimal>, 1)", "round(d * 1.1, -1)", "round(<decimal>, 9)", "trunc(<decimal>, 1)"],
         *(f"cast(<{source}> as decimal(12,1))" for source in ["int", "float", "decimal", "bool"]),
         *["try_cast(<decimal> as decimal(5,4))", "num::decimal(6,2)", "coalesce(d, <int>)", "least(d, e, 1)"],
     ],
     "string": [
         *(f"<{source}>::varchar" for source in LEAVES),
-        *(f"{name}(<string>)" for name in "lower upper trim ltrim rtrim sha256 md5".split()),
+        *(f"{name}(<string>)" for name in ["lower", "upper", "trim", "ltrim", "rtrim", "sha256", "md5"]),
         *["trim(<string>, <string>)", "substr(<string>, <small>)", "substr(<string>, <small>, <small>)"],
         *["left(<string>, <small>)", "right(<string>, <small>)", "<string>[<small>]", "<string>[<small>:<small>]"],
         *["replace(<string>, <string>, <string>)", "<string> || <string>", "<string> || <int> || <date>"],

@@ -4,17 +4,21 @@ import pytest
 
 from expr.reference import FAILED, agree, load, make_rows, run_streams
 
-COLUMNS = "i f d w s p dt ts l r (ts-tu)".split()
-SUMMED = "k h d e".split()
+COLUMNS = ["i", "f", "d", "w", "s", "p", "dt", "ts", "l", "r", "(ts-tu)"]
+SUMMED = ["k", "h", "d", "e"]
 
 # A pair is keyline's spelling and DuckDB's. It breaks ties in a top n as it likes.
 AGGREGATES = [
-    *(f"{name}({column})" for name in "count first last any_value list".split() for column in COLUMNS),
-    *(f"{name}({column})" for name in ["min", "max"] for column in "i (f+0) d w s p dt ts l r (ts-tu)".split()),
+    *(f"{name}({column})" for name in ["count", "first", "last", "any_value", "list"] for column in COLUMNS),
+    *(
+        f"{name}({column})"
+        for name in ["min", "max"]
+        for column in ["i", "(f+0)", "d", "w", "s", "p", "dt", "ts", "l", "r", "(ts-tu)"]
+    ),
     *(f"count(distinct {column})" for column in COLUMNS),
     *(f"{name}({distinct}{column})" for name in ["sum", "avg"] for distinct in ["", "distinct "] for column in "kd"),
-    *(f"{name}({column})" for name in ["sum", "avg"] for column in "h f e".split()),
-    *(f"{name}({column})" for name in "stddev stddev_pop variance var_pop".split() for column in SUMMED),
+    *(f"{name}({column})" for name in ["sum", "avg"] for column in ["h", "f", "e"]),
+    *(f"{name}({column})" for name in ["stddev", "stddev_pop", "variance", "var_pop"] for column in SUMMED),
     *(f"{name}({value}, {by})" for name in ["arg_min", "arg_max"] for value, by in zip("islrd", "kfsdk", strict=True)),
     *["count(*)", "avg(i)", "sum(p)", "count_if(p)", "bool_and(p)", "bool_or(p)", "min(s, 2)", "max(d, 3)"],
     *(f"{call} filter (where p)" for call in ["count(*)", "sum(d)", "first(s)", "list(k)", "arg_max(s, k)"]),
