@@ -124,8 +124,7 @@ struct Sample {
 
 void report(benchmark::State& state, std::size_t rows, std::size_t bytes) {
     state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(bytes));
-    state.counters["per_row"] = {static_cast<double>(rows),
-                                 benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
+    state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(rows));
 }
 
 void decode(benchmark::State& state, const std::string& format, Shape (*make_shape)()) {

@@ -77,7 +77,7 @@ private:
             candidate.layout.separator = separator;
             candidate.layout.width = cells.size();
             Arena arena;
-            for (const Cell cell : cells) candidate.names.emplace_back(text_of(text, cell, arena));
+            for (const Cell cell : cells) add_name(candidate, text_of(text, cell, arena), cell.form);
             match(candidate);
             const bool same_line = best_ && best_->text.data() == text.data();
             if (!best_ || candidate.matched > best_->matched ||
@@ -86,6 +86,15 @@ private:
             }
         }
         return true;
+    }
+
+    void add_name(Candidate& candidate, std::string_view name, Cell::Form form) const {
+        CsvLayout& layout = candidate.layout;
+        const std::size_t column = candidate.names.size();
+        candidate.names.emplace_back(name);
+        if (!options_.header.value_or(true)) return;
+        if (form == Cell::bare && row::trimmed(name) != name) layout.padded.push_back(column);
+        if (form == Cell::quoted && !needs_quotes(name, layout.separator)) layout.always_quoted.push_back(column);
     }
 
     void match(Candidate& candidate) const {

@@ -10,6 +10,10 @@ struct CsvLayout : Layout {
     std::size_t least_width = 0;       // Columns with no name at the end of the header may be left out.
     std::vector<std::size_t> columns;  // Of each declared field.
     bool has_header = true;
+
+    // A column's name shows how its cells were written.
+    std::vector<std::size_t> padded;         // Its spaces are layout, not text.
+    std::vector<std::size_t> always_quoted;  // Its quotes do not tell an empty string from null.
 };
 
 /// Finds the separator and the columns at the start of a file. The frame is empty, and ends where the rows begin. It

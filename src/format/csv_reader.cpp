@@ -87,7 +87,8 @@ private:
             const std::size_t first = cells.size();
             const CsvRows::Row row = rows.next(cells);
             const std::size_t width = cells.size() - first;
-            if (rows.is_blank({cells.data() + first, width})) {
+            tidy({cells.data() + first, width}, chunk, layout);
+            if (row.fault == CsvRows::Fault::none && rows.is_blank({cells.data() + first, width})) {
                 cells.resize(first);
                 continue;
             }
@@ -103,6 +104,17 @@ private:
         }
         cells_ = std::move(cells);
         return {cells_, layout.width, layout.columns};
+    }
+
+    static void tidy(std::span<Cell> cells, std::string_view chunk, const CsvLayout& layout) {
+        for (const std::size_t column : layout.padded) {
+            if (column >= cells.size() || cells[column].form != Cell::bare) continue;
+            const Span kept = span_of(chunk, row::trimmed(chunk.substr(cells[column].begin, cells[column].size)));
+            cells[column] = {kept.begin, kept.size};
+        }
+        for (const std::size_t column : layout.always_quoted) {
+            if (column < cells.size() && cells[column].form == Cell::quoted) cells[column].form = Cell::bare;
+        }
     }
 
     static BadRecord explain(CsvRows::Row row, std::size_t width, const CsvLayout& layout) {

@@ -2,8 +2,18 @@
 
 #include "format/byte_finder.hpp"
 #include "format/cells.hpp"
+#include "row/number_text.hpp"
+#include "row/words.hpp"
 
 namespace keyline::format {
+
+inline bool needs_quotes(std::string_view text, char separator) {
+    if (text.empty() || row::is_space(text.front()) || row::is_space(text.back())) return true;
+    return row::words::any_of(text, [separator](row::words::Word word) {
+        using row::words::any_equal;
+        return any_equal(word, separator) | any_equal(word, '"') | any_equal(word, '\n') | any_equal(word, '\r');
+    });
+}
 
 /// Whether the quote at `at`, which is not inside quotes, starts a quoted cell. Anywhere else it is an ordinary byte.
 inline bool opens_cell(std::string_view text, std::size_t at, char separator) {

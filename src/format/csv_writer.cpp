@@ -1,8 +1,6 @@
-#include "format/cells.hpp"
+#include "format/csv_rows.hpp"
 #include "format/formats.hpp"
 #include "row/json_writer.hpp"
-#include "row/number_text.hpp"
-#include "row/words.hpp"
 
 #include <algorithm>
 
@@ -25,7 +23,7 @@ public:
         for (const row::Field& field : type_.fields()) {
             const std::size_t begin = line.size();
             line.append(field.name);
-            if (needs_quotes(field.name)) quote_from(begin, line);
+            if (needs_quotes(field.name, separator_)) quote_from(begin, line);
             line.push_back(separator_);
         }
         return std::string(line.begin(), line.end() - 1) + '\n';
@@ -80,15 +78,8 @@ private:
         const std::string_view text = kind == Kind::string ? source.values.values<std::string_view>()[row]
                                                            : std::string_view(out.begin() + begin, out.end());
         const bool may_spell_null = options_.nulls || kind == Kind::bytes;
-        if (needs_quotes(text) || (may_spell_null && spells_null(text, kind, options_))) quote_from(begin, out);
-    }
-
-    bool needs_quotes(std::string_view text) const {
-        if (text.empty() || row::is_space(text.front()) || row::is_space(text.back())) return true;
-        return row::words::any_of(text, [this](row::words::Word word) {
-            using row::words::any_equal;
-            return any_equal(word, separator_) | any_equal(word, '"') | any_equal(word, '\n') | any_equal(word, '\r');
-        });
+        if (needs_quotes(text, separator_) || (may_spell_null && spells_null(text, kind, options_)))
+            quote_from(begin, out);
     }
 
     /// Puts the last cell in quotes, in place.

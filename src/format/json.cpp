@@ -40,6 +40,9 @@ public:
 private:
     static std::string_view help_for(std::string_view text) {
         if (!row::is_utf8(text) || text.find('\0') != text.npos) return encoding_help;
+        if (text.find("NaN") != text.npos || text.find("Infinity") != text.npos) {
+            return "JSON has no NaN or Infinity; write null, or put the word in quotes";
+        }
         if (row::trimmed(text).starts_with('{')) return {};
         return "each record must be one JSON object; if the input is not JSON, set `format`";
     }

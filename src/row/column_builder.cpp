@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <limits>
 
 namespace keyline::row {
@@ -80,7 +81,7 @@ std::shared_ptr<Vector> ColumnBuilder::finish(std::size_t rows, const std::share
 
 std::string ColumnBuilder::help_for(std::string_view text) const {
     double number = 0;
-    const bool is_number = parse_float(text, number);
+    const bool is_number = parse_float(text, number) && std::isfinite(number);
     const bool has_digits = std::any_of(text.begin(), text.end(), is_digit);
     std::int64_t micros = 0;
     switch (kind()) {
@@ -94,7 +95,8 @@ std::string ColumnBuilder::help_for(std::string_view text) const {
         case Kind::timestamp:
             if (pattern_ || !has_digits) return {};
             if (is_number && epoch_decimals_) return "in that unit it is outside the years 0 to 9999; check the unit";
-            if (is_number) return "give the unit of an epoch number: timestamp(s), (ms), (us) or (ns)";
+            if (is_number && kind() == Kind::timestamp)
+                return "give the unit of an epoch number: timestamp(s), (ms), (us) or (ns)";
             return fmt::format("unless it is in ISO 8601, give its pattern, such as {}",
                                kind() == Kind::date ? "date('%d/%m/%Y')" : "timestamp('%d/%m/%Y %H:%M:%S')");
         default: return {};

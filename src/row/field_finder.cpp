@@ -9,10 +9,12 @@
 namespace keyline::row {
 namespace {
 
+constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE);
+
 std::string folded(std::string_view name) {
     utf8proc_uint8_t* mapped = nullptr;
-    const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(name.data()), std::ssize(name), &mapped,
-                                   static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE));
+    const auto size =
+        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(name.data()), std::ssize(name), &mapped, options);
     if (size < 0) return std::string(name);
     const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owned(mapped, std::free);
     return std::string(trimmed({reinterpret_cast<const char*>(mapped), static_cast<std::size_t>(size)}));

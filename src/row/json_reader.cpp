@@ -15,6 +15,12 @@ namespace ondemand = simdjson::ondemand;
 constexpr std::size_t group_bytes = 12 << 10;
 constexpr std::size_t group_padding = std::max(simdjson::SIMDJSON_PADDING, JsonKey::longest);
 
+/// A key as it is written, from after its opening quote, and then its colon.
+std::string_view up_to_value(ondemand::field& pair) {
+    const char* const value = pair.value().raw_json_token().data();
+    return {pair.key().raw(), value};
+}
+
 }  // namespace
 
 /// Copies a group of texts into one array, so that simdjson indexes them in one call, and visits every value in it.
@@ -151,7 +157,7 @@ private:
                     std::size_t depth) {
         if (!skip(value, depth)) return false;
         const bool nested = *token.data() == '{' || *token.data() == '[';
-        const std::string_view text = nested ? without_spaces({token.data(), location()}) : token;
+        const std::string_view text = nested ? without_spaces({&token.front(), location()}) : token;
         if (node.column.kind() != Kind::json) {
             mismatch(node, row, text);
             return true;
@@ -212,7 +218,7 @@ private:
     [[gnu::noinline]] static bool learn_next_key(ondemand::field& pair, JsonNode& node, JsonKey& previous) {
         std::swap(previous.next, previous.other_next);
         if (previous.next->is_at(pair.key().raw())) return true;
-        std::string_view spelling(pair.key().raw(), pair.value().raw_json_token().data());
+        std::string_view spelling = up_to_value(pair);
         spelling = spelling.substr(0, spelling.rfind('"') + 1);
         JsonKey* key = node.find_key(spelling);
         if (key == nullptr) {
@@ -260,7 +266,7 @@ private:
             for (auto entry : object) {
                 if (entry.error() != simdjson::SUCCESS) return false;
                 ondemand::field& pair = entry.value_unsafe();
-                const bool escaped = is_escaped({pair.key().raw(), pair.value().raw_json_token().data()});
+                const bool escaped = is_escaped(up_to_value(pair));
                 if ((escaped && pair.unescaped_key().error() != simdjson::SUCCESS) || !skip(pair.value(), depth + 1)) {
                     return false;
                 }

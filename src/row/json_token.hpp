@@ -19,7 +19,10 @@ inline bool is_json_number(std::string_view token) {
     } else if (!take_digits()) {
         return false;
     }
-    if (*next == '.' && (++next, !take_digits())) return false;
+    if (*next == '.') {
+        ++next;
+        if (!take_digits()) return false;
+    }
     if (*next == 'e' || *next == 'E') {
         next += next[1] == '+' || next[1] == '-' ? 2 : 1;
         if (!take_digits()) return false;

@@ -37,7 +37,7 @@ bool take_sign(std::string_view& text) {
 std::string_view take_digits(std::string_view& text, std::uint64_t& value) {
     std::size_t count = 0;
     for (; count < text.size() && is_digit(text[count]); ++count) value = value * 10 + (text[count] - '0');
-    const std::string_view digits(text.data(), count);
+    const std::string_view digits = text.substr(0, count);
     text.remove_prefix(count);
     return digits;
 }
@@ -115,9 +115,8 @@ bool parse_int(std::string_view text, Loss loss, std::int64_t& value) {
 bool parse_float(std::string_view text, double& value) {
     text = trimmed(text);
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    const char* const end = text.data() + text.size();
-    const auto result = fast_float::from_chars(text.data(), end, value);
-    if (result.ec == std::errc::invalid_argument || result.ptr != end) return false;
+    const auto result = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+    if (result.ec == std::errc::invalid_argument || result.ptr != text.data() + text.size()) return false;
     return !std::isinf(value) || !(is_digit(text.back()) || text.back() == '.');
 }
 

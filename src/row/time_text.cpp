@@ -25,9 +25,9 @@ constexpr int any_digits = 1000;
         if (!words::all_digits(fraction)) return false;
         time.micros = static_cast<int>(words::number_of(fraction));
     }
-    const words::Word month = words::load(text.data()) ^ words::load("0000-00-");
-    const words::Word day = words::load(text.data() + 2) ^ words::load("00-00-00");
-    const words::Word clock = words::load(text.data() + 11) ^ words::load("00:00:00");
+    const words::Word month = words::load(&text[0]) ^ words::load("0000-00-");
+    const words::Word day = words::load(&text[2]) ^ words::load("00-00-00");
+    const words::Word clock = words::load(&text[11]) ^ words::load("00:00:00");
     constexpr words::Word marks = 0x0000'ff00'00ff'0000U;
     if (((day | clock) & marks) != 0) return false;
     if (!words::all_digits(month) || !words::all_digits(day) || !words::all_digits(clock)) return false;

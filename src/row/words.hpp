@@ -38,12 +38,12 @@ constexpr std::uint64_t number_of(Word digits) {
 inline bool parse_digits(std::string_view text, std::int64_t& value) {
     const std::size_t size = text.size();
     if (size - 1 >= 16) return false;
-    const Word head = (load(text.data()) ^ repeated('0')) << (-8 * size % 64);
+    const Word head = (load(&text[0]) ^ repeated('0')) << (-8 * size % 64);
     if (size <= 8) {
         value = static_cast<std::int64_t>(number_of(head));
         return all_digits(head);
     }
-    const Word tail = load(text.data() + size - 8) ^ repeated('0');
+    const Word tail = load(&text[size - 8]) ^ repeated('0');
     value = static_cast<std::int64_t>(number_of(head) * 100'000'000 + number_of(tail));
     return all_digits(head) && all_digits(tail);
 }

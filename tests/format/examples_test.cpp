@@ -1,5 +1,6 @@
 #include "format/reading.hpp"
 
+#include <fmt/core.h>
 #include <fnmatch.h>
 #include <gtest/gtest.h>
 
@@ -101,8 +102,8 @@ TEST(Json, AMalformedLineIsOneBadRecordWhereverItIs) {
                                    "]",
                                    ","}) {
         const std::string bad = "bad <" + line + "> *";
-        cases.push_back({"a: int", line + "\n" + a2 + "\n" + a3, {bad, a2, a3}});
-        cases.push_back({"a: int", a1 + "\n" + line + "\n" + a3 + "\n" + line, {a1, bad, a3, bad}});
+        cases.push_back({"a: int", fmt::format("{}\n{}\n{}", line, a2, a3), {bad, a2, a3}});
+        cases.push_back({"a: int", fmt::format("{0}\n{1}\n{2}\n{1}", a1, line, a3), {a1, bad, a3, bad}});
     }
     cases.push_back({"a: int", a1 + "\n" + a2 + a3, {a1, "bad <" + a2 + a3 + "> <{> *"}});
     cases.push_back({"a: int", a1 + "\n" + a2 + "," + a3, {a1, "bad *"}});
@@ -191,6 +192,17 @@ TEST(Csv, HeadersAndSeparators) {
         });
 }
 
+TEST(Csv, CellsAreQuotedAndPaddedAsTheirNamesAre) {
+    const std::string_view ab = "a: string; b: string";
+    expect_at_every_block_size(
+        "csv", {
+                   {ab, "\"a\",\"b\"\n\"x\",\"\"\n\"\",\"\"\n\"", {R"({"a":"x","b":null})", "bad *never closed*"}},
+                   {ab,
+                    "a, b\nx , y\nx, \nx, \" y\"\n",
+                    {R"({"a":"x ","b":"y"})", R"({"a":"x","b":null})", R"({"a":"x","b":" y"})"}},
+               });
+}
+
 TEST(Csv, RowsAndCells) {
     const std::string_view ab = "a: int; b: string";
     expect_at_every_block_size(
@@ -251,6 +263,23 @@ TEST(Readers, FrameACompleteLineAtOnce) {
     for (const auto& [format, input] : {std::pair{"json", a1 + "\n"}, {"json", "oops\n"}, {"csv", "a\n1\n"}}) {
         const std::string bytes = input + std::string(padding, ' ');
         EXPECT_EQ(reader_for({format}, "a: int")->framer()->cut({bytes.data(), input.size()}, false).end, input.size());
+    }
+}
+
+// A framer that searched its whole carry on each call would read over 100 GB here.
+TEST(Readers, FrameAHugeRecordThatArrivesInSmallBlocks) {
+    for (const auto& [format, start] :
+         {std::pair{"json", a1 + "\n{\"a\":\""}, {"json", "[{\"a\":\""}, {"csv", "a\n\""}}) {
+        const std::string record = std::string(8 << 20, 'x') + (start.starts_with('a') ? "\"\n" : "\"}\n");
+        const std::string bytes = start + record + std::string(padding, ' ');
+        const std::size_t size = bytes.size() - padding;
+        const auto framer = reader_for({format}, "a: string")->framer();
+        std::size_t begin = 0;
+        for (std::size_t end = start.size(); end < size - 3; end += 256) {
+            begin += framer->cut({&bytes[begin], end - begin}, false).end;
+        }
+        EXPECT_LT(begin, start.size());
+        EXPECT_EQ(framer->cut({&bytes[begin], size - begin}, false).end, size - begin);
     }
 }
 

@@ -101,7 +101,7 @@ TEST(Json, ADamagedLineIsMalformedExactlyWhenAStrictParserSaysSo) {
                          soup(2, {"{", "}", "[", "]", ",", ":", "\"", "\\", " ", "0", "e", "-"}));
             const simdjson::error_code verdict = strict.parse(line).error();
             if (verdict == simdjson::NUMBER_ERROR) continue;  // It also refuses numbers for their size.
-            const std::string lines = transcript(*reader, good + "\n" + line + "\n" + good, 9999);
+            const std::string lines = transcript(*reader, fmt::format("{0}\n{1}\n{0}", good, line), 9999);
             RC_ASSERT(lines.starts_with(neighbour) && lines.ends_with(neighbour));
             RC_ASSERT(std::count(lines.begin(), lines.end(), '\n') == 3);
             RC_ASSERT((lines.find("not valid JSON") != lines.npos) == (verdict != simdjson::SUCCESS));
@@ -113,7 +113,7 @@ TEST(Json, FloatsAgreeWithTheCLibrary) {
     EXPECT_TRUE(holds([] {
         const row::Type type = record_of("f: float");
         const auto digits = [](std::size_t most) { return soup(most, {"0", "0", "1", "4", "5", "7", "9"}); };
-        const std::string number = one_of({"", "-"}) + (below(2) == 0 ? "0" : "3" + digits(20)) +
+        const std::string number = one_of({"", "-"}) + (below(2) == 0 ? "0" : fmt::format("3{}", digits(20))) +
                                    (below(4) == 0 ? "" : fmt::format(".{}1", digits(25))) +
                                    one_of({"", "", "e-320", "E+22", "e5"});
         const auto rows = rows_of(*make_reader({}, {type, type}), R"({"f":)" + number + "}");
