@@ -16,7 +16,7 @@ expr::Aggregation check(const StepSite& site, const expr::Scope& records, const 
     site.need_stream();
     site.need_key();
     std::vector<expr::NamedText> entries;
-    for (const Node& entry : site.argument.children) {
+    for (const YamlNode& entry : site.argument.children) {
         if (entry.name.starts_with('$')) entry.refuse_name("a field's name cannot start with `$`");
         entries.push_back({entry.name, expression_text(entry)});
     }
@@ -103,7 +103,7 @@ Aggregates::Aggregates(const StepSite& site, std::set<std::string> result_variab
 
 std::set<std::string> Aggregates::counts() const {
     std::set<std::string> fields;
-    for (const Node& entry : entries_.children) {
+    for (const YamlNode& entry : entries_.children) {
         if (row::equal_ignoring_case(row::trimmed(entry.text), "count(*)")) fields.insert(entry.name);
     }
     return fields;
@@ -131,15 +131,12 @@ detail::NodeId Aggregates::add_window(const Wiring& wiring, const detail::Window
     const bool merges = aggregation_.merges_exactly();
     if (!merges) warn_if_interleaved(wiring);
     const bool has_bounds = windows.size != 0;
-    const std::string kind = has_bounds ? fmt::format("windows of {}us every {}us in {}", windows.size, windows.step,
-                                                      windows.zone.empty() ? "UTC" : windows.zone)
-                                        : "final results";
     const auto make = [this, outlet = Outlet(output, wiring.later), has_bounds] {
         return std::make_unique<WindowAggregator>(*this, input_.key_type(), outlet, has_bounds);
     };
     return detail::add_window(
         wiring.graph, add_arguments(wiring, {}),
-        {.name = name_, .windows = windows, .make = make, .state = state(kind, 0), .merges = merges});
+        {.name = name_, .windows = windows, .make = make, .state = state("results", 0), .merges = merges});
 }
 
 void Aggregates::explain(Failures& failures, const row::Vector& keys) const {

@@ -32,7 +32,7 @@ public:
 
 private:
     std::string name_;
-    const Node& entries_;
+    const YamlNode& entries_;
     Shape input_;
     expr::Scope record_scope_;
     expr::Scope result_scope_;

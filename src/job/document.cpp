@@ -13,7 +13,7 @@ namespace keyline::job {
 namespace {
 
 /// What a part of a scalar's text was before its variables were replaced.
-Extent as_written(const Node& node, Extent part) {
+Extent as_written(const YamlNode& node, Extent part) {
     std::size_t begin = part.begin;
     std::size_t end = part.end();
     for (const Substitution& each : node.substitutions) {
@@ -29,7 +29,7 @@ Extent as_written(const Node& node, Extent part) {
 }
 
 /// YAML drops quotes and escapes and folds lines, but keeps the other characters in order, so they can be followed.
-Extent in_source(const Node& node, Extent part) {
+Extent in_source(const YamlNode& node, Extent part) {
     constexpr std::string_view dropped = " \t\n'\"\\nt";
     const std::string& source = node.document->source;
     std::size_t at = node.at;
@@ -46,27 +46,28 @@ Extent in_source(const Node& node, Extent part) {
 
 }  // namespace
 
-const Node* Node::find(std::string_view entry) const {
-    const auto found = std::find_if(children.begin(), children.end(), [&](const Node& n) { return n.name == entry; });
+const YamlNode* YamlNode::find(std::string_view entry) const {
+    const auto found =
+        std::find_if(children.begin(), children.end(), [&](const YamlNode& n) { return n.name == entry; });
     return found == children.end() ? nullptr : &*found;
 }
 
-std::vector<const Node*> Node::one_or_many() const {
+std::vector<const YamlNode*> YamlNode::one_or_many() const {
     if (form != Form::list) return {this};
-    std::vector<const Node*> items;
+    std::vector<const YamlNode*> items;
     items.reserve(children.size());
-    for (const Node& child : children) items.push_back(&child);
+    for (const YamlNode& child : children) items.push_back(&child);
     return items;
 }
 
-void Node::refuse(const std::string& message, const std::string& help) const {
+void YamlNode::refuse(const std::string& message, const std::string& help) const {
     if (form == Form::scalar) refuse_part({0, text.size()}, message, help);
     if (!name.empty()) refuse_name(message, help);
     if (form == Form::map && !children.empty()) children.front().refuse_name(message, help);
     document->refuse({at, 1}, message, help);
 }
 
-void Node::refuse_part(Extent part, const std::string& message, const std::string& help) const {
+void YamlNode::refuse_part(Extent part, const std::string& message, const std::string& help) const {
     // A message may quote the culprit alone, which may be only a piece of a variable's value.
     std::vector<Secret> pieces;
     for (const Substitution& each : substitutions) {
@@ -79,12 +80,12 @@ void Node::refuse_part(Extent part, const std::string& message, const std::strin
     document->refuse(in_source(*this, as_written(*this, part)), conceal(message, pieces), conceal(help, pieces));
 }
 
-void Node::refuse_name(const std::string& message, const std::string& help) const {
+void YamlNode::refuse_name(const std::string& message, const std::string& help) const {
     if (name.empty()) refuse(message, help);
     document->refuse({name_at, name.size()}, message, help);
 }
 
-std::string Node::place() const {
+std::string YamlNode::place() const {
     return fmt::format("{}:{}", document->path, document->line_of(name.empty() ? at : name_at));
 }
 

@@ -27,7 +27,7 @@ struct Substitution {
 };
 
 /// A piece of a job file, which knows where it stands.
-struct Node {
+struct YamlNode {
     enum class Form : std::uint8_t { empty, scalar, list, map };
 
     const Document* document = nullptr;
@@ -39,11 +39,11 @@ struct Node {
     std::string text;     // The same, with each `${...}` replaced.
     std::vector<Substitution> substitutions;
     bool quoted = false;
-    std::vector<Node> children;
+    std::vector<YamlNode> children;
 
-    const Node* find(std::string_view entry) const;
+    const YamlNode* find(std::string_view entry) const;
     /// The items of a list, or else the node itself.
-    std::vector<const Node*> one_or_many() const;
+    std::vector<const YamlNode*> one_or_many() const;
 
     /// These throw an `Error` that underlines the value, a part of `text`, or the entry's name.
     [[noreturn]] void refuse(const std::string& message, const std::string& help = {}) const;
@@ -65,7 +65,7 @@ struct Document {
     std::string path;
     std::string source;
     std::vector<Secret> secrets;
-    Node root;
+    YamlNode root;
 
     [[noreturn]] void refuse(Extent culprit, const std::string& message, const std::string& help = {}) const;
     std::size_t line_of(std::size_t offset) const;

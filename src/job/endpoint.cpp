@@ -9,28 +9,41 @@ namespace {
 
 bool has_extension(std::string_view path) { return path.find('.', path.rfind('/') + 1) != std::string_view::npos; }
 
-format::Options read_format(const Node& node, format::Options implied) {
-    const Node& type = node.form == Node::Form::map ? *node.find("type") : node;
+/// The pattern that matches this text alone.
+std::string matching_only(std::string_view text) {
+    std::string pattern;
+    for (const char c : text) {
+        if (std::string_view("*?[]{}\\").find(c) != std::string_view::npos) pattern += '\\';
+        pattern += c;
+    }
+    return pattern;
+}
+
+format::Options read_format(const YamlNode& node, format::Options implied) {
+    const YamlNode& type = node.form == YamlNode::Form::map ? *node.find("type") : node;
     // What the extension implies, such as the tabs of `.tsv`, holds unless the job names another format.
     format::Options options = type.text == implied.type ? std::move(implied) : format::Options{.type = type.text};
-    if (const Node* const value = node.find("separator")) options.separator = character_of(*value);
-    if (const Node* const value = node.find("header")) options.header = flag_of(*value);
-    if (const Node* const value = node.find("decimal_mark")) options.decimal_mark = character_of(*value);
-    if (const Node* const value = node.find("encoding")) options.encoding = value->text;
-    if (const Node* const value = node.find("pattern")) options.pattern = value->text;
-    if (const Node* const value = node.find("nulls")) {
+    if (const YamlNode* const value = node.find("separator")) options.separator = character_of(*value);
+    if (const YamlNode* const value = node.find("header")) options.header = flag_of(*value);
+    if (const YamlNode* const value = node.find("decimal_mark")) options.decimal_mark = character_of(*value);
+    if (const YamlNode* const value = node.find("encoding")) options.encoding = value->text;
+    if (const YamlNode* const value = node.find("pattern")) options.pattern = value->text;
+    if (const YamlNode* const value = node.find("nulls")) {
         options.nulls.emplace();
-        for (const Node* text : value->one_or_many()) options.nulls->push_back(text->text);
+        for (const YamlNode* text : value->one_or_many()) options.nulls->push_back(text->text);
     }
     return options;
 }
 
 }  // namespace
 
-Endpoint::Endpoint(const Node& entries, const Node& address, const std::vector<std::string>& replacements) {
-    for (const Node* item : address.one_or_many()) {
+Endpoint::Endpoint(const YamlNode& entries, const YamlNode& address, const std::vector<std::string>& replacements) {
+    for (const YamlNode* item : address.one_or_many()) {
         if (item->text.empty()) item->refuse("this address is empty");
-        addresses.push_back(beside_job(*item->document, item->text));
+        const std::string path = beside_job(*item->document, item->text);
+        const bool is_pattern = address.name == "read" && item->text.find_first_of("*?[{") != std::string::npos;
+        const std::string_view folder = std::string_view(path).substr(0, path.size() - item->text.size());
+        addresses.push_back(is_pattern ? matching_only(folder) + item->text : path);
     }
     if (addresses.empty()) address.refuse("this list is empty");
     // An address such as `-` says nothing of its format, so it stands for the same kind of data as the job's own.
@@ -38,7 +51,7 @@ Endpoint::Endpoint(const Node& entries, const Node& address, const std::vector<s
     format = format::options_for_path(replaces_format ? replacements.front() : addresses.front());
     if (!replacements.empty()) addresses = replacements;
 
-    if (const Node* const stated = entries.find("format")) {
+    if (const YamlNode* const stated = entries.find("format")) {
         format = read_format(*stated, std::move(format));
         return;
     }
@@ -50,11 +63,12 @@ Endpoint::Endpoint(const Node& entries, const Node& address, const std::vector<s
     }
 }
 
-void refuse_endpoint(const Node& entries, const Error& error) {
+void refuse_endpoint(const YamlNode& entries, std::string_view entry, const Error& error) {
     constexpr std::string_view before_help = "\n  help: ";
     const std::string text = error.what();
     const std::size_t help = text.find(before_help);
-    entries.refuse(text.substr(0, help), help == std::string::npos ? "" : text.substr(help + before_help.size()));
+    const YamlNode& culprit = entries.find(entry) == nullptr ? entries : *entries.find(entry);
+    culprit.refuse(text.substr(0, help), help == std::string::npos ? "" : text.substr(help + before_help.size()));
 }
 
 std::string beside_job(const Document& document, const std::string& path) {

@@ -11,26 +11,26 @@
 namespace keyline::job {
 namespace {
 
-using Form = Node::Form;
+using Form = YamlNode::Form;
 
-void expect(bool holds, const Node& value, const Option& option, std::string_view form) {
+void expect(bool holds, const YamlNode& value, const Option& option, std::string_view form) {
     if (holds) return;
     value.refuse(fmt::format("`{}` takes {}", option.name, form), fmt::format("it is {}", option.summary));
 }
 
-bool is_text(const Node& value) { return value.form == Form::scalar; }
-bool has_entries(const Node& value) { return value.form == Form::map && !value.children.empty(); }
+bool is_text(const YamlNode& value) { return value.form == Form::scalar; }
+bool has_entries(const YamlNode& value) { return value.form == Form::map && !value.children.empty(); }
 
 }  // namespace
 
-void check_entries(const Node& map, std::span<const Option> options, std::string_view owner) {
+void check_entries(const YamlNode& map, std::span<const Option> options, std::string_view owner) {
     std::vector<std::string> names;
     names.reserve(options.size());
     for (const Option& option : options) names.emplace_back(option.name);
     if (map.form != Form::map) {
         map.refuse(fmt::format("{} is a map of entries", owner), suggest("", names, "it takes"));
     }
-    for (const Node& entry : map.children) {
+    for (const YamlNode& entry : map.children) {
         const auto found = std::find(names.begin(), names.end(), entry.name);
         if (found == names.end()) {
             entry.refuse_name(fmt::format("{} has no entry `{}`", owner, entry.name),
@@ -45,12 +45,13 @@ void check_entries(const Node& map, std::span<const Option> options, std::string
     }
 }
 
-void check_value(const Node& value, const Option& option) {
+void check_value(const YamlNode& value, const Option& option) {
     switch (option.holds) {
         case Holds::nothing: return expect(value.form == Form::empty, value, option, "no value");
         case Holds::text: return expect(is_text(value) && !value.text.empty(), value, option, "one piece of text");
         case Holds::texts:
-            for (const Node* item : value.one_or_many()) expect(is_text(*item), *item, option, "text, or a list of it");
+            for (const YamlNode* item : value.one_or_many())
+                expect(is_text(*item), *item, option, "text, or a list of it");
             return;
         case Holds::flag:
         case Holds::character:
@@ -69,7 +70,7 @@ void check_value(const Node& value, const Option& option) {
         case Holds::options: return check_entries(value, option.inner, fmt::format("`{}`", option.name));
         case Holds::named_options:
             expect(has_entries(value), value, option, "one entry for each, under its name");
-            for (const Node& entry : value.children) {
+            for (const YamlNode& entry : value.children) {
                 check_name(entry, entry.name);
                 const std::string_view singular = option.name.substr(0, option.name.size() - 1);
                 check_entries(entry, option.inner, fmt::format("{} `{}`", singular, entry.name));
@@ -79,7 +80,7 @@ void check_value(const Node& value, const Option& option) {
     }
 }
 
-void check_name(const Node& where, const std::string& name) {
+void check_name(const YamlNode& where, const std::string& name) {
     const auto is_allowed = [](char c) {
         return absl::ascii_isalnum(c) || !absl::ascii_isascii(c) || c == '_' || c == '-' || c == '.';
     };
@@ -87,13 +88,13 @@ void check_name(const Node& where, const std::string& name) {
     where.refuse(fmt::format("`{}` cannot be a name", name), "use letters, digits, `_`, `-` and `.`");
 }
 
-bool flag_of(const Node& value) {
+bool flag_of(const YamlNode& value) {
     bool flag = false;
     if (!row::parse_bool(value.text, flag)) value.refuse(fmt::format("`{}` is `true` or `false`", value.name));
     return flag;
 }
 
-char character_of(const Node& value) {
+char character_of(const YamlNode& value) {
     if (value.text == "\\t" || value.text == "tab") return '\t';
     if (value.text.size() != 1) {
         value.refuse(fmt::format("`{}` is one ASCII character", value.name), "write it in quotes: \";\" or \"\\t\"");
@@ -101,13 +102,13 @@ char character_of(const Node& value) {
     return value.text.front();
 }
 
-Micros duration_of(const Node& value) {
+Micros duration_of(const YamlNode& value) {
     const auto duration = parse_duration(value.text);
     if (!duration) value.refuse(fmt::format("`{}` is not a duration", value.text), std::string(duration_help));
     return *duration;
 }
 
-row::Zone zone_of(const Node& value) {
+row::Zone zone_of(const YamlNode& value) {
     const auto zone = row::Zone::named(value.text);
     if (!zone) {
         value.refuse(fmt::format("there is no time zone `{}`", value.text),

@@ -29,7 +29,7 @@ enum class Holds : std::uint8_t {
 };
 
 /// One entry that a job file may have.
-struct Option {
+struct Option {  // NOLINT(clang-analyzer-optin.performance.Padding): in the order in which the table reads
     std::string_view name;
     Holds holds;
     std::string_view summary;
@@ -39,18 +39,18 @@ struct Option {
 
 /// Throws `Error` unless the node is a map of only these entries, with the required ones, each of the right form.
 /// `owner` is what messages call the map, such as "a source".
-void check_entries(const Node& map, std::span<const Option> options, std::string_view owner);
+void check_entries(const YamlNode& map, std::span<const Option> options, std::string_view owner);
 
 /// The same for the value of one entry.
-void check_value(const Node& value, const Option& option);
+void check_value(const YamlNode& value, const Option& option);
 
 /// Throws `Error` unless the entry's name is fit to name a source, a stream, a sink or a step's state.
-void check_name(const Node& where, const std::string& name);
+void check_name(const YamlNode& where, const std::string& name);
 
 /// These read a value that has been checked, and throw `Error` if it has the wrong spelling.
-bool flag_of(const Node& value);
-char character_of(const Node& value);
-Micros duration_of(const Node& value);
-row::Zone zone_of(const Node& value);
+bool flag_of(const YamlNode& value);
+char character_of(const YamlNode& value);
+Micros duration_of(const YamlNode& value);
+row::Zone zone_of(const YamlNode& value);
 
 }  // namespace keyline::job

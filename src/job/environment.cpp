@@ -25,7 +25,7 @@ bool stands_at(std::string_view message, std::size_t at, std::string_view value)
 
 }  // namespace
 
-void substitute(Node& scalar, std::vector<Secret>& secrets) {
+void substitute(YamlNode& scalar, std::vector<Secret>& secrets) {
     const std::string& written = scalar.written;
     scalar.text = written;  // Until the end, so that a refusal counts in what is written.
     std::string text;

@@ -30,18 +30,18 @@ bool widens_by_cast(const row::Type& from, const row::Type& to) {
 
 }  // namespace
 
-const std::string& expression_text(const Node& node) {
-    if (node.form == Node::Form::empty) node.refuse("an expression is missing here");
-    if (node.form != Node::Form::scalar) {
+const std::string& expression_text(const YamlNode& node) {
+    if (node.form == YamlNode::Form::empty) node.refuse("an expression is missing here");
+    if (node.form != YamlNode::Form::scalar) {
         node.refuse(fmt::format("YAML reads this as a {}, but an expression belongs here",
-                                node.form == Node::Form::list ? "list" : "map"),
+                                node.form == YamlNode::Form::list ? "list" : "map"),
                     "for a list or a record, put the whole expression in quotes: \"[a, b]\" or \"{x: a, y: b}\"");
     }
     refuse_lost_quotes(node);
     return node.text;
 }
 
-void refuse_expression(const Node& node, const expr::Mistake& mistake, const Shape& on) {
+void refuse_expression(const YamlNode& node, const expr::Mistake& mistake, const Shape& on) {
     const std::string_view text = node.text;
     std::string help = missing_variable_help(text.substr(std::min(mistake.begin, text.size()), mistake.size), on);
     if (help.empty()) help = mistake.help;
@@ -57,11 +57,11 @@ void conceal(Failures& failures, const Document& document) {
     for (Failure& failure : failures) failure.reason = conceal(failure.reason, document.secrets);
 }
 
-Formula::Formula(const std::vector<const Node*>& entries, bool is_record, const Shape& on, const expr::Scope& more)
+Formula::Formula(const std::vector<const YamlNode*>& entries, bool is_record, const Shape& on, const expr::Scope& more)
     : scope_(on.scope()), is_record_(is_record) {
     scope_.insert(scope_.end(), more.begin(), more.end());
     Needs needs;
-    for (const Node* node : entries) {
+    for (const YamlNode* node : entries) {
         try {
             entries_.push_back({node, expr::Expression(expression_text(*node), scope_)});
         } catch (const expr::Mistake& mistake) {
@@ -73,18 +73,18 @@ Formula::Formula(const std::vector<const Node*>& entries, bool is_record, const 
     find_type();
 }
 
-Formula Formula::single(const Node& node, const Shape& on, const expr::Scope& more) {
+Formula Formula::single(const YamlNode& node, const Shape& on, const expr::Scope& more) {
     return {{&node}, false, on, more};
 }
 
-Formula Formula::record(const std::vector<const Node*>& entries, const Shape& on, const expr::Scope& more) {
+Formula Formula::record(const std::vector<const YamlNode*>& entries, const Shape& on, const expr::Scope& more) {
     return {entries, true, on, more};
 }
 
-Formula Formula::of(const Node& node, const Shape& on, const expr::Scope& more) {
-    if (node.form != Node::Form::map) return single(node, on, more);
-    std::vector<const Node*> entries;
-    for (const Node& entry : node.children) {
+Formula Formula::of(const YamlNode& node, const Shape& on, const expr::Scope& more) {
+    if (node.form != YamlNode::Form::map) return single(node, on, more);
+    std::vector<const YamlNode*> entries;
+    for (const YamlNode& entry : node.children) {
         if (entry.name.starts_with('$')) entry.refuse_name("a field's name cannot start with `$`");
         entries.push_back(&entry);
     }

@@ -6,10 +6,10 @@
 namespace keyline::job {
 
 /// The text of a node that stands where an expression belongs. Throws `Error` if YAML made something else of it.
-const std::string& expression_text(const Node& node);
+const std::string& expression_text(const YamlNode& node);
 
 /// Throws the mistake as an `Error` that points into the job file. `on` is what the expression was checked against.
-[[noreturn]] void refuse_expression(const Node& node, const expr::Mistake& mistake, const Shape& on);
+[[noreturn]] void refuse_expression(const YamlNode& node, const expr::Mistake& mistake, const Shape& on);
 
 /// Puts the variables' names in place of their values in the reasons, which may quote an expression.
 void conceal(Failures& failures, const Document& document);
@@ -19,15 +19,15 @@ void conceal(Failures& failures, const Document& document);
 class Formula {
 public:
     struct Entry {
-        const Node* node;
+        const YamlNode* node;
         expr::Expression expression;
     };
 
     /// These throw `Error`. `more` are variables of the step's own, which come last in the scope.
-    static Formula single(const Node& node, const Shape& on, const expr::Scope& more = {});
-    static Formula record(const std::vector<const Node*>& entries, const Shape& on, const expr::Scope& more = {});
+    static Formula single(const YamlNode& node, const Shape& on, const expr::Scope& more = {});
+    static Formula record(const std::vector<const YamlNode*>& entries, const Shape& on, const expr::Scope& more = {});
     /// A record if the node is a map.
-    static Formula of(const Node& node, const Shape& on, const expr::Scope& more = {});
+    static Formula of(const YamlNode& node, const Shape& on, const expr::Scope& more = {});
 
     const row::Type& type() const { return type_; }
     const expr::Uses& uses() const { return uses_; }
@@ -47,7 +47,7 @@ public:
     row::VectorPtr evaluate_row(const Batch& batch, Slot row, Failures& failures) const;
 
 private:
-    Formula(const std::vector<const Node*>& entries, bool is_record, const Shape& on, const expr::Scope& more);
+    Formula(const std::vector<const YamlNode*>& entries, bool is_record, const Shape& on, const expr::Scope& more);
     void find_type();
     row::VectorPtr evaluate(const Entry& entry, const expr::Inputs& inputs, Failures& failures) const;
 

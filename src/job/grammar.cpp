@@ -92,13 +92,13 @@ bool takes(const Verb& verb, std::string_view option) {
     return std::ranges::find(verb.options, option, &Option::name) != verb.options.end();
 }
 
-[[noreturn]] void refuse_unknown_verb(const Node& step) {
+[[noreturn]] void refuse_unknown_verb(const YamlNode& step) {
     std::vector<std::string> names;
     for (const Verb& verb : all_verbs) names.emplace_back(verb.argument.name);
-    if (step.form == Node::Form::scalar) {
+    if (step.form == YamlNode::Form::scalar) {
         step.refuse(fmt::format("there is no step `{}`", step.text), suggest(step.text, names, "the steps are"));
     }
-    if (step.form != Node::Form::map || step.children.empty()) {
+    if (step.form != YamlNode::Form::map || step.children.empty()) {
         step.refuse("a step is a verb with its argument", suggest("", names, "the steps are"));
     }
     const std::string& name = step.children.front().name;
@@ -111,9 +111,9 @@ bool takes(const Verb& verb, std::string_view option) {
 }
 
 /// A verb may also be another's option, as `set` is of `state`.
-const Verb& find_verb(const Node& step) {
-    const Verb* found = step.form == Node::Form::scalar ? verb_named(step.text) : nullptr;
-    for (const Node& entry : step.children) {
+const Verb& find_verb(const YamlNode& step) {
+    const Verb* found = step.form == YamlNode::Form::scalar ? verb_named(step.text) : nullptr;
+    for (const YamlNode& entry : step.children) {
         const Verb* const verb = verb_named(entry.name);
         if (verb == nullptr || (found != nullptr && takes(*found, entry.name))) continue;
         if (found != nullptr && !takes(*verb, found->argument.name)) {
@@ -132,10 +132,10 @@ std::span<const Option> job_options() { return top_options; }
 
 std::span<const Verb> verbs() { return all_verbs; }
 
-const Verb& check_step(const Node& step) {
+const Verb& check_step(const YamlNode& step) {
     const Verb& verb = find_verb(step);
     const Option& argument = verb.argument;
-    if (step.form == Node::Form::map) {
+    if (step.form == YamlNode::Form::map) {
         std::vector<Option> options{argument};
         options.insert(options.end(), verb.options.begin(), verb.options.end());
         check_entries(step, options, fmt::format("the step `{}`", argument.name));

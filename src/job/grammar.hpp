@@ -20,6 +20,6 @@ std::span<const Option> job_options();
 std::span<const Verb> verbs();
 
 /// Checks the entries of one item of `steps`, and gives its verb. Throws `Error`.
-const Verb& check_step(const Node& step);
+const Verb& check_step(const YamlNode& step);
 
 }  // namespace keyline::job

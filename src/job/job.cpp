@@ -10,17 +10,17 @@
 namespace keyline::job {
 namespace {
 
-RunOptions read_options(const Node& root) {
+RunOptions read_options(const YamlNode& root) {
     check_entries(root, job_options(), "a job");
     RunOptions options;
-    if (const Node* const on_error = root.find("on_error")) {
+    if (const YamlNode* const on_error = root.find("on_error")) {
         if (on_error->text != "stop" && on_error->text != "reject") {
             on_error->refuse(fmt::format("`on_error` cannot be `{}`", on_error->text),
-                             suggest(on_error->text, {"stop", "reject"}, "it is one of"));
+                             "write `stop`, or `reject` to set bad records aside and go on");
         }
         options.on_error = on_error->text == "stop" ? OnError::stop : OnError::reject;
     }
-    if (const Node* const rejects = root.find("rejects")) {
+    if (const YamlNode* const rejects = root.find("rejects")) {
         if (rejects->text == "-" || rejects->text.find("://") != std::string::npos) {
             rejects->refuse("`rejects` is the path of a file");
         }
@@ -30,7 +30,7 @@ RunOptions read_options(const Node& root) {
 }
 
 std::string read_name(const Document& document) {
-    if (const Node* const name = document.root.find("name")) {
+    if (const YamlNode* const name = document.root.find("name")) {
         if (name->text.find('/') != std::string::npos)
             name->refuse("a job's name is used in file names, so it has no `/`");
         return name->text;
@@ -68,7 +68,7 @@ RunOptions Job::complete(RunOptions options) const {
     return options;
 }
 
-bool Job::writes_standard_output() const { return parts_->plan.writes_standard_output(); }
+const std::vector<std::string>& Job::sink_addresses() const { return parts_->plan.sink_addresses(); }
 
 std::vector<StreamType> Job::stream_types() const { return parts_->plan.stream_types(); }
 

@@ -33,7 +33,7 @@ public:
     std::shared_ptr<const detail::Graph> graph() const;
     /// The options, with those that the job file sets.
     RunOptions complete(RunOptions options) const;
-    bool writes_standard_output() const;
+    const std::vector<std::string>& sink_addresses() const;
 
     std::vector<StreamType> stream_types() const;
     const std::vector<std::string>& warnings() const;

@@ -7,12 +7,12 @@ namespace {
 
 class Merge final : public Step {
 public:
-    Merge(const Node& from, std::vector<Shape> inputs, std::string name)
+    Merge(const YamlNode& from, std::vector<Shape> inputs, std::string name)
         : name_(std::move(name)), inputs_(std::move(inputs)) {
         shape_ = inputs_.front();
         for (std::size_t i = 0; i < inputs_.size(); ++i) {
             const Shape& input = inputs_[i];
-            const Node& item = from.children[i];
+            const YamlNode& item = from.children[i];
             if (input.table) {
                 item.refuse(fmt::format("`{}` is a table, and only streams can be merged", item.text),
                             "end its steps with `- updates` or `- final`");
@@ -65,7 +65,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_merge(const Node& from, std::vector<Shape> inputs, std::string name) {
+std::unique_ptr<Step> make_merge(const YamlNode& from, std::vector<Shape> inputs, std::string name) {
     return std::make_unique<Merge>(from, std::move(inputs), std::move(name));
 }
 

@@ -12,17 +12,17 @@ namespace {
 /// Bounds the depth of the calls that follow a chain of streams, here and in the core.
 constexpr std::size_t most_stages = 1000;
 
-std::span<const Node> children_of(const Node* node) {
-    return node == nullptr ? std::span<const Node>() : std::span<const Node>(node->children);
+std::span<const YamlNode> children_of(const YamlNode* node) {
+    return node == nullptr ? std::span<const YamlNode>() : std::span<const YamlNode>(node->children);
 }
 
-std::vector<std::string> names_in(const Node* map) {
+std::vector<std::string> names_in(const YamlNode* map) {
     std::vector<std::string> names;
-    for (const Node& entry : children_of(map)) names.push_back(entry.name);
+    for (const YamlNode& entry : children_of(map)) names.push_back(entry.name);
     return names;
 }
 
-void check_replaced(const Addresses::ByName& replaced, const Node& map, std::string_view kind) {
+void check_replaced(const Addresses::ByName& replaced, const YamlNode& map, std::string_view kind) {
     for (const auto& [name, addresses] : replaced) {
         if (map.find(name) != nullptr) continue;
         throw Error(fmt::format("--{0}: the job has no {0} `{1}`\n  help: {2}", kind, name,
@@ -30,35 +30,35 @@ void check_replaced(const Addresses::ByName& replaced, const Node& map, std::str
     }
 }
 
-std::vector<std::string> replacements(const Addresses::ByName& replaced, const Node& entry) {
+std::vector<std::string> replacements(const Addresses::ByName& replaced, const YamlNode& entry) {
     const auto found = replaced.find(entry.name);
     return found == replaced.end() ? std::vector<std::string>() : found->second;
 }
 
 }  // namespace
 
-Plan::Plan(const Node& root, const Addresses& addresses, bool rejects)
+Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
     : root_(root), types_(root.find("types")), rejects_(rejects) {
-    const Node& sources = *root.find("sources");
-    const Node& sinks = *root.find("sinks");
+    const YamlNode& sources = *root.find("sources");
+    const YamlNode& sinks = *root.find("sinks");
     check_replaced(addresses.sources, sources, "source");
     check_replaced(addresses.sinks, sinks, "sink");
-    for (const Node& source : sources.children) {
+    for (const YamlNode& source : sources.children) {
         claim(source, source.name);
         Endpoint endpoint(source, *source.find("read"), replacements(addresses.sources, source));
         named_.push_back({&source, add(make_source(source, std::move(endpoint), types_), {})});
     }
-    for (const Node& stream : children_of(root.find("streams"))) {
+    for (const YamlNode& stream : children_of(root.find("streams"))) {
         if (sources.find(stream.name) != nullptr) {
             stream.refuse(fmt::format("a source is also called `{}`", stream.name), "rename one of them");
         }
         add_stream(stream);
     }
-    for (const Node& sink : sinks.children) {
+    for (const YamlNode& sink : sinks.children) {
         claim(sink, sink.name);
         const std::size_t input = add_from(sink);
         Endpoint endpoint(sink, *sink.find("write"), replacements(addresses.sinks, sink));
-        writes_standard_output_ |= endpoint.addresses.front() == "-";
+        sink_addresses_.push_back(endpoint.addresses.front());
         add(make_sink(sink, std::move(endpoint), shape_of(input)), {input});
         stages_.back().is_sink = true;
     }
@@ -70,11 +70,11 @@ std::size_t Plan::add(std::unique_ptr<Step> step, std::vector<std::size_t> input
     return stages_.size() - 1;
 }
 
-std::size_t Plan::add_from(const Node& owner) {
-    const Node& from = *owner.find("from");
+std::size_t Plan::add_from(const YamlNode& owner) {
+    const YamlNode& from = *owner.find("from");
     std::vector<std::size_t> inputs;
     std::vector<Shape> shapes;
-    for (const Node* name : from.one_or_many()) {
+    for (const YamlNode* name : from.one_or_many()) {
         inputs.push_back(resolve(*name));
         shapes.push_back(shape_of(inputs.back()));
     }
@@ -83,15 +83,15 @@ std::size_t Plan::add_from(const Node& owner) {
     return add(make_merge(from, std::move(shapes), owner.name + ".merge"), std::move(inputs));
 }
 
-std::size_t Plan::resolve(const Node& name) {
+std::size_t Plan::resolve(const YamlNode& name) {
     for (const Named& named : named_) {
         if (named.entry->name == name.text) return named.stage;
     }
-    const Node* const streams = root_.find("streams");
-    const Node* const stream = streams == nullptr ? nullptr : streams->find(name.text);
+    const YamlNode* const streams = root_.find("streams");
+    const YamlNode* const stream = streams == nullptr ? nullptr : streams->find(name.text);
     if (stream == nullptr) {
         std::vector<std::string> names = names_in(root_.find("sources"));
-        for (const Node& other : children_of(streams)) names.push_back(other.name);
+        for (const YamlNode& other : children_of(streams)) names.push_back(other.name);
         name.refuse(fmt::format("there is no source or stream `{}`", name.text),
                     suggest(name.text, names, "the job has"));
     }
@@ -106,15 +106,15 @@ std::size_t Plan::resolve(const Node& name) {
     return add_stream(*stream);
 }
 
-std::size_t Plan::add_stream(const Node& stream) {
+std::size_t Plan::add_stream(const YamlNode& stream) {
     if (const auto done = std::ranges::find(named_, &stream, &Named::entry); done != named_.end()) return done->stage;
     if (open_streams_.size() == most_stages) stream.refuse(fmt::format("over {} streams form a chain", most_stages));
     open_streams_.push_back(&stream);
     std::size_t stage = add_from(stream);
     open_streams_.pop_back();
-    for (const Node& step : children_of(stream.find("steps"))) {
+    for (const YamlNode& step : children_of(stream.find("steps"))) {
         const Verb& verb = check_step(step);
-        const Node* const argument = step.find(verb.argument.name);
+        const YamlNode* const argument = step.find(verb.argument.name);
         const StepSite site{.entries = step,
                             .argument = argument == nullptr ? step : *argument,
                             .verb = verb.argument.name,
@@ -128,20 +128,20 @@ std::size_t Plan::add_stream(const Node& stream) {
     return stage;
 }
 
-std::string Plan::claim_name(const Node& step, const Node& stream, std::string_view verb) {
+std::string Plan::claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb) {
     // Steps with an `id` are counted too, so that giving one an `id` renames no other.
-    const std::span<const Node> steps = children_of(stream.find("steps"));
-    const auto earlier =
-        std::count_if(steps.data(), &step, [&](const Node& other) { return check_step(other).argument.name == verb; });
+    const std::span<const YamlNode> steps = children_of(stream.find("steps"));
+    const auto earlier = std::count_if(steps.data(), &step,
+                                       [&](const YamlNode& other) { return check_step(other).argument.name == verb; });
     std::string name = fmt::format("{}.{}", stream.name, verb);
     if (earlier > 0) name += fmt::format(".{}", earlier + 1);
-    const Node* const id = step.find("id");
+    const YamlNode* const id = step.find("id");
     if (id != nullptr) check_name(*id, name = id->text);
     claim(id == nullptr ? step : *id, name);
     return name;
 }
 
-void Plan::claim(const Node& where, const std::string& name) {
+void Plan::claim(const YamlNode& where, const std::string& name) {
     const auto [first, is_new] = claimed_.emplace(name, &where);
     if (is_new) return;
     where.refuse(fmt::format("the name `{}` is already used at {}", name, first->second->place()),

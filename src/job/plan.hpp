@@ -11,12 +11,12 @@ namespace keyline::job {
 class Plan {
 public:
     /// `root` has had its entries checked. Throws `Error`.
-    Plan(const Node& root, const Addresses& addresses, bool rejects);
+    Plan(const YamlNode& root, const Addresses& addresses, bool rejects);
 
     /// Sources and streams, each after those that it reads.
     std::vector<StreamType> stream_types() const;
 
-    bool writes_standard_output() const { return writes_standard_output_; }
+    const std::vector<std::string>& sink_addresses() const { return sink_addresses_; }
 
     /// Adds all that some sink reads, directly or not. The plan must outlive the graph. Throws `Error`.
     void build(detail::Graph& graph, std::vector<std::string>& warnings) const;
@@ -28,26 +28,26 @@ private:
         bool is_sink = false;
     };
     struct Named {
-        const Node* entry;
+        const YamlNode* entry;
         std::size_t stage;
     };
 
     std::size_t add(std::unique_ptr<Step> step, std::vector<std::size_t> inputs);
-    std::size_t add_from(const Node& owner);
-    std::size_t resolve(const Node& name);
-    std::size_t add_stream(const Node& stream);
-    std::string claim_name(const Node& step, const Node& stream, std::string_view verb);
-    void claim(const Node& where, const std::string& name);
+    std::size_t add_from(const YamlNode& owner);
+    std::size_t resolve(const YamlNode& name);
+    std::size_t add_stream(const YamlNode& stream);
+    std::string claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb);
+    void claim(const YamlNode& where, const std::string& name);
     const Shape& shape_of(std::size_t stage) const { return stages_[stage].step->shape(); }
 
-    const Node& root_;
+    const YamlNode& root_;
     Types types_;
     bool rejects_;
-    bool writes_standard_output_ = false;
+    std::vector<std::string> sink_addresses_;
     std::vector<Stage> stages_;
     std::vector<Named> named_;
-    std::vector<const Node*> open_streams_;       // Those whose inputs are being added.
-    std::map<std::string, const Node*> claimed_;  // The names under which something may be saved.
+    std::vector<const YamlNode*> open_streams_;       // Those whose inputs are being added.
+    std::map<std::string, const YamlNode*> claimed_;  // The names under which something may be saved.
 };
 
 }  // namespace keyline::job

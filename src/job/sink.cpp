@@ -8,11 +8,16 @@ namespace {
 
 class Sink final : public Step {
 public:
-    Sink(const Node& entries, Endpoint endpoint, const Shape& input)
+    Sink(const YamlNode& entries, Endpoint endpoint, const Shape& input)
         : entries_(entries), endpoint_(std::move(endpoint)) {
         shape_ = input;
+        try {
+            format::make_writer(endpoint_.format, input.value);
+        } catch (const Error& error) {
+            refuse_endpoint(entries, "format", error);
+        }
         if (!input.table) return;
-        const Node& from = *entries.find("from")->one_or_many().front();
+        const YamlNode& from = *entries.find("from")->one_or_many().front();
         from.refuse(
             fmt::format("`{}` is a table whose rows change, and a sink cannot take back what it wrote", from.text),
             "end its steps with `- final` for each key's last row, or with `- updates` for every new row");
@@ -28,18 +33,18 @@ public:
                                   .format = endpoint_.format,
                                   .type = shape_.value})};
         } catch (const Error& error) {
-            refuse_endpoint(entries_, error);
+            refuse_endpoint(entries_, "write", error);
         }
     }
 
 private:
-    const Node& entries_;
+    const YamlNode& entries_;
     Endpoint endpoint_;
 };
 
 }  // namespace
 
-std::unique_ptr<Step> make_sink(const Node& entries, Endpoint endpoint, const Shape& input) {
+std::unique_ptr<Step> make_sink(const YamlNode& entries, Endpoint endpoint, const Shape& input) {
     return std::make_unique<Sink>(entries, std::move(endpoint), input);
 }
 

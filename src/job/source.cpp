@@ -11,13 +11,18 @@ using row::Kind;
 
 class Source final : public Step {
 public:
-    Source(const Node& entries, Endpoint endpoint, const Types& types)
+    Source(const YamlNode& entries, Endpoint endpoint, const Types& types)
         : entries_(entries), endpoint_(std::move(endpoint)) {
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
-        if (const Node* const zone = entries.find("zone")) zone_ = zone_of(*zone);
-        if (const Node* const time = entries.find("time")) read_time(*time);
-        if (const Node* const key = entries.find("key")) key_ = Formula::of(*key, shape_);
-        if (const Node* const delay = entries.find("max_delay")) {
+        try {
+            format::make_reader(endpoint_.format, {shape_.value, shape_.value});
+        } catch (const Error& error) {
+            refuse_endpoint(entries, "format", error);
+        }
+        if (const YamlNode* const zone = entries.find("zone")) zone_ = zone_of(*zone);
+        if (const YamlNode* const time = entries.find("time")) read_time(*time);
+        if (const YamlNode* const key = entries.find("key")) key_ = Formula::of(*key, shape_);
+        if (const YamlNode* const delay = entries.find("max_delay")) {
             if (!time_) delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
             max_delay_ = duration_of(*delay);
         }
@@ -47,13 +52,13 @@ public:
             node =
                 add_stateless(wiring.graph, node, entries_.name + (time_ ? ".time" : ".key"), key_.has_value(), apply);
         }
-        if (max_delay_) node = detail::add_watermark(wiring.graph, node, entries_.name + ".watermark", *max_delay_);
+        if (max_delay_) node = detail::add_watermark(wiring.graph, node, entries_.name, *max_delay_);
         return {node};
     }
 
 private:
     row::Type read_schema(const Types& types) const {
-        const Node* const schema = entries_.find("schema");
+        const YamlNode* const schema = entries_.find("schema");
         if (schema == nullptr) {
             if (auto fixed = format::fixed_schema(endpoint_.format)) return *fixed;
             entries_.refuse(fmt::format("source `{}` needs `schema`", entries_.name),
@@ -67,7 +72,7 @@ private:
         return type;
     }
 
-    void read_time(const Node& time) {
+    void read_time(const YamlNode& time) {
         time_ = Formula::single(time, shape_);
         const Kind kind = time_->type().kind();
         if (kind == Kind::timestamp || kind == Kind::date) return;
@@ -84,7 +89,7 @@ private:
                                           .schema = {shape_.value, read.part_of(shape_.value), zone_},
                                           .with_offsets = read.reads("offset")});
         } catch (const Error& error) {
-            refuse_endpoint(entries_, error);
+            refuse_endpoint(entries_, "read", error);
         }
     }
 
@@ -122,7 +127,7 @@ private:
         add_failures(failures, std::move(distant));
     }
 
-    const Node& entries_;
+    const YamlNode& entries_;
     Endpoint endpoint_;
     row::Zone zone_;
     std::optional<Formula> key_;
@@ -132,7 +137,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_source(const Node& entries, Endpoint endpoint, const Types& types) {
+std::unique_ptr<Step> make_source(const YamlNode& entries, Endpoint endpoint, const Types& types) {
     return std::make_unique<Source>(entries, std::move(endpoint), types);
 }
 

@@ -66,7 +66,7 @@ detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape
     });
 }
 
-void warn_if_interleaved(const Wiring& wiring, const Shape& input, const Node& step) {
+void warn_if_interleaved(const Wiring& wiring, const Shape& input, const YamlNode& step) {
     if (input.sources.size() < 2) return;
     wiring.warnings.push_back(fmt::format(
         "{}: this step's results depend on the order of its records, and those of `{}` and `{}` are merged as they "

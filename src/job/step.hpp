@@ -46,9 +46,9 @@ protected:
 
 /// One item of `steps`, with what is needed to check it.
 struct StepSite {
-    const Node& entries;
+    const YamlNode& entries;
     /// The verb's entry, which is its argument; or the verb itself if it stands alone.
-    const Node& argument;
+    const YamlNode& argument;
     std::string_view verb;
     /// Of its state, and of the step in messages.
     std::string name;
@@ -76,6 +76,6 @@ detail::NodeId add_stateless(detail::Graph& graph, detail::NodeId input, std::st
 detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape& shape, const std::string& name);
 
 /// Warns if the order in which a step gets its records depends on timing.
-void warn_if_interleaved(const Wiring& wiring, const Shape& input, const Node& step);
+void warn_if_interleaved(const Wiring& wiring, const Shape& input, const YamlNode& step);
 
 }  // namespace keyline::job

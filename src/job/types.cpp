@@ -13,7 +13,7 @@ namespace {
 /// Names that use other names twice can describe a type far larger than the file.
 constexpr std::size_t most_parts = 100'000;
 
-std::optional<row::Type> built_in(const Node& where, const std::string& text) {
+std::optional<row::Type> built_in(const YamlNode& where, const std::string& text) {
     try {
         return row::parse_type(text);
     } catch (const Error& error) {
@@ -24,15 +24,15 @@ std::optional<row::Type> built_in(const Node& where, const std::string& text) {
 }  // namespace
 
 struct Types::Reading {
-    std::vector<const Node*> open;  // The named types that are being expanded.
+    std::vector<const YamlNode*> open;  // The named types that are being expanded.
     std::size_t parts = 0;
 };
 
-Types::Types(const Node* named) : named_(named) {
+Types::Types(const YamlNode* named) : named_(named) {
     if (named == nullptr) return;
     const std::vector<std::string> taken = row::type_names();
     Reading reading;
-    for (const Node& type : named->children) {
+    for (const YamlNode& type : named->children) {
         if (std::ranges::find(taken, type.name) != taken.end()) {
             type.refuse_name(fmt::format("`{}` is a built-in type", type.name), "choose another name");
         }
@@ -41,18 +41,18 @@ Types::Types(const Node* named) : named_(named) {
     }
 }
 
-row::Type Types::read(const Node& type) const {
+row::Type Types::read(const YamlNode& type) const {
     Reading reading;
     return read(type, 0, reading);
 }
 
-row::Type Types::read(const Node& type, std::size_t depth, Reading& reading) const {
+row::Type Types::read(const YamlNode& type, std::size_t depth, Reading& reading) const {
     if (depth > format::most_nesting) {
         type.refuse(fmt::format("this type is nested more than {} deep", format::most_nesting));
     }
     if (++reading.parts > most_parts) type.refuse(fmt::format("the types have more than {} parts", most_parts));
-    if (type.form == Node::Form::scalar) return read_name(type, depth, reading);
-    if (type.form == Node::Form::list) {
+    if (type.form == YamlNode::Form::scalar) return read_name(type, depth, reading);
+    if (type.form == YamlNode::Form::list) {
         if (type.children.size() != 1) {
             type.refuse("a list type has one item, the type of its elements",
                         "write `[int]`, or for a list of records one `- ` before all their fields");
@@ -62,12 +62,12 @@ row::Type Types::read(const Node& type, std::size_t depth, Reading& reading) con
     if (type.children.empty()) type.refuse("a type is missing here", suggest("", row::type_names(), "the types are"));
     std::vector<row::Field> fields;
     fields.reserve(type.children.size());
-    for (const Node& field : type.children) fields.push_back({field.name, read(field, depth + 1, reading)});
+    for (const YamlNode& field : type.children) fields.push_back({field.name, read(field, depth + 1, reading)});
     return row::Type::record(std::move(fields));
 }
 
-row::Type Types::read_name(const Node& type, std::size_t depth, Reading& reading) const {
-    if (const Node* const named = named_ == nullptr ? nullptr : named_->find(type.text)) {
+row::Type Types::read_name(const YamlNode& type, std::size_t depth, Reading& reading) const {
+    if (const YamlNode* const named = named_ == nullptr ? nullptr : named_->find(type.text)) {
         if (std::ranges::find(reading.open, named) != reading.open.end()) {
             type.refuse(fmt::format("the type `{}` contains itself", type.text), "use `json` for data of any depth");
         }
@@ -79,7 +79,7 @@ row::Type Types::read_name(const Node& type, std::size_t depth, Reading& reading
     if (auto scalar = built_in(type, type.text)) return *scalar;
     std::vector<std::string> names = row::type_names();
     if (named_ != nullptr) {
-        for (const Node& named : named_->children) names.push_back(named.name);
+        for (const YamlNode& named : named_->children) names.push_back(named.name);
     }
     type.refuse(fmt::format("there is no type `{}`", type.text), suggest(type.text, names, "the types are"));
 }

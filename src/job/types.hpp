@@ -9,18 +9,18 @@ namespace keyline::job {
 class Types {
 public:
     /// `named` may be null. Throws `Error` if one of the named types is wrong, even one that nothing uses.
-    explicit Types(const Node* named);
+    explicit Types(const YamlNode* named);
 
     /// Throws `Error`.
-    row::Type read(const Node& type) const;
+    row::Type read(const YamlNode& type) const;
 
 private:
     struct Reading;
 
-    row::Type read(const Node& type, std::size_t depth, Reading& reading) const;
-    row::Type read_name(const Node& type, std::size_t depth, Reading& reading) const;
+    row::Type read(const YamlNode& type, std::size_t depth, Reading& reading) const;
+    row::Type read_name(const YamlNode& type, std::size_t depth, Reading& reading) const;
 
-    const Node* named_;
+    const YamlNode* named_;
 };
 
 }  // namespace keyline::job

@@ -58,7 +58,7 @@ public:
 
     void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& value) override {
-        Node node = start(Node::Form::scalar, mark, tag);
+        YamlNode node = start(YamlNode::Form::scalar, mark, tag);
         const std::string& source = document_.source;
         if (tag == "!") {
             node.quoted = source[node.at] == '"' || source[node.at] == '\'';
@@ -72,11 +72,11 @@ public:
 
     void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                          YAML::EmitterStyle::value style) override {
-        open(start(Node::Form::list, mark, tag), anchor, style);
+        open(start(YamlNode::Form::list, mark, tag), anchor, style);
     }
     void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                     YAML::EmitterStyle::value style) override {
-        open(start(Node::Form::map, mark, tag), anchor, style);
+        open(start(YamlNode::Form::map, mark, tag), anchor, style);
     }
     void OnSequenceEnd() override { close(); }
     void OnMapEnd() override { close(); }
@@ -87,17 +87,17 @@ public:
 
 private:
     struct Open {
-        Node node;
+        YamlNode node;
         YAML::anchor_t anchor;
         bool is_flow;
-        std::optional<Node> name;  // Of the entry whose value comes next.
+        std::optional<YamlNode> name;  // Of the entry whose value comes next.
     };
 
     bool expects_name() const {
-        return !open_.empty() && open_.back().node.form == Node::Form::map && !open_.back().name;
+        return !open_.empty() && open_.back().node.form == YamlNode::Form::map && !open_.back().name;
     }
 
-    Node start(Node::Form form, const YAML::Mark& mark, const std::string& tag) const {
+    YamlNode start(YamlNode::Form form, const YAML::Mark& mark, const std::string& tag) const {
         const std::string& source = document_.source;
         std::size_t at = offset(mark);
         if (tag != "?" && (tag != "!" || source[at] == '!')) {
@@ -108,7 +108,7 @@ private:
         return {.document = &document_, .form = form, .at = std::min(at, source.size())};
     }
 
-    void open(Node node, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
+    void open(YamlNode node, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
         count(node, open_.size(), node.at);
         open_.push_back({std::move(node), anchor, style == YAML::EmitterStyle::Flow});
     }
@@ -117,11 +117,11 @@ private:
         Open closed = std::move(open_.back());
         open_.pop_back();
         if (closed.is_flow) refuse_split_values(closed.node);
-        if (closed.node.form == Node::Form::map) refuse_repeated_entries(closed.node);
+        if (closed.node.form == YamlNode::Form::map) refuse_repeated_entries(closed.node);
         add(std::move(closed.node), closed.anchor);
     }
 
-    void add(Node node, YAML::anchor_t anchor) {
+    void add(YamlNode node, YAML::anchor_t anchor) {
         if (anchor != YAML::NullAnchor) {
             count(node, open_.size(), node.at);
             anchors_[anchor] = node;
@@ -140,7 +140,7 @@ private:
         }
     }
 
-    void count(const Node& node, std::size_t depth, std::size_t at) {
+    void count(const YamlNode& node, std::size_t depth, std::size_t at) {
         if (depth > format::most_nesting) {
             document_.refuse({at, 1}, fmt::format("this is nested more than {} deep", format::most_nesting));
         }
@@ -148,12 +148,12 @@ private:
         if (tree_bytes_ > most_tree_bytes) {
             document_.refuse({at, 1}, "with its aliases expanded, the job is over the limit of 32 MiB");
         }
-        for (const Node& child : node.children) count(child, depth + 1, at);
+        for (const YamlNode& child : node.children) count(child, depth + 1, at);
     }
 
     Document& document_;
     std::vector<Open> open_;
-    std::map<YAML::anchor_t, Node> anchors_;
+    std::map<YAML::anchor_t, YamlNode> anchors_;
     std::size_t tree_bytes_ = 0;
     bool started_ = false;
 };

@@ -47,14 +47,14 @@ bool is_lone_number(std::string_view text) {
 
 }  // namespace
 
-void refuse_split_values(const Node& flow_collection) {
-    const std::vector<Node>& values = flow_collection.children;
+void refuse_split_values(const YamlNode& flow_collection) {
+    const std::vector<YamlNode>& values = flow_collection.children;
     for (std::size_t i = 0; i + 1 < values.size(); ++i) {
-        const Node& value = values[i];
-        if (value.form != Node::Form::scalar || value.quoted) continue;
+        const YamlNode& value = values[i];
+        if (value.form != YamlNode::Form::scalar || value.quoted) continue;
         Nesting nesting;
         for (const char c : value.written) nesting.pass(c);
-        if (nesting.depth <= 0 && !(nesting.in_text && values[i + 1].form == Node::Form::empty)) continue;
+        if (nesting.depth <= 0 && !(nesting.in_text && values[i + 1].form == YamlNode::Form::empty)) continue;
         const std::string_view whole = whole_value(std::string_view(value.document->source).substr(value.at));
         const std::string entry = value.name.empty() ? "" : value.name + ": ";
         value.document->refuse(
@@ -63,9 +63,9 @@ void refuse_split_values(const Node& flow_collection) {
     }
 }
 
-void refuse_repeated_entries(const Node& map) {
-    std::map<std::string_view, const Node*> seen;
-    for (const Node& entry : map.children) {
+void refuse_repeated_entries(const YamlNode& map) {
+    std::map<std::string_view, const YamlNode*> seen;
+    for (const YamlNode& entry : map.children) {
         const auto [first, is_new] = seen.emplace(entry.name, &entry);
         if (is_new) continue;
         entry.refuse_name(fmt::format("`{}` is given twice, first on line {}", entry.name,
@@ -74,7 +74,7 @@ void refuse_repeated_entries(const Node& map) {
     }
 }
 
-void refuse_lost_quotes(const Node& expression) {
+void refuse_lost_quotes(const YamlNode& expression) {
     const std::string_view text = row::trimmed(expression.written);
     if (!expression.quoted || (!is_lone_name(text) && !is_lone_number(text))) return;
     const std::string entry = expression.name.empty() ? "" : expression.name + ": ";

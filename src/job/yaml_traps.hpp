@@ -6,12 +6,12 @@
 namespace keyline::job {
 
 /// Within `{...}` or `[...]`, a comma ends a value even inside its parentheses or quotes.
-void refuse_split_values(const Node& flow_collection);
+void refuse_split_values(const YamlNode& flow_collection);
 
-void refuse_repeated_entries(const Node& map);
+void refuse_repeated_entries(const YamlNode& map);
 
 /// `'bid'` loses its quotes, and would read the field `bid`.
-void refuse_lost_quotes(const Node& expression);
+void refuse_lost_quotes(const YamlNode& expression);
 
 /// The text as a YAML scalar that keeps it whole.
 std::string yaml_quoted(std::string_view text);

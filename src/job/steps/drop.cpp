@@ -15,7 +15,7 @@ public:
         std::vector<std::string> names;
         for (const row::Field& field : shape_.value.fields()) names.push_back(field.name);
         kept.uses.fields.insert(names.begin(), names.end());
-        for (const Node* field : site.argument.one_or_many()) {
+        for (const YamlNode* field : site.argument.one_or_many()) {
             if (!shape_.value.find(field->text)) {
                 field->refuse(fmt::format("there is no field `{}`", field->text),
                               suggest(field->text, names, "the fields are"));

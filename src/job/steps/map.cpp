@@ -17,7 +17,7 @@ public:
         shape_ = site.input;
         if (keeps_fields) site.need_record();
         shape_.value = keeps_fields ? with_fields(input_, value_.type().fields()) : value_.type();
-        if (const Node* const key = site.argument.find("$key")) {
+        if (const YamlNode* const key = site.argument.find("$key")) {
             site.need_stream();
             if (!keeps_fields && value_.entries().empty()) {
                 key->refuse_name("this `map` leaves no fields", "to change only the key, use `key_by`");
@@ -25,7 +25,7 @@ public:
             key_ = Formula::of(*key, site.input);
             shape_.set_key(key_->type());
         }
-        for (const Node& entry : site.argument.children) assigned_.insert(entry.name);
+        for (const YamlNode& entry : site.argument.children) assigned_.insert(entry.name);
         if (shape_.table) shape_.table->ever_changing = still_changing(site.input.table->ever_changing);
     }
 
@@ -50,9 +50,9 @@ public:
 
 private:
     static Formula read_value(const StepSite& site) {
-        if (site.argument.form != Node::Form::map) return Formula::single(site.argument, site.input);
-        std::vector<const Node*> fields;
-        for (const Node& entry : site.argument.children) {
+        if (site.argument.form != YamlNode::Form::map) return Formula::single(site.argument, site.input);
+        std::vector<const YamlNode*> fields;
+        for (const YamlNode& entry : site.argument.children) {
             if (entry.name == "$key") continue;
             if (entry.name.starts_with('$')) entry.refuse_name("of the variables, only `$key` can be set");
             fields.push_back(&entry);

@@ -90,16 +90,16 @@ public:
 private:
     /// One entry for each variable, in their order.
     static Formula read_update(const StepSite& site, const row::Type& variables) {
-        const Node& update = *site.entries.find("update");
+        const YamlNode& update = *site.entries.find("update");
         std::vector<std::string> names;
-        std::vector<const Node*> entries;
-        for (const Node& variable : site.argument.children) names.push_back(variable.name);
-        for (const Node& entry : update.children) {
+        std::vector<const YamlNode*> entries;
+        for (const YamlNode& variable : site.argument.children) names.push_back(variable.name);
+        for (const YamlNode& entry : update.children) {
             if (variables.find(entry.name)) continue;
             entry.refuse_name(fmt::format("there is no variable `{}`", entry.name),
                               suggest(entry.name, names, "the variables are"));
         }
-        for (const Node& variable : site.argument.children) {
+        for (const YamlNode& variable : site.argument.children) {
             entries.push_back(update.find(variable.name));
             if (entries.back() != nullptr) continue;
             variable.refuse_name(fmt::format("nothing updates `{}`, so it would always be null", variable.name),
@@ -189,7 +189,7 @@ private:
     }
 
     std::string name_;
-    const Node& site_;
+    const YamlNode& site_;
     Shape input_;
     row::Type variables_;
     Formula update_;

@@ -5,23 +5,23 @@
 namespace keyline::job {
 namespace {
 
-Micros length_of(const Node& value) {
+Micros length_of(const YamlNode& value) {
     const Micros length = duration_of(value);
     if (length == 0) value.refuse("this must be longer than 0");
     return length;
 }
 
-detail::Windows read_windows(const Node& window) {
-    const Node* const tumble = window.find("tumble");
-    const Node* const hop = window.find("hop");
-    const Node* const every = window.find("every");
+detail::Windows read_windows(const YamlNode& window) {
+    const YamlNode* const tumble = window.find("tumble");
+    const YamlNode* const hop = window.find("hop");
+    const YamlNode* const every = window.find("every");
     if ((tumble == nullptr) == (hop == nullptr) || (hop == nullptr) != (every == nullptr)) {
         window.refuse("a window has either `tumble`, or both `hop` and `every`",
                       "write `{tumble: 1h}` or `{hop: 1m, every: 10s}`");
     }
     detail::Windows windows{.size = length_of(tumble != nullptr ? *tumble : *hop),
                             .step = length_of(tumble != nullptr ? *tumble : *every)};
-    if (const Node* const zone = window.find("zone")) {
+    if (const YamlNode* const zone = window.find("zone")) {
         zone_of(*zone);
         windows.zone = zone->text;
     }

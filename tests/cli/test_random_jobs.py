@@ -1,0 +1,60 @@
+"""Random jobs give the plain loop's bytes on any number of shards."""
+
+import os
+import time
+from collections import Counter
+
+import pytest
+
+from cli.random_jobs import random_case
+from cli.runner import TIMEOUT_SECONDS
+
+SEEDS = range(int(os.environ.get("KEYLINE_RANDOM_JOBS", "48")))
+
+
+def assert_same(actual, expected, context):
+    """Names the first line that differs, since a diff of megabytes takes minutes."""
+    if actual == expected:
+        return
+    for number, (got, wanted) in enumerate(zip(actual.split("\n"), expected.split("\n"), strict=False), 1):
+        assert got == wanted, f"line {number} of {context}"
+    pytest.fail(f"the length of {context}")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_output_is_the_plain_loops(keyline, seed):
+    case = random_case(seed)
+    case.write(keyline)
+    rejects = set()
+    for shards in (1, 2 + seed % 3, 5 + seed % 4):
+        keyline.call("run", "job.yaml", "--shards", shards)
+        for name, expected in case.outputs.items():
+            assert_same(keyline.read(name), expected, f"{name} on {shards} shards, from\n{case.job}")
+        assert Counter(reject["kind"] for reject in keyline.rejects()) == case.rejects, case.job
+        rejects.add(keyline.read("job.rejects.jsonl") if case.rejects else "")
+    assert len(rejects) == 1
+
+
+@pytest.mark.parametrize("seed", range(1000, 1004))
+def test_a_slow_reader_changes_nothing(keyline, seed):
+    case = random_case(seed, count=20_000)
+    case.write(keyline)
+    slow = max(case.outputs, key=lambda name: len(case.outputs[name]))
+    sink = f"out{list(case.outputs).index(slow)}=-"
+    with keyline.start("run", "job.yaml", "--quiet", "--shards", 2 + seed % 7, "--sink", sink) as process:
+        time.sleep(0.2)
+        received = b""
+        while block := process.stdout.read(32 << 10):
+            received += block
+            time.sleep(0.005)
+        assert process.wait(TIMEOUT_SECONDS) == 0, process.stderr.read()
+    for name, expected in case.outputs.items():
+        assert_same(received.decode() if name == slow else keyline.read(name), expected, f"{name}, from\n{case.job}")
+
+
+def test_the_jobs_cover_what_they_are_meant_to():
+    cases = [random_case(seed, count=500) for seed in range(48)]
+    for part in ("flat_map", "tumble", "hop", "updates", "final", "state", "$key", "from:\n", "out1", "cast(s as int)"):
+        assert sum(part in case.job for case in cases) >= 3, part
+    for kind in ("bad", "late"):
+        assert sum(kind in case.rejects for case in cases) >= 3, kind
