@@ -31,6 +31,19 @@ libraries = [
 ]
 
 subdir('src')
+
+# The library is the layers below the job runner, in one archive.
+keyline = static_library('keyline', objects: library_objects, install: true)
+keyline_dependency = declare_dependency(link_with: keyline, include_directories: 'include', dependencies: libraries)
+meson.override_dependency('keyline', keyline_dependency)
+install_subdir('include/keyline', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  keyline,
+  description: 'A low-latency engine for keyed streams',
+  libraries: libraries,
+  subdirs: '.',
+)
+
 subdir('tools')
 runner = executable('keyline', runner_sources, cpp_args: runner_arguments, dependencies: runner_dependencies, install: true)
 if get_option('tests')

@@ -53,6 +53,13 @@ struct Sibling {
 
 std::optional<Sibling> insert_into(const Node& node, std::string& bytes, page::Index index, std::string_view key,
                                    std::string_view value) {
+    // A string would double its memory, just as the page is about to be split.
+    const std::size_t needed = bytes.size() + key.size() + value.size() + 16;
+    if (needed > bytes.capacity() && needed > page_bytes / 4) {
+        std::string larger;
+        larger.reserve(std::max(needed, std::min(2 * needed, page_bytes + needed - bytes.size())));
+        bytes = std::move(larger.assign(bytes));
+    }
     page::insert(bytes, index, key, value);
     const page::Index count = page::count(bytes);
     if (bytes.size() <= page_bytes || count < (node.height == 0 ? 2 : 4)) return std::nullopt;

@@ -59,19 +59,6 @@ Array<std::uint32_t> merge_runs(std::vector<std::size_t> bounds, Less less) {
     return order;
 }
 
-Array<std::uint32_t> rows_that_did_not_fail(std::size_t begin, std::size_t end, const Failures& failures) {
-    Array<std::uint32_t> rows;
-    auto failure = failures.begin();
-    for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
-        if (failure != failures.end() && failure->row == row) {
-            ++failure;
-        } else {
-            rows.push_back(row);
-        }
-    }
-    return rows;
-}
-
 ByteRows numbered_tails(const Positions& parents, Rows rows) {
     ByteRows tails;
     std::uint32_t number = 0;
@@ -114,6 +101,19 @@ void Batch::set_records(Batch&& other) {
 Array<std::uint32_t> row_range(std::size_t begin, std::size_t end) {
     Array<std::uint32_t> rows(end - begin);
     std::iota(rows.begin(), rows.end(), static_cast<std::uint32_t>(begin));
+    return rows;
+}
+
+Array<std::uint32_t> rows_that_did_not_fail(std::size_t begin, std::size_t end, const Failures& failures) {
+    Array<std::uint32_t> rows;
+    auto failure = failures.begin();
+    for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
+        if (failure != failures.end() && failure->row == row) {
+            ++failure;
+        } else {
+            rows.push_back(row);
+        }
+    }
     return rows;
 }
 

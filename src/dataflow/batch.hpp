@@ -13,6 +13,8 @@ struct Marker {
     Micros watermark = start_of_time;
     /// The checkpoint whose barrier this is, or 0.
     std::uint64_t epoch = 0;
+    /// The source has no more records. All that follows is what the end of input sets off.
+    bool ends_records = false;
     /// Nothing follows.
     bool is_last = false;
 };
@@ -40,6 +42,8 @@ struct Batch : Records {
 
 /// The numbers in `[begin, end)`.
 Array<std::uint32_t> row_range(std::size_t begin, std::size_t end);
+
+Array<std::uint32_t> rows_that_did_not_fail(std::size_t begin, std::size_t end, const Failures& failures);
 
 /// The records of all the parts, one after another.
 Batch concatenate(std::span<Batch> parts);

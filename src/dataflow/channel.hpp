@@ -15,6 +15,7 @@ struct Message {
     unsigned sender = 0;
     /// The rows before this one have been taken.
     std::size_t begin = 0;
+    bool is_credited = false;
 };
 using MessagePtr = std::unique_ptr<Message>;
 

@@ -2,7 +2,7 @@
 
 #include "dataflow/panes.hpp"
 #include "dataflow/partials.hpp"
-#include "state/keeper.hpp"
+#include "dataflow/step_state.hpp"
 
 #include <algorithm>
 
@@ -44,9 +44,7 @@ public:
           aggregator_(spec.make()),
           space_(setup.keeper, false),
           panes_(space_, spec.state, 1, 0, false) {
-        if (!setup.part->saved) return;
-        std::string_view saved = *setup.part->saved;
-        watermark_ = stored::read_fixed<Micros>(saved);
+        if (setup.part->saved) watermark_ = SavedStep::decode(*setup.part->saved).watermark;
     }
 
     Task<> process(Batch& batch, Next next) override {

@@ -33,7 +33,7 @@ public:
     bool was_stopped() const { return was_stopped_; }
 
     /// Called on shard 0 after each checkpoint.
-    std::function<void()> on_checkpoint;
+    std::function<void()> on_checkpoint = [] {};
 
 private:
     Task<> send(Marker marker);

@@ -2,6 +2,7 @@
 
 #include "dataflow/outbox.hpp"
 #include "dataflow/retime.hpp"
+#include "dataflow/timed_cell.hpp"
 
 #include <fmt/core.h>
 
@@ -41,11 +42,17 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
     }
 }
 
-Execution::~Execution() {
+void Execution::close() noexcept {
     for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].cancel_transfers();
     around_.platform.end_offloads();
     for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].destroy_coroutines();
-    for (const Crew& crew : crews_) crew.keeper->let_go();
+    storage_->close();
+    for (Crew& crew : crews_) {
+        crew.keeper->let_go();
+        crew.inquiries.close();
+    }
+    sinks_.clear();
+    feed_.close();
 }
 
 void Execution::resume_parts(const RunOptions& options) {
@@ -122,6 +129,7 @@ void Execution::staff(unsigned index) {
     crew.keeper = std::make_unique<state::Keeper>(shard, *storage_, budget().tables);
     if (index == 0) shard.spawn(conduct());
     shard.spawn(crew.keeper->run());
+    shard.spawn(crew.inquiries.serve(shard));
 
     std::vector<Next> source_chains;
     for (const Stage& stage : layout_.stages | std::views::reverse) {
@@ -161,12 +169,14 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .is_dealt = stage.spread == Spread::dealt && shards_.size() > 1,
                           .numbers_children = link.numbers_children,
                           .is_combined = link.is_combined,
+                          .has_one_watermark = link.has_one_watermark,
                           .wakes = link.wakes};
         switch (link.kind) {
             case Link::Kind::main: chain.push_back(node.make(setup)); break;
             case Link::Kind::combiner: chain.push_back(node.make_combiner(setup)); break;
             case Link::Kind::retime: chain.push_back(make_retime()); break;
         }
+        if (const state::HotTable* table = chain.back()->table()) crew.tables[link.node] = table;
     }
 
     std::vector<Channel*> outputs;
@@ -231,6 +241,33 @@ Summary Execution::summary() const {
     }
     for (std::size_t source = 0; source < feed_.source_count(); ++source) feed_.source(source).report(summary);
     return summary;
+}
+
+std::optional<std::string> Execution::get(NodeId node, std::string_view key) {
+    KEYLINE_CHECK(crews_.front().tables.contains(node));
+    const bool is_word = crews_.front().tables.at(node)->kind().layout.word_keys;
+    const unsigned shard = state::owner_of(state::group_of_bytes(key, is_word), shards_.size());
+    Keys keys(is_word);
+    keys.add(key);
+    std::future<Inquiries::Answer> asked = crews_[shard].inquiries.ask(*crews_[shard].tables.at(node), std::move(keys));
+    shards_[shard].notify();
+    Inquiries::Answer answer = asked.get();
+    if (answer && graph_->nodes[node].needs_timed_input) return std::string(TimedCellType::encoded_state(*answer));
+    return answer;
+}
+
+Error as_error(const std::exception_ptr& thrown) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const std::bad_alloc&) {
+        return Error("out of memory; give the job a smaller budget");
+    } catch (const std::exception& failure) {
+        return Error(failure.what());
+    } catch (const detail::StoreFailure& failure) {
+        return Error(failure.message);
+    } catch (...) {
+        return Error("a function of the job threw something that is no std::exception");
+    }
 }
 
 }  // namespace keyline::dataflow

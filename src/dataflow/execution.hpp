@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataflow/conductor.hpp"
+#include "dataflow/inquiries.hpp"
 #include "dataflow/stages.hpp"
 #include "state/keeper.hpp"
 
@@ -23,7 +24,7 @@ public:
     Execution(const Execution&) = delete;
     Execution& operator=(const Execution&) = delete;
     /// No shard may be running.
-    ~Execution();
+    ~Execution() { close(); }
 
     const runtime::Shards& shards() const { return shards_; }
     const Budget& budget() const { return around_.budget; }
@@ -34,6 +35,11 @@ public:
     const std::atomic<bool>& is_over() const { return is_over_; }
     void end() noexcept;
     Summary summary() const;
+    /// The encoded state that a keyed node has for a key, if any. It blocks until the key's shard has answered.
+    std::optional<std::string> get(NodeId node, std::string_view key);
+
+    /// Once no shard is running: closes all files, and keeps only the state for `get`.
+    void close() noexcept;
 
 private:
     /// What belongs to one shard, in the order in which it has to outlive the rest.
@@ -42,6 +48,8 @@ private:
         std::unique_ptr<state::Keeper> keeper;
         std::deque<Chain> chains;
         std::deque<Inbox> inboxes;
+        std::map<NodeId, const state::HotTable*> tables;
+        Inquiries inquiries;
     };
 
     void resume_parts(const RunOptions& options);
@@ -80,5 +88,8 @@ private:
     std::atomic<bool> is_over_ = false;
     std::atomic<runtime::Duration> ended_ = runtime::Duration::max();
 };
+
+/// What a caller is told of something that a shard has thrown.
+Error as_error(const std::exception_ptr& thrown);
 
 }  // namespace keyline::dataflow

@@ -38,11 +38,12 @@ std::optional<Feed::Ticket> Feed::deal() {
         }
         if (!input.is_read_out && !input.source->has_ended()) continue;
 
-        input.has_ended = true;
-        if (--live_ == 0) shards_[0].notify();
+        // First comes the news that no record follows, and then the watermark that closes everything.
+        input.has_ended = std::exchange(input.is_ending, true);
+        if (input.has_ended && --live_ == 0) shards_[0].notify();
         Ticket ticket = issue(number, nullptr);
         ticket.markers.resize(inputs_.size());
-        ticket.markers[number] = Marker{.watermark = end_of_time};
+        ticket.markers[number] = input.has_ended ? Marker{.watermark = end_of_time} : Marker{.ends_records = true};
         return ticket;
     }
     return std::nullopt;

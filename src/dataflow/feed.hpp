@@ -29,6 +29,11 @@ public:
 
     /// Before the shards start.
     void add(Part& part, const std::function<std::unique_ptr<Source>(const std::optional<std::string>& saved)>& make);
+    /// After they have stopped.
+    void close() noexcept {
+        in_flight_.clear();
+        inputs_.clear();
+    }
     std::size_t source_count() const { return inputs_.size(); }
     Source& source(std::size_t number) const { return *inputs_[number].source; }
 
@@ -59,6 +64,7 @@ private:
         std::unique_ptr<Source> source;
         Part* part;
         bool is_read_out;  // In an earlier run. What has been added to it since is not read.
+        bool is_ending = false;
         bool has_ended = false;
     };
     struct InFlight {

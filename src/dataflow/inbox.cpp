@@ -1,5 +1,7 @@
 #include "dataflow/inbox.hpp"
 
+#include "dataflow/retime.hpp"
+
 #include <algorithm>
 
 namespace keyline::dataflow {
@@ -25,13 +27,27 @@ Inbox::Inbox(const Stage& stage, const std::vector<Channel*>& channels, unsigned
 bool Inbox::is_ready() {
     for (Input& input : inputs_) {
         while (MessagePtr message = input.channel->receive(shard_)) {
-            if (lends_credit_) input.channel->return_credit(message->sender, shard_);
             accept(input, std::move(message));
             may_be_ready_ = true;
         }
     }
-    may_be_ready_ = may_be_ready_ && (can_advance() || unordered_records() != nullptr);
+    if (!may_be_ready_) return false;
+    may_be_ready_ = can_advance() || unordered_records() != nullptr;
+    if (!may_be_ready_ && lends_credit_) lend_credit();
     return may_be_ready_;
+}
+
+void Inbox::lend_credit() {
+    // A lane that is between chunks, or is emitting what time has set off, will go on by itself.
+    const Position& least = least_frontier();
+    if (least.ends_chunk() || (!least.tail.empty() && !record_index(least))) return;
+    for (Lane& lane : lanes_) {
+        for (auto message = lane.messages.rbegin(); message != lane.messages.rend() && !(*message)->is_credited;
+             ++message) {
+            (*message)->is_credited = true;
+            inputs_[lane.input].channel->return_credit((*message)->sender, shard_);
+        }
+    }
 }
 
 void Inbox::accept(Input& input, MessagePtr message) {
@@ -126,7 +142,7 @@ std::size_t Inbox::advance(Lane& lane, Batch& out) {
         out.marker = batch.marker;
         input.watermark = std::max(input.watermark, batch.marker->watermark);
     }
-    if (!lends_credit_) input.channel->return_credit(message.sender, shard_);
+    if (!message.is_credited) input.channel->return_credit(message.sender, shard_);
     lane.reached = std::move(batch.frontier);
     lane.messages.pop_front();
     return rows;

@@ -37,6 +37,7 @@ private:
     };
 
     void accept(Input& input, MessagePtr message);
+    void lend_credit();
     const Position& least_frontier() const;
     bool can_advance() const;
     std::size_t rows_in_front() const;

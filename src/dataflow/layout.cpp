@@ -1,6 +1,7 @@
 #include "dataflow/layout.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace keyline::dataflow {
@@ -13,6 +14,8 @@ struct Stream {
     bool is_partitioned = false;
     /// How many nodes that emit by time it has passed, on the longest way.
     int depth = 0;
+    /// The node that gave its records their watermarks, or their source. Unset if they are not in the order of those.
+    std::optional<NodeId> clock;
 };
 
 class Planner {
@@ -28,6 +31,7 @@ public:
         number_branches();
         mark_numbered_children();
         const std::size_t last = add_stage(Spread::one);
+        layout_.stages[last].lends_credit = true;
         for (std::size_t stage = 0; stage < last; ++stage) {
             if (layout_.stages[stage].outputs.empty()) connect(stage, last, Routing::progress);
         }
@@ -40,7 +44,7 @@ private:
         if (node.inputs.empty()) {
             const std::size_t stage = add_stage(Spread::dealt);
             layout_.stages[stage].source = id;
-            return {stage};
+            return {.stage = stage, .clock = id};
         }
         if (node.inputs.size() > 1) return merge(id);
 
@@ -63,7 +67,10 @@ private:
         }
         if (is_retimed) add_link(stream, {id, Link::Kind::retime});
 
-        Link link{.node = id, .is_combined = is_combined};
+        if (node.role == Role::watermark)
+            stream.clock = stream.depth == 0 && stream.clock ? std::optional(id) : std::nullopt;
+        Link link{.node = id, .is_combined = is_combined, .has_one_watermark = stream.clock.has_value()};
+        if (node.emits_by_time && !node.wakes) stream.clock.reset();
         if (node.role == Role::watermark) link.wakes = wakes_after(id);
         if (node.make && (node.role != Role::watermark || !link.wakes.empty())) add_link(stream, std::move(link));
         stream.is_partitioned &= !node.sets_keys;
@@ -83,7 +90,7 @@ private:
     Stream merge(NodeId id) {
         std::vector<Stream> inputs;
         for (const NodeId input : nodes_[id].inputs) inputs.push_back(streams_[input]);
-        const auto [least, most] = std::ranges::minmax(inputs, {}, &Stream::depth);
+        const Stream most = std::ranges::max(inputs, {}, &Stream::depth);
         for (Stream& input : inputs) {
             if (input.depth != 0 || most.depth == 0) continue;
             follow(input, Routing::stay, spread_of(input));
@@ -93,9 +100,12 @@ private:
         const auto alike = [&](const Stream& input) { return spread_of(input) == spread_of(inputs.front()); };
         const std::size_t stage =
             add_stage(std::ranges::all_of(inputs, alike) ? spread_of(inputs.front()) : Spread::all);
-        layout_.stages[stage].lends_credit = most.depth != 0 && (least.depth != most.depth || most.depth > 1);
+        layout_.stages[stage].lends_credit = most.depth != 0;
         for (const Stream& input : inputs) connect(input.stage, stage, Routing::stay);
-        return {stage, std::ranges::all_of(inputs, &Stream::is_partitioned), most.depth};
+        const bool one_clock =
+            std::ranges::all_of(inputs, [&](const Stream& input) { return input.clock == most.clock; });
+        return {stage, std::ranges::all_of(inputs, &Stream::is_partitioned), most.depth,
+                one_clock ? most.clock : std::nullopt};
     }
 
     std::vector<Wakes> wakes_after(NodeId watermark) const {
@@ -109,11 +119,11 @@ private:
         return wakes;
     }
 
-    /// Numbers the branches of each fork in the order in which merges list them.
+    /// Numbers the branches of each fork in the order in which merges list them, the last merge first.
     void number_branches() {
         std::vector<bool> seen(layout_.edges.size());
         std::vector<std::uint16_t> next_branch(layout_.stages.size());
-        for (const Stage& stage : layout_.stages) {
+        for (const Stage& stage : layout_.stages | std::views::reverse) {
             if (stage.inputs.size() < 2) continue;
             for (std::vector<std::size_t> upstream(stage.inputs.rbegin(), stage.inputs.rend()); !upstream.empty();) {
                 const std::size_t number = upstream.back();
@@ -161,6 +171,7 @@ private:
     /// Moves the stream on to a new stage.
     void follow(Stream& stream, Routing routing, Spread spread) {
         const std::size_t stage = add_stage(spread);
+        layout_.stages[stage].lends_credit = stream.depth != 0;
         connect(std::exchange(stream.stage, stage), stage, routing);
     }
 

@@ -36,6 +36,7 @@ struct Link {
     Kind kind = Kind::main;
     bool numbers_children = false;
     bool is_combined = false;
+    bool has_one_watermark = false;
     std::vector<Wakes> wakes;
 };
 
@@ -46,7 +47,8 @@ struct Stage {
     std::vector<std::size_t> inputs;  // Edges.
     std::vector<Link> links;
     std::vector<std::size_t> outputs;
-    /// One of its inputs may have to wait for the end of a chunk in another, so none may be held up for credit.
+    /// Its input is ordered by time. One lane may then be unable to say how far it has got until its chunk ends, which
+    /// it never would if the others were held up for credit.
     bool lends_credit = false;
 };
 

@@ -7,8 +7,9 @@
 #include "runtime/shard.hpp"
 
 namespace keyline::state {
+class HotTable;
 class Keeper;
-}
+}  // namespace keyline::state
 
 namespace keyline::dataflow {
 
@@ -24,6 +25,9 @@ public:
 
     /// Passes on one or more batches, the last of them with this one's frontier and marker. It may use up `batch`.
     virtual Task<> process(Batch& batch, Next next) = 0;
+
+    /// Its one state per key, if it has that.
+    virtual const state::HotTable* table() const { return nullptr; }
 };
 
 /// The rest of a stage's chain of operators.
@@ -79,6 +83,8 @@ struct Setup {
     bool numbers_children;
     /// Its input comes from combiners.
     bool is_combined;
+    /// Its records are in the order of their watermarks, and those are its own.
+    bool has_one_watermark;
     /// For the nodes that read the watermark after this one.
     std::vector<Wakes> wakes;
 };

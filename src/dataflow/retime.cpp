@@ -43,6 +43,9 @@ std::optional<std::uint32_t> record_index(const Position& position) {
 
 Micros time_of(const Position& position) {
     std::string_view tail = position.tail;
+    const Micros time = ordered::to_signed(ordered::read_word(tail));
+    if (time != end_of_time) return time;
+    tail.remove_prefix(sizeof(std::uint16_t));  // It follows all records of its chunk, and its time comes next.
     return ordered::to_signed(ordered::read_word(tail));
 }
 

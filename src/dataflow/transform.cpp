@@ -1,5 +1,6 @@
+#include "dataflow/expiring.hpp"
 #include "dataflow/graph.hpp"
-#include "state/keeper.hpp"
+#include "dataflow/step_state.hpp"
 
 namespace keyline::dataflow {
 namespace {
@@ -7,12 +8,11 @@ namespace {
 /// The state of a keyed step on one shard.
 struct KeyedState {
     KeyedState(const detail::StateSpec& spec, const Setup& setup)
-        : space(setup.keeper, true),
-          kind{space, {spec.type, spec.word_keys}, setup.part->first_table},
-          table(std::make_shared<state::HotTable>(kind, std::nullopt,
-                                                  setup.part->saved && setup.keeper.storage().is_restored())) {}
+        : step(setup, {SavedStep::Kind::keyed, spec.word_keys}),
+          kind(step.main_kind({spec.type, spec.word_keys})),
+          table(std::make_shared<state::HotTable>(kind, std::nullopt, step.is_restored())) {}
 
-    state::Space space;
+    StepState step;
     state::TableKind kind;
     std::shared_ptr<state::HotTable> table;
     Array<void*> states;
@@ -23,22 +23,23 @@ class Transform final : public Operator {
 public:
     Transform(const detail::TransformSpec& spec, const detail::StateSpec* state, const Setup& setup)
         : setup_(setup), logic_(spec.make()), how_{spec.expands, setup.numbers_children}, is_sink_(spec.is_sink) {
-        if (state != nullptr) keyed_.emplace(*state, setup);
+        if (state != nullptr) logic_->bind(keyed_.emplace(*state, setup).step.pages);
     }
+
+    const state::HotTable* table() const override { return keyed_ ? keyed_->table.get() : nullptr; }
 
     Task<> process(Batch& batch, Next next) override {
         if (is_sink_) Counts::add(setup_.counts.records_out, batch.size);
         if (batch.size == 0) {
-            pass_barrier(batch);
+            if (keyed_) keyed_->step.pass(batch.marker);
             co_await next.push(batch);
             co_return;
         }
 
         const Keys keys = keyed_ ? batch.keys->canonical() : Keys();
-        const auto has_room = [this] { return keyed_->space.has_room(); };
         for (std::size_t begin = 0, size = batch.size; begin < size;) {
             if (keyed_) {
-                co_await setup_.shard.until(has_room);
+                co_await keyed_->step.room();
                 if (keyed_->table->is_backed()) co_await keyed_->table->load(keys, begin);
                 keyed_->states.resize(size);
                 keyed_->table->resolve(keys, begin, keyed_->states.data());
@@ -50,18 +51,12 @@ public:
 
             setup_.ledger.add(Reject::Kind::bad, batch, produced.failures, setup_.name);
             Batch out = derive(batch, std::exchange(begin, end), std::move(produced), how_);
-            pass_barrier(out);
+            if (keyed_) keyed_->step.pass(out.marker);
             co_await next.push(out);
         }
     }
 
 private:
-    void pass_barrier(const Batch& batch) {
-        if (!keyed_ || batch.barrier() == 0) return;
-        keyed_->space.freeze(batch.barrier());
-        if (setup_.shard.index() == 0) setup_.part->saved = "";
-    }
-
     Setup setup_;
     std::unique_ptr<detail::Logic> logic_;
     Derivation how_;
@@ -83,6 +78,18 @@ NodeId add_transform(Graph& graph, NodeId input, TransformSpec spec) {
 
 NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec) {
     using namespace dataflow;
+    if (spec.ttl) {
+        const auto make = [spec] { return make_expiring(spec.step.make(), spec.step.sets_keys, spec.read_keys); };
+        return add_process(graph, input,
+                           {.name = spec.step.name,
+                            .make = make,
+                            .state = spec.state,
+                            .read_keys = spec.read_keys,
+                            .ttl = spec.ttl,
+                            .sets_keys = spec.step.sets_keys,
+                            .has_timers = false,
+                            .is_sink = spec.step.is_sink});
+    }
     const auto make = [spec](const Setup& setup) { return std::make_unique<Transform>(spec.step, &spec.state, setup); };
     return add_node(graph, {.name = std::move(spec.step.name),
                             .inputs = {input},

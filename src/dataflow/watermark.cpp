@@ -60,7 +60,23 @@ public:
         shared_ = static_cast<SharedWatermark*>(setup.shared.get());
     }
 
+    /// Markers stand at the ends of chunks, so a batch that has several chunks is taken apart.
     Task<> process(Batch& batch, Next next) override {
+        std::size_t begin = 0;
+        while (begin < batch.size && chunk_of(batch.positions.head(begin)) != batch.frontier.chunk()) {
+            const Position end{head_of(chunk_of(batch.positions.head(begin)), end_index)};
+            const std::size_t count = batch.positions.count_before(end, begin, batch.size);
+            Batch part = batch.take(row_range(begin, begin + count));
+            part.frontier = end;
+            begin += count;
+            co_await pass(part, next);
+        }
+        if (begin != 0) batch.keep(row_range(begin, batch.size));
+        co_await pass(batch, next);
+    }
+
+private:
+    Task<> pass(Batch& batch, Next next) {
         stamp(batch);
         const ChunkNumber chunk = batch.frontier.chunk();
         if (shared_ != nullptr) {
@@ -77,7 +93,6 @@ public:
         co_await next.push(batch);
     }
 
-private:
     void stamp(Batch& batch) {
         batch.watermarks.clear();
         if (batch.size == 0 || max_delay_ == end_of_time) return;

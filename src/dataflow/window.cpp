@@ -1,8 +1,8 @@
 #include "dataflow/combiner.hpp"
 #include "dataflow/graph.hpp"
 #include "dataflow/partials.hpp"
+#include "dataflow/step_state.hpp"
 #include "dataflow/window_results.hpp"
-#include "state/keeper.hpp"
 
 #include <fmt/core.h>
 
@@ -30,18 +30,16 @@ public:
           slicing_(spec.windows),
           is_sliced_(spec.merges && slicing_.overlaps()),
           aggregator_(spec.make()),
-          space_(setup.keeper, true),
-          results_(spec.state, *aggregator_, setup_) {
-        std::int64_t per_block = panes_per_block(slicing_, *spec.state.type);
-        if (setup.part->saved) {
-            std::string_view saved = *setup.part->saved;
-            watermark_ = stored::read_fixed<Micros>(saved);
-            per_block = static_cast<std::int64_t>(stored::read_count(saved));
-        }
-        next_window_ = slicing_.first_open(watermark_);
-        const bool restored = setup.part->saved && setup.keeper.storage().is_restored();
-        windows_.emplace(space_, spec.state, per_block, setup.part->first_table, restored);
-        slices_.emplace(space_, spec.state, per_block, setup.part->first_table + 1, restored);
+          step_(setup, {SavedStep::Kind::window, spec.state.word_keys, start_of_time, spec.windows,
+                        panes_per_block(slicing_, *spec.state.type)}),
+          windows_(step_.space, spec.state, step_.saved.panes_per_block, step_.table_id(main_table),
+                   step_.is_restored()),
+          slices_(step_.space, spec.state, step_.saved.panes_per_block, step_.table_id(slice_table),
+                  step_.is_restored() && is_sliced_),
+          results_(spec.state, *aggregator_, setup_, spec.merges ? nullptr : &step_.pages),
+          watermark_(step_.saved.watermark),
+          next_window_(slicing_.first_open(watermark_)) {
+        if (!spec.merges) aggregator_->bind(step_.pages);
     }
 
     Task<> process(Batch& batch, Next next) override {
@@ -66,8 +64,7 @@ private:
     };
 
     Task<> add(const Batch& batch) {
-        const auto has_room = [this] { return space_.has_room(); };
-        co_await setup_.shard.until(has_room);
+        co_await step_.room();
         to_slices_.clear();
         to_windows_.clear();
         for (const Run& run : assigner_.assign(batch, watermark_, setup_.is_combined ? nullptr : &setup_)) {
@@ -85,8 +82,8 @@ private:
         };
         const Keys keys = batch.keys->canonical();
         Failures failures;
-        if (!to_slices_.empty()) co_await slices_->add(keys, to_slices_, add_rows, failures);
-        if (!to_windows_.empty()) co_await windows_->add(keys, to_windows_, add_rows, failures);
+        if (!to_slices_.empty()) co_await slices_.add(keys, to_slices_, add_rows, failures);
+        if (!to_windows_.empty()) co_await windows_.add(keys, to_windows_, add_rows, failures);
         std::ranges::sort(failures, {}, [](const Failure& failure) { return std::tie(failure.row, failure.reason); });
         failures.erase(std::ranges::unique(failures, {}, &Failure::row).begin(), failures.end());
         setup_.ledger.add(Reject::Kind::bad, batch, std::move(failures), setup_.name);
@@ -97,9 +94,9 @@ private:
             std::vector<Cursor> cursors;
             const std::int64_t window = next_window_;
             const std::int64_t first_slice = slicing_.first_slice_of(window);
-            const std::optional<std::int64_t> later_window = co_await find(*windows_, window, window, cursors);
+            const std::optional<std::int64_t> later_window = co_await find(windows_, window, window, cursors);
             const std::optional<std::int64_t> later_slice =
-                co_await find(*slices_, first_slice, first_slice + slicing_.slices_per_window() - 1, cursors);
+                co_await find(slices_, first_slice, first_slice + slicing_.slices_per_window() - 1, cursors);
             if (cursors.empty()) {
                 next_window_ = std::min({first_open, later_window.value_or(first_open),
                                          later_slice ? slicing_.first_window_with(*later_slice) : first_open});
@@ -107,8 +104,8 @@ private:
                 co_await emit(window, cursors, chunk, next);
                 ++next_window_;
             }
-            windows_->blocks().drop_before(windows_->block_of(next_window_));
-            slices_->blocks().drop_before(slices_->block_of(slicing_.first_slice_of(next_window_)));
+            windows_.blocks().drop_before(windows_.block_of(next_window_));
+            slices_.blocks().drop_before(slices_.block_of(slicing_.first_slice_of(next_window_)));
         }
         if (results_.empty()) co_return;
         Batch rest = results_.take(chunk);
@@ -157,21 +154,16 @@ private:
             if (!results_.is_full()) continue;
             Batch full = results_.take(chunk);
             co_await next.push(full);
+            co_await step_.room();
         }
     }
 
     void pass_marker(const Marker& marker) {
-        if (!space_.is_frozen()) {
-            windows_->blocks().release_dropped();
-            slices_->blocks().release_dropped();
+        if (!step_.space.is_frozen()) {
+            windows_.blocks().release_dropped();
+            slices_.blocks().release_dropped();
         }
-        if (marker.epoch == 0) return;
-        space_.freeze(marker.epoch);
-        if (setup_.shard.index() != 0) return;
-        Array<char> saved;
-        stored::write_fixed(saved, watermark_);
-        stored::write_count(saved, windows_->cell().count());
-        setup_.part->saved = stored::view(saved);
+        step_.pass(marker);
     }
 
     Setup setup_;
@@ -179,14 +171,14 @@ private:
     bool is_sliced_;
     Assigner assigner_{slicing_};
     std::unique_ptr<detail::Aggregator> aggregator_;
-    state::Space space_;
-    std::optional<Panes> windows_;
-    std::optional<Panes> slices_;
+    StepState step_;
+    Panes windows_;
+    Panes slices_;
     WindowResults results_;
     std::vector<Target> to_slices_;
     std::vector<Target> to_windows_;
 
-    Micros watermark_ = start_of_time;
+    Micros& watermark_;
     std::int64_t next_window_;
 };
 

@@ -4,8 +4,13 @@
 
 namespace keyline::dataflow {
 
-WindowResults::WindowResults(const detail::StateSpec& spec, detail::Aggregator& aggregator, const Setup& setup)
-    : aggregator_(aggregator), setup_(setup), keys_(spec.word_keys), merged_(*spec.type, batch_rows) {}
+WindowResults::WindowResults(const detail::StateSpec& spec, detail::Aggregator& aggregator, const Setup& setup,
+                             detail::Pages* pages)
+    : aggregator_(aggregator),
+      setup_(setup),
+      collections_(pages),
+      keys_(spec.word_keys),
+      merged_(*spec.type, batch_rows) {}
 
 void WindowResults::add(std::string_view key, std::span<void* const> parts, Micros start, Micros end) {
     keys_.add(key);
@@ -39,6 +44,9 @@ Batch WindowResults::take(ChunkNumber chunk) {
     aggregator_.results({keys_, states_.data(), starts_, ends_}, produced);
     setup_.ledger.add(Reject::Kind::bad, groups, produced.failures, setup_.name);
 
+    if (collections_ != nullptr && !merged_.type().plain) {
+        for (const void* state : states_) merged_.type().discard(state, *collections_);
+    }
     keys_ = Keys(keys_.are_words());
     for (Array<void*>* states : {&states_, &parts_into_, &parts_from_}) states->clear();
     starts_.clear();

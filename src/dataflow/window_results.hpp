@@ -7,7 +7,9 @@ namespace keyline::dataflow {
 /// Collects the groups of closing windows, in order of end and key, and makes batches of their results.
 class WindowResults {
 public:
-    WindowResults(const detail::StateSpec& spec, detail::Aggregator& aggregator, const Setup& setup);
+    /// With `pages`, each state belongs to one window, and its collections go when that has closed.
+    WindowResults(const detail::StateSpec& spec, detail::Aggregator& aggregator, const Setup& setup,
+                  detail::Pages* pages);
 
     bool empty() const { return states_.empty(); }
     bool is_full() const {
@@ -24,6 +26,7 @@ public:
 private:
     detail::Aggregator& aggregator_;
     const Setup& setup_;
+    detail::Pages* collections_;
 
     Keys keys_;
     ByteRows tails_;

@@ -13,6 +13,11 @@ public:
            runtime::Platform& platform, state::OpenStore open_store);
 
     dataflow::Execution& execution() { return *execution_; }
+    /// As `Execution::close`, and unlocks the state folder.
+    void close() noexcept {
+        execution_->close();
+        folder_.reset();
+    }
     bool keeps_state() const { return folder_.has_value(); }
 
 private:

@@ -1,6 +1,7 @@
 sources = files(
   'launch.cpp',
   'running_job.cpp',
+  'simulation.cpp',
   'sink.cpp',
   'source.cpp',
 )

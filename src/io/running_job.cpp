@@ -41,11 +41,10 @@ class detail::Run {
 public:
     Run(const std::shared_ptr<const Graph>& graph, const RunOptions& options)
         : platform_(runtime::make_real_platform()),
-          launch_(std::in_place, graph, options, Budget(options.memory_bytes, options.shards), *platform_,
-                  state::open_rocks_store),
-          keeps_state_(launch_->keeps_state()),
+          launch_(graph, options, Budget(options.memory_bytes, options.shards), *platform_, state::open_rocks_store),
+          keeps_state_(launch_.keeps_state()),
           running_(options.shards) {
-        dataflow::Execution& execution = launch_->execution();
+        dataflow::Execution& execution = launch_.execution();
         execution.conductor().on_checkpoint = [this] { announce(); };
         // A shard that spins would take the core from one that has work.
         const runtime::Duration spin = options.shards <= runtime::allowed_cores() ? spin_time : runtime::Duration{};
@@ -60,19 +59,16 @@ public:
         }
     }
 
-    void stop() noexcept {
-        const std::lock_guard lock(mutex_);
-        if (launch_) launch_->execution().conductor().request_stop();
-    }
+    void stop() noexcept { launch_.execution().conductor().request_stop(); }
 
     bool wait_for(runtime::Duration timeout) {
         std::unique_lock lock(mutex_);
-        return changed_.wait_for(lock, timeout, [this] { return !launch_; });
+        return changed_.wait_for(lock, timeout, [this] { return running_ == 0; });
     }
 
     Summary wait() {
         std::unique_lock lock(mutex_);
-        changed_.wait(lock, [this] { return !launch_; });
+        changed_.wait(lock, [this] { return running_ == 0; });
         if (error_) throw Error(*error_);
         return summary_;
     }
@@ -80,14 +76,24 @@ public:
     void checkpoint() {
         if (!keeps_state_) throw Error("the job keeps no state; set `state_dir` in its options");
         std::unique_lock lock(mutex_);
-        const std::uint64_t number = launch_ ? launch_->execution().conductor().request_checkpoint() : 0;
-        changed_.wait(lock, [&] { return !launch_ || launch_->execution().conductor().served() >= number; });
-        if (!launch_ && error_) throw Error(*error_);
+        const std::uint64_t number = launch_.execution().conductor().request_checkpoint();
+        changed_.wait(lock, [&] { return running_ == 0 || launch_.execution().conductor().served() >= number; });
+        if (running_ == 0 && error_) throw Error(*error_);
     }
 
     Summary metrics() {
         const std::lock_guard lock(mutex_);
-        return launch_ ? launch_->execution().summary() : summary_;
+        return running_ != 0 ? launch_.execution().summary() : summary_;
+    }
+
+    std::optional<std::string> get(NodeId node, std::string_view key) {
+        if (std::ranges::find(threads_, std::this_thread::get_id(), &std::jthread::get_id) != threads_.end()) {
+            throw Error("a function of a job cannot call `get` on it, since its own shard would have to answer");
+        }
+        std::optional<std::string> state = launch_.execution().get(node, key);
+        const std::lock_guard lock(mutex_);
+        if (error_) throw Error(*error_);
+        return state;
     }
 
 private:
@@ -98,12 +104,8 @@ private:
         std::optional<Error> error;
         try {
             shard.run(execution.is_over(), spin);
-        } catch (const std::bad_alloc&) {
-            error.emplace("out of memory; give the job a smaller budget");
-        } catch (const std::exception& failure) {
-            error.emplace(failure.what());
         } catch (...) {
-            error.emplace("a function of the job threw something that is no std::exception");
+            error = dataflow::as_error(std::current_exception());
         }
         execution.end();
         shard.cancel_transfers();
@@ -113,7 +115,7 @@ private:
         if (--running_ != 0) return;
         // The last shard clears up, so that files are closed and the state folder is free when `wait` returns.
         summary_ = execution.summary();
-        launch_.reset();
+        launch_.close();
         changed_.notify_all();
     }
 
@@ -125,7 +127,7 @@ private:
     std::unique_ptr<runtime::Platform> platform_;
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::optional<io::Launch> launch_;  // Until the job has ended.
+    io::Launch launch_;
     const bool keeps_state_;
     unsigned running_;
     std::optional<Error> error_;
@@ -152,6 +154,9 @@ void RunningJob::stop() noexcept { run_->stop(); }
 Summary RunningJob::wait() { return run_->wait(); }
 bool RunningJob::wait_for(std::chrono::microseconds timeout) { return run_->wait_for(timeout); }
 void RunningJob::checkpoint() { run_->checkpoint(); }
+std::optional<std::string> RunningJob::get_encoded(detail::NodeId node, std::string_view key) const {
+    return run_->get(node, key);
+}
 Summary RunningJob::metrics() const { return run_->metrics(); }
 
 }  // namespace keyline

@@ -70,14 +70,14 @@ std::string Type::to_string() const {
         case Kind::date: return "date";
         case Kind::timestamp: return "timestamp";
         case Kind::interval: return "interval";
-        case Kind::list: return "[" + element().to_string() + "]";
+        case Kind::list: return fmt::format("[{}]", element().to_string());
         case Kind::record: break;
     }
     std::string text;
     for (const Field& field : fields()) {
         text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", field.name, field.type.to_string());
     }
-    return "{" + text + "}";
+    return fmt::format("{{{}}}", text);
 }
 
 bool operator==(const Type& a, const Type& b) {

@@ -5,6 +5,8 @@ sources = files(
   'file_system.cpp',
   'platform.cpp',
   'shard.cpp',
+  'simulated_disk.cpp',
+  'simulated_platform.cpp',
   'uring_reactor.cpp',
 )
 uses = ['base']

@@ -21,8 +21,10 @@ HotTable::HotTable(const TableKind& kind, std::optional<Block> block, bool backe
     : kind_(kind), block_(block), backed_(backed), tracked_(backed) {
     Keeper& keeper = kind.space.keeper();
     const unsigned shard = keeper.shard().index();
-    first_group_ = first_group_of(shard, keeper.storage().shard_count());
-    groups_ = first_group_of(shard + 1, keeper.storage().shard_count()) - first_group_;
+    if (!kind.has_any_group) {
+        first_group_ = first_group_of(shard, keeper.storage().shard_count());
+        groups_ = first_group_of(shard + 1, keeper.storage().shard_count()) - first_group_;
+    }
     // A table that is filled in the slot order of another clusters badly if they hash alike.
     segments_.push_back(make_segment(expected_size, kind.space.spills() ? 0 : 1));
     kind.space.account() += overhead_bytes;
@@ -42,7 +44,7 @@ std::size_t HotTable::size() const {
 
 HotTable::Pin HotTable::pin() {
     ++pins_;
-    return {nullptr, [self = shared_from_this()](void*) {
+    return {this, [self = shared_from_this()](void*) {
                 if (--self->pins_ == 0) self->kind_.space.keeper().note_unpinned();
             }};
 }

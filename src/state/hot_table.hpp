@@ -20,6 +20,8 @@ struct TableKind {
     Space& space;
     SlotLayout layout;
     TableId id = 0;
+    /// Its keys are not routed to shards, and so may be in any group.
+    bool has_any_group = false;
     /// Called when all of a table's entries have gone to the store.
     std::function<void(const HotTable&)> on_emptied;
 };
@@ -50,6 +52,9 @@ public:
     void load_now(const Keys& keys);
     /// Sets `states[row]` for each row from `begin` on. A key that is not there gets an initial state.
     void resolve(const Keys& keys, std::size_t begin, void** states);
+    /// The encoded state of one key, if it has one. It leaves the table as it is.
+    runtime::Task<std::optional<std::string>> peek(const Keys& key) const;
+    std::optional<std::string> peek_now(const Keys& key) const;
     /// Notes what the states own, now that they may have changed.
     void measure(std::span<void* const> states);
     /// Removes the keys, whether or not they are in memory.
@@ -126,8 +131,8 @@ private:
     bool tracked_ = false;
     bool loading_ = false;
     unsigned pins_ = 0;
-    unsigned first_group_;
-    unsigned groups_;
+    unsigned first_group_ = 0;
+    unsigned groups_ = group_count;
     std::size_t segments_per_group_ = 0;  // Times 2^20.
     std::vector<std::unique_ptr<Segment>> segments_;
     /// Changes whenever entries move.

@@ -32,6 +32,10 @@ struct HotTable::ColdRead {
         storage.entries_read += parts[part].rows.size();
     }
 
+    std::optional<std::string> only_value() const {
+        return parts.front().values.empty() ? std::nullopt : std::optional(std::string(parts.front().values[0]));
+    }
+
     Array<std::uint32_t> rows;
     ByteRows store_keys;
     Array<std::uint32_t> order;
@@ -46,12 +50,14 @@ HotTable::ColdRead HotTable::find_misses(const Keys& keys, std::size_t begin) co
         if (place.segment->is_taken(place.index)) continue;
         key.clear();
         keys.write(row, key);
-        const unsigned group = keys.are_words() ? group_of(keys.words()[row]) : group_of(keys.bytes()[row]);
+        const unsigned group = group_of_bytes(stored::view(key), keys.are_words());
         write_store_key(stored::view(key), group, read.store_keys.bytes());
         read.store_keys.end_row();
         read.rows.push_back(static_cast<std::uint32_t>(row));
     }
+    if (read.rows.empty()) return read;
     read.order = sorted_distinct(read.store_keys);
+    read.parts.resize(1);
     return read;
 }
 
@@ -70,9 +76,31 @@ runtime::Task<> HotTable::load(const Keys& keys, std::size_t begin) {
 void HotTable::load_now(const Keys& keys) {
     ColdRead read = find_misses(keys, 0);
     if (read.order.empty()) return;
-    read.parts.resize(1);
     read.read(kind_.space.keeper().storage(), 0);
     insert_found(keys, read);
+}
+
+runtime::Task<std::optional<std::string>> HotTable::peek(const Keys& key) const {
+    ColdRead read = backed_ ? find_misses(key, 0) : ColdRead();
+    if (read.order.empty()) co_return peek_now(key);
+    Keeper& keeper = kind_.space.keeper();
+    const std::function<void()> work = [&] { read.read(keeper.storage(), 0); };
+    co_await keeper.shard().offload(work);
+    co_return read.only_value();
+}
+
+std::optional<std::string> HotTable::peek_now(const Keys& key) const {
+    const auto [segment, index] = find(key, 0);
+    if (segment->is_taken(index)) {
+        if (tracked_ && (segment->flags(index) & erased) != 0) return std::nullopt;
+        Array<char> bytes;
+        kind_.layout.type->encode(segment->state(index), bytes);
+        return std::string(stored::view(bytes));
+    }
+    if (!backed_) return std::nullopt;
+    ColdRead read = find_misses(key, 0);
+    read.read(kind_.space.keeper().storage(), 0);
+    return read.only_value();
 }
 
 void HotTable::insert_found(const Keys& keys, const ColdRead& read) {

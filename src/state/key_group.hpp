@@ -21,6 +21,9 @@ std::uint64_t hash_bytes(std::string_view bytes);
 inline unsigned group_of(std::uint64_t word) { return fold_product(word, 0xD6E8FEB86659FD93) >> (64 - group_bits); }
 inline unsigned group_of(std::string_view bytes) { return hash_bytes(bytes) >> (64 - group_bits); }
 
+/// For a key in its canonical bytes, which may stand for a word.
+unsigned group_of_bytes(std::string_view bytes, bool is_word);
+
 /// Each shard owns a range of groups.
 inline unsigned owner_of(unsigned group, unsigned shards) { return group * shards >> group_bits; }
 inline unsigned first_group_of(unsigned shard, unsigned shards) { return (shard * group_count + shards - 1) / shards; }

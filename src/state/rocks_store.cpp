@@ -1,4 +1,5 @@
 #include "runtime/descriptor.hpp"
+#include "state/nameless_files.hpp"
 #include "state/store.hpp"
 
 #include <rocksdb/cache.h>
@@ -72,15 +73,33 @@ rocksdb::Options tuned(const StoreOptions& wanted) {
 
 class RocksStore final : public Store {
 public:
-    explicit RocksStore(const StoreOptions& wanted) : folder_(wanted.folder), options_(tuned(wanted)) {
-        fs::remove_all(folder_);
-        fs::create_directories(folder_);
-        fs::permissions(folder_, fs::perms::owner_all);
-        if (!wanted.snapshot.empty()) start_from(wanted.snapshot);
-        rocksdb::DB* opened = nullptr;
-        check(rocksdb::DB::Open(options_, folder_, &opened), "open");
-        db_.reset(opened);
+    explicit RocksStore(const StoreOptions& wanted)
+        : folder_(wanted.read_only ? wanted.snapshot : wanted.folder), options_(tuned(wanted)) {
         writing_.disableWAL = true;
+        if (wanted.read_only) {
+            check(rocksdb::DB::OpenForReadOnly(options_, folder_, &db_), "open");
+            return;
+        }
+        if (folder_.empty()) {
+            folder_ = fs::temp_directory_path();
+            environment_ = make_nameless_files(folder_);
+            options_.env = environment_.get();
+            options_.max_open_files = -1;
+        } else {
+            is_ours_ = true;
+            fs::remove_all(folder_);
+            fs::create_directories(folder_);
+            if (!wanted.snapshot.empty()) start_from(wanted.snapshot);
+        }
+        check(rocksdb::DB::Open(options_, folder_, &db_), "open");
+    }
+    RocksStore(const RocksStore&) = delete;
+    RocksStore& operator=(const RocksStore&) = delete;
+
+    ~RocksStore() override {
+        delete db_;
+        std::error_code ignored;  // The next run removes what is left.
+        if (is_ours_) fs::remove_all(folder_, ignored);
     }
 
     void get(std::span<const std::string_view> keys,
@@ -132,7 +151,7 @@ public:
 
     void snapshot(const std::string& folder) override {
         rocksdb::Checkpoint* made = nullptr;
-        check(rocksdb::Checkpoint::Create(db_.get(), &made), "checkpoint");
+        check(rocksdb::Checkpoint::Create(db_, &made), "checkpoint");
         check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder), "checkpoint");
     }
 
@@ -162,7 +181,9 @@ private:
     fs::path folder_;
     rocksdb::Options options_;
     rocksdb::WriteOptions writing_;
-    std::unique_ptr<rocksdb::DB> db_;
+    std::unique_ptr<rocksdb::Env> environment_;
+    bool is_ours_ = false;
+    rocksdb::DB* db_ = nullptr;
     std::atomic<std::uint64_t> files_made_ = 0;
 };
 

@@ -80,8 +80,7 @@ Task<> Scan::page_from_store() {
     last_page_ = true;
     const auto visit = [&](std::string_view store_key, std::string_view value) {
         const std::string_view key = store_key.substr(block_prefix_bytes);
-        std::string_view word = key;
-        const unsigned group = kind_.layout.word_keys ? group_of(ordered::read_word(word)) : group_of(key);
+        const unsigned group = group_of_bytes(key, kind_.layout.word_keys);
         if (owner_of(group, keeper.storage().shard_count()) != keeper.shard().index()) return true;
         last_page_ = values.size() < batch_rows && values.joined().size() + page_->keys.joined().size() < page_bytes;
         if (!last_page_) {

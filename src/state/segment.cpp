@@ -80,8 +80,7 @@ std::string_view Segment::key(std::size_t index, KeySpace& space) const {
 
 unsigned Segment::group(std::size_t index) const {
     KeySpace space;
-    std::string_view bytes = key(index, space);
-    return layout_.word_keys ? group_of(ordered::read_word(bytes)) : group_of(bytes);
+    return group_of_bytes(key(index, space), layout_.word_keys);
 }
 
 void Segment::insert(std::size_t index, const WordKey& key) {

@@ -21,10 +21,18 @@ bool Storage::cut(std::uint64_t epoch, const std::string& folder) {
     if (has_changed) {
         discard_unwanted();
         store().snapshot(folder);
+        const std::lock_guard lock(opening_);
+        options_.snapshot = folder;
     }
     last_cut_.store(epoch, std::memory_order_release);
     shards_.notify_all();
     return has_changed;
+}
+
+void Storage::close() noexcept {
+    if (options_.folder.empty()) return;
+    store_ = nullptr;
+    options_.read_only = true;
 }
 
 void Storage::drop(TableId first, TableId count) {

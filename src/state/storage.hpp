@@ -23,13 +23,16 @@ public:
 
     unsigned shard_count() const { return shards_.size(); }
     /// Whether the store starts with the entries of an earlier run.
-    bool is_restored() const { return !options_.snapshot.empty(); }
+    bool is_restored() const { return is_restored_; }
 
     // These block.
     Store& store();
     void write(const Writes& writes);
     /// Makes the snapshot, unless nothing has been written since the last, and lets frozen operators write again.
     bool cut(std::uint64_t epoch, const std::string& folder);
+
+    /// Once the run has ended: gives up the state folder. Later reads go to the last snapshot.
+    void close() noexcept;
 
     /// Drops whole tables from the store, some time before the next snapshot.
     void drop(TableId first, TableId count);
@@ -53,7 +56,8 @@ private:
     void discard_unwanted();
 
     const OpenStore open_;
-    const StoreOptions options_;
+    StoreOptions options_;
+    const bool is_restored_ = !options_.snapshot.empty();
     const runtime::Shards& shards_;
 
     std::mutex opening_;

@@ -35,12 +35,15 @@ public:
 };
 
 struct StoreOptions {
-    /// Where it works. Whatever is there is replaced. If empty, it uses a private folder which goes when it does.
+    /// Where it works, for as long as it lives. If empty, it uses files that have no names, and so end with the
+    /// process.
     std::string folder;
     /// The snapshot to start from, which it leaves as it is. May be empty.
     std::string snapshot;
     std::size_t memory_bytes = 0;
     bool direct_io = false;
+    /// It only reads the snapshot, where that is, and needs no folder.
+    bool read_only = false;
 };
 
 using OpenStore = std::function<std::unique_ptr<Store>(const StoreOptions&)>;

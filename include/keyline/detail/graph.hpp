@@ -81,6 +81,7 @@ struct ProcessSpec {
     /// end.
     bool timers_run_out = false;
     bool has_timers = true;
+    bool is_sink = false;
 };
 
 /// Windows `[n * step, n * step + size)`. With a zone, both are whole days, and days start at its midnights.

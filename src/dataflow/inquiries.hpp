@@ -1,0 +1,39 @@
+#pragma once
+
+#include "dataflow/operator.hpp"
+
+#include <deque>
+#include <future>
+#include <mutex>
+
+namespace keyline::dataflow {
+
+/// Questions from other threads about the state of one shard's keys. They are answered between batches.
+class Inquiries {
+public:
+    using Answer = std::optional<std::string>;
+
+    /// The shard's coroutine, which never ends.
+    Task<> serve(runtime::Shard& shard);
+    /// Once the shard has stopped: answers what is left. Later questions are answered by the thread that asks.
+    void close();
+
+    /// The encoded entry of a key. Any thread may ask, and then has to notify the shard.
+    std::future<Answer> ask(const state::HotTable& table, Keys key);
+
+private:
+    struct Question {
+        const state::HotTable* table;
+        Keys key;
+        std::promise<Answer> answer;
+    };
+
+    void answer_all();
+
+    std::mutex mutex_;
+    std::deque<Question> questions_;
+    std::atomic<bool> has_questions_ = false;
+    bool is_closed_ = false;
+};
+
+}  // namespace keyline::dataflow

@@ -1,0 +1,35 @@
+#include "io/simulation.hpp"
+
+#include "state/simulated_store.hpp"
+
+namespace keyline::io {
+
+Simulation::Simulation(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options,
+                       runtime::SimulatedDisk& disk, std::uint64_t seed)
+    : random_(seed),
+      platform_(disk, random_),
+      launch_(graph, options, pick_budget(options), platform_,
+              [&disk](const state::StoreOptions& store) { return state::open_simulated_store(disk, store); }) {}
+
+Budget Simulation::pick_budget(const RunOptions& options) {
+    Budget budget(options.memory_bytes == 0 ? least_memory_bytes : options.memory_bytes, options.shards);
+    budget.chunk = std::size_t{256} << random_() % 8;
+    budget.in_flight = budget.chunk << random_() % 8;
+    budget.combiners = std::min(budget.combiners, std::size_t{1024} << random_() % 12);
+    return budget;
+}
+
+bool Simulation::run(std::uint64_t most_steps) {
+    dataflow::Execution& job = execution();
+    try {
+        for (; most_steps != 0 && !job.is_over(); --most_steps) {
+            if (!platform_.step(job.shards()) && !platform_.stalls_writes) throw Error("the job can never go on");
+        }
+    } catch (...) {
+        job.end();
+        throw dataflow::as_error(std::current_exception());
+    }
+    return job.is_over();
+}
+
+}  // namespace keyline::io

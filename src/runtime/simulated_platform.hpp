@@ -1,0 +1,50 @@
+#pragma once
+
+#include "runtime/platform.hpp"
+#include "runtime/shard.hpp"
+#include "runtime/simulated_disk.hpp"
+
+namespace keyline::runtime {
+
+/// A world on one thread, in which a seed decides all that timing would: which shard and coroutine runs, when transfers
+/// and handed-off work end, and how short transfers are. Shards sleep as real ones do, so a lost wake-up is a deadlock.
+class SimulatedPlatform final : public Platform {
+public:
+    SimulatedPlatform(SimulatedDisk& disk, std::mt19937_64& random) : disk_(disk), random_(random) {}
+
+    FileSystem& files() override { return disk_; }
+    std::unique_ptr<Reactor> make_reactor() override;
+    Micros wall_clock() override { return start_of_day + now_.count(); }
+    Duration steady_clock() override { return now_; }
+    void offload(std::function<void()> work) override { offloads_.push_back(std::move(work)); }
+    void end_offloads() noexcept override { offloads_.clear(); }
+
+    /// Lets one thing happen. False if nothing ever can again. Throws what a shard throws.
+    bool step(const Shards& shards);
+
+    Micros start_of_day = Micros{1'800'000'000} * 1'000'000;
+    /// While this is set no write ends, as behind a reader that has stopped.
+    bool stalls_writes = false;
+
+private:
+    class ShardReactor;
+    struct Pending {
+        Transfer* transfer;
+        std::size_t shard;
+    };
+
+    void step_shard(Shard& shard);
+    void complete(std::size_t index);
+    bool wake_sleepers(const Shards& shards);
+
+    SimulatedDisk& disk_;
+    std::mt19937_64& random_;
+    Duration now_{};
+    std::vector<bool> is_awake_;
+    /// Some shards, or the disk, are much slower than the rest for a while.
+    std::vector<std::uint64_t> speeds_;
+    std::vector<Pending> pending_;
+    std::vector<std::function<void()>> offloads_;
+};
+
+}  // namespace keyline::runtime

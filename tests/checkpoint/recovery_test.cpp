@@ -1,0 +1,200 @@
+#include "support/simulated.hpp"
+
+#include <gmock/gmock.h>
+
+namespace keyline::testing {
+namespace {
+
+using Fault = runtime::SimulatedDisk::Fault;
+using Kind = Step::Kind;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+/// The job's error, if it fails within this many steps.
+std::optional<std::string> attempt(SimulatedJob& job, const RunOptions& options, std::uint64_t seed,
+                                   std::uint64_t steps = UINT64_MAX) {
+    try {
+        io::Simulation(job.graph, options, job.disk, seed).run(steps);
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return std::nullopt;
+}
+
+std::uint64_t last_epoch(SimulatedJob& job) {
+    const auto manifest = checkpoint::read_manifest(job.disk, "state");
+    return manifest ? manifest->snapshot.epoch : 0;
+}
+
+/// Spills, has every kind of state, and takes several checkpoints.
+Program small_program() {
+    Program program{.reads_a_file = true, .max_delay = 3};
+    for (Number i = 0; i < 160; ++i) program.input.push_back({mix(i, 1) % 60, i, static_cast<Time>(i - mix(i, 2) % 9)});
+    program.steps = {{Kind::running, 1},
+                     {Kind::sink, 2},
+                     {Kind::window, 3, 0, 0, 20, 10, true},
+                     {Kind::timers, 4, 0, 0, 90, 20},
+                     {Kind::sink, 5}};
+    return program;
+}
+
+RunOptions small_options(unsigned shards) {
+    return {.shards = shards,
+            .memory_bytes = 8192 * shards,
+            .state_dir = "state",
+            .checkpoint_every = runtime::Duration(1),
+            .rejects = rejects_name};
+}
+
+TEST(Recovery, OutputMatchesThePlainLoopAfterACrashAtEveryCallOfTheDisk) {
+    SimulatedJob job(small_program(), 1);
+    std::set<std::uint64_t> epochs;
+    for (std::uint64_t calls = 0;; ++calls) {
+        SCOPED_TRACE("after " + std::to_string(calls) + " calls");
+        job.wipe();
+        job.disk.fail_after(calls, Fault::crash);
+        if (!attempt(job, small_options(2), 8)) break;
+        ASSERT_TRUE(job.disk.has_failed());
+        job.disk.repair();
+        if (calls % 3 != 0) job.disk.forget_unsynced(job.random);
+        epochs.insert(last_epoch(job));
+
+        ASSERT_EQ(attempt(job, small_options(1 + calls % 3), calls), std::nullopt);
+        job.disk.forget_unsynced(job.random);
+        ASSERT_TRUE(job.is_right());
+    }
+    EXPECT_GE(epochs.size(), 4) << "the crashes met too few checkpoints";
+}
+
+TEST(Recovery, ACrashAtEveryCallOfARecoveryLosesNothingEither) {
+    SimulatedJob job(small_program(), 1);
+    const auto interrupt = [&] {
+        job.wipe();
+        io::Simulation simulation(job.graph, small_options(2), job.disk, 8);
+        while (simulation.execution().summary().checkpoints < 2) ASSERT_FALSE(simulation.run(50));
+        ASSERT_FALSE(simulation.run(100));
+    };
+    for (std::uint64_t calls = 0; calls < 120; ++calls) {
+        interrupt();
+        job.disk.fail_after(calls, Fault::crash);
+        ASSERT_NE(attempt(job, small_options(3), 5), std::nullopt);
+        job.disk.repair();
+        job.disk.forget_unsynced(job.random);
+        ASSERT_EQ(attempt(job, small_options(1), calls), std::nullopt);
+        ASSERT_TRUE(job.is_right()) << "after " << calls << " calls";
+    }
+}
+
+TEST(Recovery, RandomJobsSurviveCrashesStopsAndFailingDisksOnChangingShards) {
+    std::uint64_t resumed = 0;
+    for (const std::uint64_t seed : seeds(80)) {
+        SimulatedJob job(random_program(seed + 5000), seed);
+        SCOPED_TRACE("seed " + std::to_string(seed) + ": " + describe(job.program));
+        for (int run = 0; run < 6; ++run) {
+            const auto fault = static_cast<Fault>(job.random() % 3);
+            job.disk.fail_after(job.random() % (20 << job.random() % 6), fault);
+            try {
+                io::Simulation simulation(job.graph, job.options("state"), job.disk, job.random());
+                resumed += simulation.execution().summary().resumed ? 1 : 0;
+                if (!simulation.run(job.random() % (100 << job.random() % 7)) && job.random() % 2 == 0) {
+                    simulation.execution().conductor().request_stop();
+                    simulation.run();
+                }
+            } catch (const Error& error) {
+                ASSERT_TRUE(job.disk.has_failed()) << error.what();
+                ASSERT_THAT(error.what(),
+                            HasSubstr(fault == Fault::full ? "No space left on device" : "Input/output error"));
+            }
+            job.disk.repair();
+            if (job.random() % 2 == 0) job.disk.forget_unsynced(job.random);
+        }
+        ASSERT_EQ(attempt(job, job.options("state"), seed), std::nullopt);
+        ASSERT_TRUE(job.is_right());
+    }
+    EXPECT_GT(resumed, 0);
+}
+
+/// A job that has been stopped halfway.
+class Stopped : public ::testing::Test {
+protected:
+    void SetUp() override {
+        io::Simulation simulation(job.graph, small_options(2), job.disk, 8);
+        while (simulation.execution().summary().records_in < 80) simulation.run(5);
+        simulation.execution().conductor().request_stop();
+        simulation.run();
+        ASSERT_TRUE(simulation.execution().summary().stopped);
+    }
+
+    std::map<std::string, std::string> files(const std::string& folder = ".") {
+        std::map<std::string, std::string> all;
+        for (const std::string& name : job.disk.list(folder)) {
+            const std::string path = folder == "." ? name : folder + "/" + name;
+            all[path] = *job.disk.contents(path);
+            all.merge(files(path));
+        }
+        return all;
+    }
+
+    void expect_refusal(const Program& program, const ::testing::Matcher<std::string>& message) {
+        const auto before = files();
+        EXPECT_THAT([&] { io::Simulation(build_graph(program), small_options(3), job.disk, 1); },
+                    ThrowsMessage<Error>(message));
+        EXPECT_EQ(files(), before);
+    }
+
+    /// Refuses the job while the file has these bytes.
+    void expect_refusal(const std::string& path, const std::string& bytes,
+                        const ::testing::Matcher<std::string>& message) {
+        const std::string right = *job.disk.contents(path);
+        job.disk.put(path, bytes);
+        expect_refusal(job.program, message);
+        job.disk.put(path, right);
+    }
+
+    SimulatedJob job{small_program(), 1};
+};
+
+TEST_F(Stopped, AChangedOrMissingStepIsRefusedByNameUntilItIsReset) {
+    Program changed = job.program;
+    changed.steps[2].size = 30;
+    expect_refusal(changed, AllOf(HasSubstr("step \"3\" has changed"), HasSubstr("--reset 3")));
+    changed.steps.erase(changed.steps.begin() + 2);
+    expect_refusal(changed, HasSubstr("step \"3\" has saved state, but is not in the job"));
+
+    RunOptions options = small_options(1);
+    options.reset = {"3"};
+    io::Simulation(build_graph(changed), options, job.disk, 1).run();
+    EXPECT_EQ(job.disk.contents("out-2"), job.expected.at("out-2"));
+}
+
+TEST_F(Stopped, ChangedInputOrOutputIsRefusedByName) {
+    const std::string input = input_text(job.program);
+    expect_refusal(input_name, "9" + input, HasSubstr("input input.txt of source \"input\" has changed"));
+    expect_refusal(input_name, input.substr(0, 20), HasSubstr("input input.txt of source \"input\" is shorter"));
+    expect_refusal("out-2.partial", "", HasSubstr("output out-2.partial of \"out-2\" is shorter"));
+    EXPECT_EQ(attempt(job, small_options(3), 1), std::nullopt);
+    EXPECT_TRUE(job.is_right());
+}
+
+TEST_F(Stopped, EveryFlippedByteOfTheManifestAndADamagedStoreAreRefused) {
+    const std::string manifest = *job.disk.contents("state/manifest");
+    for (std::size_t at = manifest.find('\n'); at < manifest.size(); ++at) {
+        std::string flipped = manifest;
+        flipped[at] ^= 0x10;
+        expect_refusal("state/manifest", flipped, HasSubstr("state: the checkpoint is damaged"));
+    }
+    const std::string entries = job.disk.match("state/store-*/entries").at(0);
+    std::string flipped = *job.disk.contents(entries);
+    flipped.back() ^= 1;
+    expect_refusal(entries, flipped, HasSubstr(entries + " fails its checksum"));
+    expect_refusal("state/manifest", "keyline state 2\n" + manifest, HasSubstr("format 2, which is newer"));
+}
+
+TEST_F(Stopped, ASecondJobOnTheFolderIsRefused) {
+    const io::Simulation first(job.graph, small_options(1), job.disk, 1);
+    expect_refusal(job.program, HasSubstr("state: the state folder is locked"));
+}
+
+}  // namespace
+}  // namespace keyline::testing

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+/// Random jobs for the core, as data that both the engine and a plain loop can run.
+namespace keyline::testing {
+
+using Number = std::uint64_t;
+using Time = std::int64_t;
+
+struct Record {
+    Number key = 0;
+    Number value = 0;
+    Time time = 0;
+};
+
+/// Depends on the order of its arguments, so that a running value shows any record out of place.
+constexpr Number mix(Number a, Number b) {
+    const Number product = (a * 0x9E3779B97F4A7C15 + b) * 0xD6E8FEB86659FD93;
+    return product ^ product >> 29;
+}
+
+struct Step {
+    enum class Kind : std::uint8_t {
+        map,       // Fails for one value in `rarity`, if that is set.
+        filter,    // Keeps one value in `rarity`.
+        rekey,     // To one of `count` keys.
+        flat_map,  // Up to three children, or `count` for one value in `rarity`.
+        gather,
+        running,  // Mixes the value into the key's state. With a `size`, keys expire, and say so.
+        timers,   // Keeps the key's values in a collection, and reports them when a timer fires.
+        window,   // Sums, if it `merges`, or else mixes.
+        fork,     // Runs each branch, and merges them.
+        sink,
+    };
+
+    Kind kind = Kind::map;
+    /// Its name, and its place in the job: a step comes after all that feed it.
+    int number = 0;
+    Number rarity = 0;
+    Number count = 0;
+    Time size = 0;
+    Time every = 0;
+    bool merges = false;
+    std::vector<std::vector<Step>> branches;
+
+    /// What a stateless step gives. Throws for a bad record.
+    std::vector<Record> apply(Record record) const;
+    /// For `timers`: what a record asks for.
+    Time timer_for(const Record& record) const { return record.time + static_cast<Time>(record.value % 4) * every; }
+    bool cancels(const Record& record) const { return record.value % 7 == 0; }
+};
+
+struct Program {
+    enum class KeyForm : std::uint8_t { word, short_text, long_text };
+
+    std::vector<Record> input;
+    bool reads_a_file = false;
+    KeyForm key_form = KeyForm::word;
+    /// Negative for no watermark.
+    Time max_delay = 0;
+    std::vector<Step> steps;
+};
+
+struct Shape {
+    std::size_t most_records = 1500;
+    int most_steps = 6;
+    bool has_bad_records = true;
+};
+
+Program random_program(std::uint64_t seed, const Shape& shape = {});
+std::string describe(const Program& program);
+
+/// The text of each sink by its file's name. Under "rejects", how many records each step refused.
+using Outputs = std::map<std::string, std::string>;
+
+inline std::string sink_name(const Step& step) { return "out-" + std::to_string(step.number); }
+inline std::string line_of(const Record& record) {
+    return std::to_string(record.key) + " " + std::to_string(record.value) + " " + std::to_string(record.time) + "\n";
+}
+
+}  // namespace keyline::testing
