@@ -10,7 +10,8 @@ namespace {
 template <class T>
 VectorPtr interleave_flat(std::span<const VectorPtr> parts, std::span<const Pick> picks) {
     auto out = std::make_shared<Vector>(parts.front()->type(), picks.size());
-    Array<const T*> sources;
+    std::vector<const T*> sources;
+    sources.reserve(parts.size());
     bool has_nulls = false;
     for (const VectorPtr& part : parts) {
         sources.push_back(part->values<T>().data());

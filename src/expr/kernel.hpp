@@ -155,7 +155,7 @@ std::shared_ptr<Vector> each_row(const Call& call, const Lambda& lambda) {
 
 /// The kernel that calls `each_row`.
 template <class Lambda>
-Kernel lift(Lambda lambda) {
+Kernel lift(const Lambda& lambda) {
     return {[lambda](const Call& call) -> VectorPtr { return each_row(call, lambda); },
             lifting::ShapeOf<Lambda>::can_fail};
 }

@@ -59,7 +59,7 @@ Binder drops_digits(Divide divide) {
 }
 
 Int128 divide_down(Int128 value, Int128 divisor) {
-    return decimal::divide(value < 0 ? value - divisor + 1 : value, divisor);
+    return value < 0 ? decimal::divide(value + 1, divisor) - 1 : decimal::divide(value, divisor);
 }
 Int128 divide_up(Int128 value, Int128 divisor) { return -divide_down(-value, divisor); }
 

@@ -204,7 +204,8 @@ struct QuantileEstimate {
         if (rank <= 1) return state.least;
         if (rank >= state.count) return state.greatest;
         for (const Bucket bucket : state.buckets.as<Bucket>()) {
-            if ((rank -= bucket.count) > 0) continue;
+            rank -= bucket.count;
+            if (rank > 0) continue;
             // The two buckets at zero would give numbers that are only nearly zero.
             const bool is_zero = bucket.number == 0 || bucket.number == -1;
             const Int middle = is_zero ? 0 : (bucket.number << state.shift) + (Int{1} << state.shift) / 2;

@@ -213,8 +213,9 @@ TEST(Aggregation, MistakesSayWhatToWrite) {
              {"count(*) filter (where x)", "must be a bool"},
          }) {
         try {
-            Aggregation({{"n", "count(*)"}, {"v", text}}, {{"value", record_type()}}, {{"value", Type::record({})}});
-            ADD_FAILURE() << text;
+            const Aggregation checked({{"n", "count(*)"}, {"v", text}}, {{"value", record_type()}},
+                                      {{"value", Type::record({})}});
+            ADD_FAILURE() << checked.definition();
         } catch (const Mistake& mistake) {
             EXPECT_NE((mistake.what() + mistake.help).find(said), std::string::npos) << mistake.what() << mistake.help;
             EXPECT_EQ(mistake.entry, 1U);
