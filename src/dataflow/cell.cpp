@@ -56,12 +56,11 @@ void CellType::encode(const void* cell, Array<char>& out) const {
 }
 
 void CellType::decode(std::string_view bytes, void* cell) const {
-    mask(cell) = stored::read_count(bytes);
-    if ((mask(cell) & ~bit_range(0, count_ - 1)) != 0) stored::throw_malformed();
-    for (std::uint64_t left = mask(cell); left != 0; left &= left - 1) {
-        inner_->decode(std::has_single_bit(left) ? bytes : stored::read_text(bytes),
-                       state(cell, std::countr_zero(left)));
-    }
+    for_each_encoded(bytes, [&](int index, std::string_view one) {
+        if (index >= count_) stored::throw_malformed();
+        mask(cell) |= std::uint64_t{1} << index;
+        inner_->decode(one, state(cell, index));
+    });
 }
 
 }  // namespace keyline::dataflow

@@ -2,6 +2,7 @@
 
 #include "base/names.hpp"
 
+#include <bit>
 #include <memory>
 
 namespace keyline::dataflow {
@@ -18,6 +19,14 @@ public:
     std::int64_t count() const { return count_; }
     static std::uint64_t& mask(void* cell) { return *static_cast<std::uint64_t*>(cell); }
     void* state(void* cell, std::size_t index) const { return static_cast<char*>(cell) + first_ + index * stride_; }
+
+    /// Calls `visit(index, bytes)` for each state in an encoded cell.
+    template <class Visit>
+    static void for_each_encoded(std::string_view bytes, Visit visit) {
+        for (std::uint64_t left = stored::read_count(bytes); left != 0; left &= left - 1) {
+            visit(std::countr_zero(left), std::has_single_bit(left) ? bytes : stored::read_text(bytes));
+        }
+    }
 
     void init(void* place) const override;
     void relocate(void* from, void* to) const override;

@@ -4,5 +4,6 @@ sources = files(
   'simulation.cpp',
   'sink.cpp',
   'source.cpp',
+  'stored_state.cpp',
 )
 uses = ['checkpoint', 'connector']

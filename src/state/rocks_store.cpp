@@ -77,6 +77,7 @@ public:
         : folder_(wanted.read_only ? wanted.snapshot : wanted.folder), options_(tuned(wanted)) {
         writing_.disableWAL = true;
         if (wanted.read_only) {
+            options_.max_open_files = -1;  // Once they are open, the snapshot may go.
             check(rocksdb::DB::OpenForReadOnly(options_, folder_, &db_), "open");
             return;
         }

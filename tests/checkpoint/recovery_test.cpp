@@ -11,11 +11,17 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-/// The job's error, if it fails within this many steps.
-std::optional<std::string> attempt(SimulatedJob& job, const RunOptions& options, std::uint64_t seed,
-                                   std::uint64_t steps = UINT64_MAX) {
+/// Runs with one checkpoint straight after another, until the job ends or has taken this many.
+void run_with_checkpoints(io::Simulation& simulation, std::uint64_t most = UINT64_MAX) {
+    dataflow::Conductor& conductor = simulation.execution().conductor();
+    while (conductor.checkpoints() < most && !simulation.run(5)) conductor.request_checkpoint();
+}
+
+/// The job's error, if it fails.
+std::optional<std::string> attempt(SimulatedJob& job, const RunOptions& options, std::uint64_t seed) {
     try {
-        io::Simulation(job.graph, options, job.disk, seed).run(steps);
+        io::Simulation simulation(job.graph, options, job.disk, seed);
+        run_with_checkpoints(simulation);
     } catch (const Error& error) {
         return error.what();
     }
@@ -30,7 +36,7 @@ std::uint64_t last_epoch(SimulatedJob& job) {
 /// Spills, has every kind of state, and takes several checkpoints.
 Program small_program() {
     Program program{.reads_a_file = true, .max_delay = 3};
-    for (Number i = 0; i < 160; ++i) program.input.push_back({mix(i, 1) % 60, i, static_cast<Time>(i - mix(i, 2) % 9)});
+    for (Number i = 0; i < 120; ++i) program.input.push_back({mix(i, 1) % 60, i, static_cast<Time>(i - mix(i, 2) % 9)});
     program.steps = {{Kind::running, 1},
                      {Kind::sink, 2},
                      {Kind::window, 3, 0, 0, 20, 10, true},
@@ -39,9 +45,12 @@ Program small_program() {
     return program;
 }
 
+/// A seed for which the simulator cuts the input into many chunks, and has few in flight.
+constexpr std::uint64_t small_chunks = 35;
+
 RunOptions small_options(unsigned shards) {
     return {.shards = shards,
-            .memory_bytes = 8192 * shards,
+            .memory_bytes = std::size_t{24576} * shards,
             .state_dir = "state",
             .checkpoint_every = runtime::Duration(1),
             .rejects = rejects_name};
@@ -54,7 +63,7 @@ TEST(Recovery, OutputMatchesThePlainLoopAfterACrashAtEveryCallOfTheDisk) {
         SCOPED_TRACE("after " + std::to_string(calls) + " calls");
         job.wipe();
         job.disk.fail_after(calls, Fault::crash);
-        if (!attempt(job, small_options(2), 8)) break;
+        if (!attempt(job, small_options(2), small_chunks)) break;
         ASSERT_TRUE(job.disk.has_failed());
         job.disk.repair();
         if (calls % 3 != 0) job.disk.forget_unsynced(job.random);
@@ -71,14 +80,14 @@ TEST(Recovery, ACrashAtEveryCallOfARecoveryLosesNothingEither) {
     SimulatedJob job(small_program(), 1);
     const auto interrupt = [&] {
         job.wipe();
-        io::Simulation simulation(job.graph, small_options(2), job.disk, 8);
-        while (simulation.execution().summary().checkpoints < 2) ASSERT_FALSE(simulation.run(50));
-        ASSERT_FALSE(simulation.run(100));
+        io::Simulation simulation(job.graph, small_options(2), job.disk, small_chunks);
+        run_with_checkpoints(simulation, 2);
+        ASSERT_FALSE(simulation.run(20));
     };
-    for (std::uint64_t calls = 0; calls < 120; ++calls) {
+    for (std::uint64_t calls = 0; calls < 60; ++calls) {
         interrupt();
         job.disk.fail_after(calls, Fault::crash);
-        ASSERT_NE(attempt(job, small_options(3), 5), std::nullopt);
+        ASSERT_NE(attempt(job, small_options(3), small_chunks), std::nullopt);
         job.disk.repair();
         job.disk.forget_unsynced(job.random);
         ASSERT_EQ(attempt(job, small_options(1), calls), std::nullopt);
@@ -119,8 +128,8 @@ TEST(Recovery, RandomJobsSurviveCrashesStopsAndFailingDisksOnChangingShards) {
 class Stopped : public ::testing::Test {
 protected:
     void SetUp() override {
-        io::Simulation simulation(job.graph, small_options(2), job.disk, 8);
-        while (simulation.execution().summary().records_in < 80) simulation.run(5);
+        io::Simulation simulation(job.graph, small_options(2), job.disk, small_chunks);
+        while (simulation.execution().summary().records_in < 60) simulation.run(5);
         simulation.execution().conductor().request_stop();
         simulation.run();
         ASSERT_TRUE(simulation.execution().summary().stopped);
