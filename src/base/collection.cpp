@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-// An inner page has the least key that each child may hold, and the child's id. Its first key is never looked at. A
-// page is removed when it is empty; pages are never joined.
+// An inner page has the least key that each child may hold, and the child's id. Its first key is empty, so that any key
+// has a child. A page is removed when it is empty; pages are never joined.
 namespace keyline::detail {
 
 struct Collection::Root {
@@ -30,6 +30,12 @@ std::string_view as_bytes(const Pages::Id& id) { return {id.data(), id.size()}; 
 page::Index child_for(std::string_view inner, std::string_view key) {
     const page::Index after = page::lower_bound(inner, key);
     return after == 0 || (after < page::count(inner) && page::key(inner, after) == key) ? after : after - 1;
+}
+
+void blank_first_key(std::string& inner) {
+    const Pages::Id first = child_id(inner, 0);
+    page::erase(inner, 0);
+    page::insert(inner, 0, {}, as_bytes(first));
 }
 
 /// A page, which is found anew each time because any call of `Pages` may move it.
@@ -68,6 +74,7 @@ std::optional<Sibling> insert_into(const Node& node, std::string& bytes, page::I
     std::string upper = page::slice(bytes, middle, count);
     bytes = page::slice(bytes, 0, middle);
     std::string first_key(page::key(upper, 0));
+    if (node.height != 0) blank_first_key(upper);
     return Sibling{std::move(first_key), node.pages.add(std::move(upper))};
 }
 
@@ -103,12 +110,7 @@ bool erase_under(const Node& node, std::string_view key, bool& was_there) {
     }
     std::string& bytes = node.bytes();
     page::erase(bytes, index);
-    if (node.height != 0 && index == 0 && page::count(bytes) != 0) {
-        // The new first child takes all lesser keys from now on, and its own would stand out of order once it splits.
-        const Pages::Id first = child_id(bytes, 0);
-        page::erase(bytes, 0);
-        page::insert(bytes, 0, {}, as_bytes(first));
-    }
+    if (node.height != 0 && index == 0 && page::count(bytes) != 0) blank_first_key(bytes);
     return page::count(bytes) == 0;
 }
 

@@ -1,0 +1,1 @@
+test('base', executable('base_test', 'base_test.cpp', dependencies: [layers['base'], test_libraries]))

@@ -1,0 +1,5 @@
+test(
+  'state',
+  executable('state_test', 'store_test.cpp', include_directories: test_includes, dependencies: [layers['state'], test_libraries]),
+  env: {'RC_PARAMS': 'seed=1'},
+)

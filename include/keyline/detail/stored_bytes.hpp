@@ -25,7 +25,7 @@ void write_fixed(Array<char>& out, T value) {
 }
 template <class T>
 T read_fixed(std::string_view& in) {
-    T value;
+    T value{};
     std::memcpy(&value, read_bytes(in, sizeof value).data(), sizeof value);
     return value;
 }
