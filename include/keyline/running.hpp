@@ -3,7 +3,9 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace keyline {
@@ -23,14 +25,14 @@ struct RunOptions {
     /// The budget for state and for records in flight. 0 for a quarter of what the process may use.
     std::size_t memory_bytes = 0;
     /// The folder for checkpoints, from which the job resumes. If empty, the job starts afresh and keeps nothing.
-    std::string state_dir;
+    std::string state_dir{};
     /// Stretched when checkpoints would take over a tenth of the time.
     std::chrono::microseconds checkpoint_every = std::chrono::seconds(1);
     /// The names of operators, sources and sinks whose saved state is dropped.
-    std::vector<std::string> reset;
+    std::vector<std::string> reset{};
     OnError on_error = OnError::stop;
     /// Where bad and late records go, as JSON Lines. If empty, `NAME.rejects.jsonl`. It is created when needed.
-    std::string rejects;
+    std::string rejects{};
     /// Reads spilled state past the page cache.
     bool direct_io = false;
 };
@@ -85,11 +87,25 @@ public:
     /// The counts so far.
     Summary metrics() const;
 
+    /// The key's value in a table of this job, as of now, or once the job has ended, as of its end.
+    template <class Keyed>
+    std::optional<typename Keyed::Value> get(const Keyed& table, const typename Keyed::Key& key) const;
+    /// The same for a `Singleton`.
+    template <class Single>
+        requires std::is_empty_v<typename Single::Key>
+    std::optional<typename Single::Value> get(const Single& singleton) const {
+        return get(singleton, {});
+    }
+
 private:
+    std::optional<std::string> get_encoded(std::uint32_t node, std::string_view key) const;
+
     std::unique_ptr<detail::Run> run_;
+    const detail::Graph* graph_;  // Only to tell its tables from those of other jobs.
 };
 
-/// The shard that is calling a function of the job, from 0.
-unsigned this_shard() noexcept;
+/// The shard that is calling a function of the job, from 0. It does not change during a call, so a loop over a
+/// batch asks only once.
+[[gnu::const]] unsigned this_shard() noexcept;
 
 }  // namespace keyline

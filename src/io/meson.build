@@ -5,5 +5,8 @@ sources = files(
   'sink.cpp',
   'source.cpp',
   'stored_state.cpp',
+  'typed_job.cpp',
+  'typed_link.cpp',
+  'typed_paged.cpp',
 )
 uses = ['checkpoint', 'connector']

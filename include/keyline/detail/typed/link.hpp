@@ -1,0 +1,70 @@
+#pragma once
+
+#include <keyline/detail/graph.hpp>
+#include <keyline/time.hpp>
+
+// The part of the typed handles that needs no types.
+namespace keyline::detail {
+
+/// What a stream knows about time, from least to most.
+enum class Timing : std::uint8_t {
+    mixed,  // Only some of its records have times.
+    none,
+    times,
+    watermark,
+};
+
+/// A keyed node that is added to the graph only with the next one, as it may yet turn out to be needless.
+struct DeferredNode {
+    NodeId input = 0;
+    KeyedSpec spec;
+    std::optional<std::string> name{};
+    std::optional<NodeId> added{};
+};
+
+/// A job that is being built, and once it has been started, is fixed.
+class Plan {
+public:
+    explicit Plan(std::string job_name) : graph_(make_graph(std::move(job_name))) {}
+
+    /// Throws `Error` if the job has been started.
+    Graph& edit();
+    std::shared_ptr<const Graph> start();
+    bool is(const Graph* graph) const { return graph == graph_.get(); }
+
+    std::shared_ptr<DeferredNode> deferred;
+
+private:
+    std::shared_ptr<Graph> graph_;
+    bool is_started_ = false;
+};
+
+/// The output of a node. Its methods add a node that reads it, and throw `Error` if that is not possible.
+struct Link {
+    static Link generate(const std::shared_ptr<Plan>& plan, std::uint64_t count, std::size_t record_bytes,
+                         GeneratorSpec::Fill fill, bool sets_keys);
+
+    Link transform(TransformSpec spec) const;
+    Link keyed(TransformSpec step, StateSpec state, std::optional<Ttl> ttl, ReadKeys read_keys) const;
+    Link process(ProcessSpec spec, std::optional<Ttl> ttl) const;
+    Link window(WindowSpec spec) const;
+    /// For a stream that has just been given times.
+    Link watermark(std::optional<Duration> max_delay) const;
+    Link merge(std::initializer_list<Link> others) const;
+    Link gather() const;
+    void rename(std::string name) const;
+
+    /// Gives each record the one key of a stream that has none.
+    Link with_keys() const;
+    Link at(NodeId other) const;
+    std::optional<TimeToLive> time_to_live(std::optional<Ttl> ttl) const;
+    void require_times(std::string_view needed_by) const;
+
+    std::shared_ptr<Plan> plan;
+    NodeId node = 0;
+    NodeId named = 0;  // The node that a name is given to.
+    Timing timing = Timing::none;
+    bool has_keys = false;
+};
+
+}  // namespace keyline::detail

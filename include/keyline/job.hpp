@@ -1,0 +1,83 @@
+#pragma once
+
+#include <keyline/running.hpp>
+#include <keyline/stream.hpp>
+
+namespace keyline {
+
+/// A graph of sources, operators and sinks. Build it on one thread. Once it has been started it cannot be changed, but
+/// it can be run again. Copies, and the handles that come from it, all refer to the same job.
+class Job {
+public:
+    explicit Job(std::string name);
+
+    /// The records `f(0)` to `f(count - 1)`, in that order, each a value or a `KeyValue`. Any shard may make any of
+    /// them, and may do so again after a crash, so `f` has to depend on its argument alone.
+    template <class F>
+    auto generate(std::uint64_t count, F f) const {
+        detail::check_copyable<F>();
+        static_assert(std::is_invocable_v<F&, std::uint64_t>,
+                      "keyline: the function of generate must take the record's index, a std::uint64_t");
+        using Result = std::remove_cvref_t<std::invoke_result_t<F&, std::uint64_t>>;
+        using Parts = detail::Parts<Result>;
+        const detail::GeneratorSpec::Fill fill = [f = std::move(f)](std::uint64_t first, std::size_t size,
+                                                                    detail::Produced& out) mutable {
+            detail::Filler<Result, false>::fill(size, out, [&f, first](std::size_t row) { return f(first + row); });
+        };
+        constexpr std::size_t record_bytes =
+            sizeof(Result) + (detail::Flat<Result> ? 0 : 64);  // With a guess at what it owns.
+        return Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>(
+            detail::Link::generate(plan_, count, record_bytes, fill, !detail::IsKept<typename Parts::Key>));
+    }
+
+    /// The elements of a range of values or of `KeyValue`s. They are copied now.
+    template <class Range>
+    auto from_range(Range&& range) const {
+        using Element = std::iter_value_t<std::ranges::iterator_t<Range>>;
+        const auto elements = std::make_shared<std::vector<Element>>();
+        for (auto&& element : range) elements->push_back(std::forward<decltype(element)>(element));
+        return generate(elements->size(),
+                        [elements](std::uint64_t index) -> Element { return std::as_const(*elements)[index]; });
+    }
+    template <class T>
+    auto from_range(std::initializer_list<T> elements) const {
+        return from_range(std::span(elements));
+    }
+
+    /// The records of a file, of the files that a pattern matches, or of standard input for `-`. Nothing is opened
+    /// until the job starts. Throws `Error` if the format does not suit `V`.
+    template <class V>
+    Stream<NoKey, V> read(const std::string& address, const Format& format = {}) const {
+        detail::check_value<V>();
+        return Stream<NoKey, V>(
+            detail::read_file(plan_, address, format, {}, detail::describe_column<V, false, true>()));
+    }
+
+    /// The same, with the key from the field that `format.key` names. If a record may lack it, make `K` a
+    /// `std::optional`.
+    template <class K, class V>
+    Stream<K, V> read(const std::string& address, const Format& format = {}) const {
+        if constexpr (std::is_same_v<K, NoKey>) {
+            return read<V>(address, format);
+        } else {
+            detail::check_key<K>();
+            detail::check_value<V>();
+            return Stream<K, V>(detail::read_file(plan_, address, format, detail::describe_column<K, true, true>(),
+                                                  detail::describe_column<V, false, true>()));
+        }
+    }
+
+    /// Returns at once. Throws `Error`, having changed nothing, if the job cannot start.
+    [[nodiscard]] RunningJob start(const RunOptions& options = {}) const;
+
+    /// Runs the job to its end. Throws `Error` if it fails.
+    Summary run(const RunOptions& options = {}) const;
+
+    /// Fixes the job, and gives it as the core sees it.
+    std::shared_ptr<const detail::Graph> graph() const;
+
+private:
+    std::shared_ptr<detail::Plan> plan_;
+};
+
+}  // namespace keyline

@@ -1,0 +1,157 @@
+#include <keyline/detail/collection.hpp>
+#include <keyline/detail/typed/link.hpp>
+#include <keyline/detail/typed/output.hpp>
+#include <keyline/detail/typed/state.hpp>
+#include <keyline/error.hpp>
+
+#include <algorithm>
+
+namespace keyline::detail {
+namespace {
+
+class SetNoKey final : public Logic {
+public:
+    void apply(Records& in, std::size_t, void* const*, Produced& out) override {
+        Objects<NoKey> keys;
+        keys.reserve(in.size);
+        keys.set_size(in.size);
+        out.keys = KeysOf<NoKey>::of(std::move(keys));
+    }
+};
+
+}  // namespace
+
+void note_failure(Failures& failures, std::size_t row) {
+    std::string reason;
+    try {
+        throw;
+    } catch (const StoreFailure&) {
+        throw;
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception& failure) {
+        reason = failure.what();
+    } catch (...) {
+        reason = "the function threw something that is no std::exception";
+    }
+    failures.push_back({static_cast<std::uint32_t>(row), std::move(reason)});
+}
+
+std::string read_key_text(std::string_view& in) {
+    Array<char> text;
+    ordered::read_text(in, text);
+    return std::string(stored::view(text));
+}
+
+StateSpec state_spec(const StateType* owned, bool word_keys, const std::string& key, const std::string& state) {
+    std::shared_ptr<const StateType> type(owned);
+    return {std::move(type), word_keys, state + " by " + key};
+}
+
+Graph& Plan::edit() {
+    if (is_started_) throw Error("a job cannot be changed once it has been started; add all operators first");
+    if (const auto node = std::exchange(deferred, nullptr)) {
+        node->added = add_keyed(*graph_, node->input, node->spec);
+        if (node->name) rename(*graph_, *node->added, *node->name);
+    }
+    return *graph_;
+}
+
+std::shared_ptr<const Graph> Plan::start() {
+    if (!is_started_) {
+        edit();
+        is_started_ = true;
+    }
+    return graph_;
+}
+
+Link Link::generate(const std::shared_ptr<Plan>& plan, std::uint64_t count, std::size_t record_bytes,
+                    GeneratorSpec::Fill fill, bool sets_keys) {
+    const NodeId node = add_generator(plan->edit(), {count, record_bytes, [fill = std::move(fill)] { return fill; }});
+    return {plan, node, node, Timing::none, sets_keys};
+}
+
+Link Link::transform(TransformSpec spec) const {
+    const bool sets_keys = spec.sets_keys;
+    Link next = at(add_transform(plan->edit(), node, std::move(spec)));
+    next.has_keys |= sets_keys;
+    return next;
+}
+
+Link Link::keyed(TransformSpec step, StateSpec state, std::optional<Ttl> ttl, ReadKeys read_keys) const {
+    KeyedSpec spec{std::move(step), std::move(state), time_to_live(ttl), std::move(read_keys)};
+    const Link input = with_keys();
+    return input.at(add_keyed(plan->edit(), input.node, std::move(spec)));
+}
+
+Link Link::process(ProcessSpec spec, std::optional<Ttl> ttl) const {
+    if (spec.has_timers) require_times("a timer");
+    spec.ttl = time_to_live(ttl);
+    const Link input = with_keys();
+    return input.at(add_process(plan->edit(), input.node, std::move(spec)));
+}
+
+Link Link::window(WindowSpec spec) const {
+    const bool is_global = spec.windows.size == 0;
+    const Link input = with_keys();
+    Link next = input.at(add_window(plan->edit(), input.node, std::move(spec)));
+    if (is_global) next.timing = Timing::none;
+    return next;
+}
+
+Link Link::watermark(std::optional<Duration> max_delay) const {
+    Link next = at(add_watermark(plan->edit(), node, "with_time", max_delay ? max_delay->count() : end_of_time));
+    next.timing = max_delay ? Timing::watermark : Timing::times;
+    return next;
+}
+
+Link Link::merge(std::initializer_list<Link> others) const {
+    std::vector<Link> inputs{*this};
+    inputs.insert(inputs.end(), others);
+    if (std::ranges::any_of(inputs, [&](const Link& input) { return input.plan != plan; })) {
+        throw Error("only streams of the same job can be merged");
+    }
+    const auto [least, most] = std::ranges::minmax(inputs, {}, &Link::timing);
+    const bool any_has_keys = std::ranges::any_of(inputs, &Link::has_keys);
+    std::vector<NodeId> nodes;
+    nodes.reserve(inputs.size());
+    for (const Link& input : inputs) nodes.push_back(any_has_keys ? input.with_keys().node : input.node);
+
+    Link next = at(add_merge(plan->edit(), std::move(nodes)));
+    next.timing = least.timing == Timing::none && most.timing != Timing::none ? Timing::mixed : least.timing;
+    next.has_keys = any_has_keys;
+    return next;
+}
+
+Link Link::gather() const { return at(add_gather(plan->edit(), node)); }
+
+void Link::rename(std::string name) const {
+    if (name.empty()) throw Error("a name cannot be empty");
+    detail::rename(plan->edit(), named, std::move(name));
+}
+
+Link Link::with_keys() const {
+    if (has_keys) return *this;
+    return transform({.name = "key", .make = [] { return std::make_unique<SetNoKey>(); }, .sets_keys = true});
+}
+
+Link Link::at(NodeId other) const { return {plan, other, other, timing, has_keys}; }
+
+std::optional<TimeToLive> Link::time_to_live(std::optional<Ttl> ttl) const {
+    if (!ttl) return std::nullopt;
+    if (ttl->duration <= Duration::zero()) throw Error("a time to live must be more than 0");
+    if (timing == Timing::mixed) require_times("a time to live");
+    using Clock = TimeToLive::Clock;
+    return TimeToLive{ttl->duration.count(), timing == Timing::watermark ? Clock::watermark
+                                             : timing == Timing::times   ? Clock::record_time
+                                                                         : Clock::wall};
+}
+
+void Link::require_times(std::string_view needed_by) const {
+    const std::string need = std::string(needed_by) + " needs event times, but ";
+    if (timing == Timing::none) throw Error(need + "the stream has none; call with_time first");
+    if (timing == Timing::mixed)
+        throw Error(need + "only some of the merged streams have them; call with_time on each, or after the merge");
+}
+
+}  // namespace keyline::detail
