@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("KEYLINE", ROOT / "build" / "keyline")).resolve()
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 60
 
 
 def json_lines(records):
