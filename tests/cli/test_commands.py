@@ -132,6 +132,7 @@ def piped(keyline, job, *arguments, **streams):
             process.kill()
 
 
+@pytest.mark.threaded
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_job_cleanly(keyline, number):
     with piped(keyline, COPY) as process:

@@ -21,7 +21,7 @@ def assert_same(actual, expected, context):
     pytest.fail(f"the length of {context}")
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [pytest.param(s, marks=[pytest.mark.threaded] if s < 8 else []) for s in SEEDS])
 def test_output_is_the_plain_loops(keyline, seed):
     case = random_case(seed)
     case.write(keyline)
@@ -35,6 +35,7 @@ def test_output_is_the_plain_loops(keyline, seed):
     assert len(rejects) == 1
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("seed", range(1000, 1004))
 def test_a_slow_reader_changes_nothing(keyline, seed):
     case = random_case(seed, count=20_000)

@@ -92,6 +92,7 @@ private:
     static Formula read_update(const StepSite& site, const row::Type& variables) {
         const YamlNode& update = *site.entries.find("update");
         std::vector<std::string> names;
+        names.reserve(variables.fields().size());
         std::vector<const YamlNode*> entries;
         for (const YamlNode& variable : site.argument.children) names.push_back(variable.name);
         for (const YamlNode& entry : update.children) {
