@@ -46,6 +46,10 @@ import('pkgconfig').generate(
 
 subdir('tools')
 runner = executable('keyline', runner_sources, cpp_args: runner_arguments, dependencies: runner_dependencies, install: true)
+if get_option('benchmarks')
+  subdir('bench')
+endif
 if get_option('tests')
+  subdir('examples')
   subdir('tests')
 endif

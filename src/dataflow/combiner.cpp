@@ -43,7 +43,7 @@ public:
           slicing_(spec.windows),
           aggregator_(spec.make()),
           space_(setup.keeper, false),
-          panes_(space_, spec.state, 1, 0, false) {
+          panes_(space_, spec.state, 1, 0) {
         if (setup.part->saved) watermark_ = SavedStep::decode(*setup.part->saved).watermark;
     }
 

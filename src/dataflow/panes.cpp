@@ -48,10 +48,8 @@ const std::vector<Run>& Assigner::assign(const Batch& batch, Micros watermark, c
     return runs_;
 }
 
-Panes::Panes(state::Space& space, const detail::StateSpec& spec, std::int64_t per_block, state::TableId table,
-             bool restored)
-    : cell_(std::make_shared<CellType>(spec.type, per_block)),
-      blocks_(space, {cell_, spec.word_keys}, table, restored) {}
+Panes::Panes(state::Space& space, const detail::StateSpec& spec, std::int64_t per_block, state::TableId table)
+    : cell_(std::make_shared<CellType>(spec.type, per_block)), blocks_(space, {cell_, spec.word_keys}, table) {}
 
 Task<> Panes::add(const Keys& keys, std::span<const Target> targets, const Add& add, Failures& failures) {
     pieces_.clear();

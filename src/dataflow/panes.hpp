@@ -47,8 +47,7 @@ public:
     /// Adds row `rows[i]` to `states[i]`, as `Aggregator::add` does.
     using Add = std::function<void(Rows rows, void* const* states, Failures& failures)>;
 
-    Panes(state::Space& space, const detail::StateSpec& spec, std::int64_t per_block, state::TableId table,
-          bool restored);
+    Panes(state::Space& space, const detail::StateSpec& spec, std::int64_t per_block, state::TableId table);
 
     const CellType& cell() const { return *cell_; }
     state::Blocks& blocks() { return blocks_; }

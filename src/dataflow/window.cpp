@@ -32,10 +32,8 @@ public:
           aggregator_(spec.make()),
           step_(setup, {SavedStep::Kind::window, spec.state.word_keys, start_of_time, spec.windows,
                         panes_per_block(slicing_, *spec.state.type)}),
-          windows_(step_.space, spec.state, step_.saved.panes_per_block, step_.table_id(main_table),
-                   step_.is_restored()),
-          slices_(step_.space, spec.state, step_.saved.panes_per_block, step_.table_id(slice_table),
-                  step_.is_restored() && is_sliced_),
+          windows_(step_.space, spec.state, step_.saved.panes_per_block, step_.table_id(main_table)),
+          slices_(step_.space, spec.state, step_.saved.panes_per_block, step_.table_id(slice_table)),
           results_(spec.state, *aggregator_, setup_, spec.merges ? nullptr : &step_.pages),
           watermark_(step_.saved.watermark),
           next_window_(slicing_.first_open(watermark_)) {
@@ -43,6 +41,10 @@ public:
     }
 
     Task<> process(Batch& batch, Next next) override {
+        if (step_.is_restored() && !std::exchange(has_started_, true)) {
+            co_await windows_.blocks().restore();
+            co_await slices_.blocks().restore();
+        }
         if (batch.size != 0) co_await add(batch);
         batch.set_records({});
         if (batch.marker && batch.marker->watermark > watermark_) {
@@ -180,6 +182,7 @@ private:
 
     Micros& watermark_;
     std::int64_t next_window_;
+    bool has_started_ = false;
 };
 
 }  // namespace

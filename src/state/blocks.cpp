@@ -2,10 +2,11 @@
 
 #include "state/keeper.hpp"
 
+#include <numeric>
+
 namespace keyline::state {
 
-Blocks::Blocks(Space& space, SlotLayout layout, TableId id, bool restored) : kind_{space, std::move(layout), id} {
-    if (restored) std::swap(stored_from_, stored_to_);
+Blocks::Blocks(Space& space, SlotLayout layout, TableId id) : kind_{space, std::move(layout), id} {
     kind_.on_emptied = [this](const HotTable& table) {
         const auto found = tables_.find(*table.block());
         // Whoever else holds the table, besides this and the keeper, is about to use it.
@@ -14,6 +15,30 @@ Blocks::Blocks(Space& space, SlotLayout layout, TableId id, bool restored) : kin
         stored_to_ = std::max(stored_to_, found->first);
         tables_.erase(found);
     };
+}
+
+std::optional<Block> Blocks::first_stored(Block from) const {
+    std::optional<Block> first;
+    const auto visit = [&](std::string_view key, std::string_view) {
+        first = block_in(key);
+        return false;
+    };
+    kind_.space.keeper().storage().store().scan(block_start(kind_.id, from), table_start(kind_.id + 1), visit);
+    return first;
+}
+
+runtime::Task<> Blocks::restore() {
+    const std::function<void()> find_range = [this] {
+        const std::optional<Block> first = first_stored(std::numeric_limits<Block>::min());
+        if (!first) return;
+        stored_from_ = stored_to_ = *first;
+        for (Block beyond = std::numeric_limits<Block>::max(); stored_to_ + 1 < beyond;) {
+            const Block middle = std::midpoint(stored_to_, beyond);
+            const std::optional<Block> found = first_stored(middle);
+            found ? stored_to_ = *found : beyond = middle;
+        }
+    };
+    co_await kind_.space.keeper().shard().offload(find_range);
 }
 
 std::shared_ptr<HotTable> Blocks::table(Block block) {
@@ -30,9 +55,11 @@ runtime::Task<std::optional<Block>> Blocks::first_from(Block from) {
         if (least_stored > stored_to_ || (in_memory && *in_memory <= least_stored)) co_return in_memory;
 
         const std::size_t tables_before = tables_.size();
-        const std::optional<Block> stored = co_await first_stored_block(kind_, least_stored);
+        std::optional<Block> stored;
+        const std::function<void()> seek = [&] { stored = first_stored(least_stored); };
+        co_await kind_.space.keeper().shard().offload(seek);
         if (tables_.size() != tables_before) continue;  // One has gone to the store meanwhile.
-        if (!stored) stored_to_ = least_stored == std::numeric_limits<Block>::min() ? least_stored : least_stored - 1;
+        if (!stored) stored_to_ = least_stored - 1;
         if (!stored || (in_memory && *in_memory < *stored)) co_return in_memory;
         co_return stored;
     }

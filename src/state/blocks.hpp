@@ -10,11 +10,13 @@ namespace keyline::state {
 /// earliest on. One that is wholly in the store takes no memory.
 class Blocks {
 public:
-    /// If it is `restored`, the store may have any block.
-    Blocks(Space& space, SlotLayout layout, TableId id, bool restored);
+    Blocks(Space& space, SlotLayout layout, TableId id);
     Blocks(const Blocks&) = delete;
     Blocks& operator=(const Blocks&) = delete;
     ~Blocks() = default;
+
+    /// Before anything else, if the store may have blocks from an earlier run.
+    runtime::Task<> restore();
 
     /// The block's table, made if need be.
     std::shared_ptr<HotTable> table(Block block);
@@ -33,6 +35,9 @@ public:
 
 private:
     bool may_be_stored(Block block) const { return stored_from_ <= block && block <= stored_to_; }
+
+    /// The first block from this one on for which the store has an entry of any shard. It blocks.
+    std::optional<Block> first_stored(Block from) const;
 
     TableKind kind_;
     std::map<Block, std::shared_ptr<HotTable>> tables_;

@@ -79,7 +79,6 @@ private:
     friend class Keeper;
     friend class Scan;
     friend class Space;
-    friend class HotTable;
     class Space;
 
     struct ColdRead;

@@ -104,18 +104,4 @@ Task<> Scan::page_from_store() {
     }
 }
 
-Task<std::optional<Block>> first_stored_block(const TableKind& kind, Block from) {
-    Keeper& keeper = kind.space.keeper();
-    std::optional<Block> first;
-    const auto visit = [&](std::string_view key, std::string_view) {
-        first = block_in(key);
-        return false;
-    };
-    const std::function<void()> read = [&] {
-        keeper.storage().store().scan(block_start(kind.id, from), table_start(kind.id + 1), visit);
-    };
-    co_await keeper.shard().offload(read);
-    co_return first;
-}
-
 }  // namespace keyline::state

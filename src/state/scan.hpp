@@ -46,7 +46,4 @@ private:
     bool last_page_ = false;
 };
 
-/// The first block from this one on for which the store has an entry of any shard.
-runtime::Task<std::optional<Block>> first_stored_block(const TableKind& kind, Block from);
-
 }  // namespace keyline::state
