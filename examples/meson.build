@@ -1,4 +1,3 @@
-example_programs = {}
-foreach name : ['store_totals']
-  example_programs += {name: executable(name, name + '.cpp', dependencies: layers['io'])}
+foreach name : ['library_tour', 'store_totals']
+  executable(name, name + '.cpp', dependencies: keyline_dependency)
 endforeach

@@ -14,6 +14,8 @@ struct Format {
     std::string key{};
     /// How input spells times: `s`, `ms`, `us` or `ns` from 1970, or a `%` pattern. If empty, ISO 8601.
     std::string times{};
+    /// The same for dates, which are time points that count days.
+    std::string dates{};
     /// Of times in the input that have no offset. If empty, UTC.
     std::string zone{};
 

@@ -16,18 +16,22 @@ public:
     template <class F>
     auto generate(std::uint64_t count, F f) const {
         detail::check_copyable<F>();
-        static_assert(std::is_invocable_v<F&, std::uint64_t>,
-                      "keyline: the function of generate must take the record's index, a std::uint64_t");
-        using Result = std::remove_cvref_t<std::invoke_result_t<F&, std::uint64_t>>;
-        using Parts = detail::Parts<Result>;
-        const detail::GeneratorSpec::Fill fill = [f = std::move(f)](std::uint64_t first, std::size_t size,
-                                                                    detail::Produced& out) mutable {
-            detail::Filler<Result, false>::fill(size, out, [&f, first](std::size_t row) { return f(first + row); });
-        };
-        constexpr std::size_t record_bytes =
-            sizeof(Result) + (detail::Flat<Result> ? 0 : 64);  // With a guess at what it owns.
-        return Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>(
-            detail::Link::generate(plan_, count, record_bytes, fill, !detail::IsKept<typename Parts::Key>));
+        if constexpr (!std::is_invocable_v<F&, std::uint64_t>) {
+            static_assert(detail::never<F>,
+                          "keyline: the function of generate must take the record's index, a std::uint64_t");
+            return Stream<NoKey, detail::Misuse>(detail::Link{});
+        } else {
+            using Result = std::remove_cvref_t<std::invoke_result_t<F&, std::uint64_t>>;
+            using Parts = detail::Parts<Result>;
+            const detail::GeneratorSpec::Fill fill = [f = std::move(f)](std::uint64_t first, std::size_t size,
+                                                                        detail::Produced& out) mutable {
+                detail::Filler<Result, false>::fill(size, out, [&f, first](std::size_t row) { return f(first + row); });
+            };
+            constexpr std::size_t record_bytes =
+                sizeof(Result) + (detail::Flat<Result> ? 0 : 64);  // With a guess at what it owns.
+            return Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>(
+                detail::Link::generate(plan_, count, record_bytes, fill, !detail::IsKept<typename Parts::Key>));
+        }
     }
 
     /// The elements of a range of values or of `KeyValue`s. They are copied now.

@@ -5,8 +5,10 @@ sources = files(
   'sink.cpp',
   'source.cpp',
   'stored_state.cpp',
+  'typed_files.cpp',
   'typed_job.cpp',
   'typed_link.cpp',
   'typed_paged.cpp',
+  'typed_rows.cpp',
 )
 uses = ['checkpoint', 'connector']

@@ -45,7 +45,7 @@ std::string read_key_text(std::string_view& in) {
 
 StateSpec state_spec(const StateType* owned, bool word_keys, const std::string& key, const std::string& state) {
     std::shared_ptr<const StateType> type(owned);
-    return {std::move(type), word_keys, state + " by " + key};
+    return {std::move(type), word_keys, state + " by " + key, {}};
 }
 
 Graph& Plan::edit() {

@@ -46,7 +46,7 @@ struct Description {
 
     // As a field of a record.
     std::string name{};
-    void* (*locate)(void* record) = nullptr;
+    std::function<void*(void* record)> locate{};
     /// If it is a record, its fields count as fields of the record around it.
     bool is_spread = false;
 };
@@ -62,7 +62,7 @@ Description member(const char* name, bool is_spread = false) {
     using Type = std::remove_reference_t<decltype(std::declval<Record&>().*Field)>;
     Description field = describe<Type>();
     field.name = name;
-    field.locate = [](void* record) -> void* { return &(static_cast<Record*>(record)->*Field); };
+    field.locate = +[](void* record) -> void* { return &(static_cast<Record*>(record)->*Field); };
     field.is_spread = is_spread;
     return field;
 }

@@ -154,17 +154,20 @@ struct CopyOf {
 };
 
 template <class S>
-CopyOf<S> copies_of(S initial) {
-    static_assert(std::is_copy_constructible_v<S>,
-                  "keyline: each key starts from a copy of the initial state; for a kl::List, a kl::Map or anything "
-                  "else that cannot be copied, use process");
-    return {std::move(initial)};
-}
-
-template <class S>
 struct DefaultOf {
     S operator()() const { return S{}; }
 };
+
+template <class S>
+auto copies_of(S initial) {
+    static_assert(std::is_copy_constructible_v<S>,
+                  "keyline: each key starts from a copy of the initial state; for a kl::List, a kl::Map or anything "
+                  "else that cannot be copied, use process");
+    if constexpr (std::is_copy_constructible_v<S>)
+        return CopyOf<S>{std::move(initial)};
+    else
+        return DefaultOf<S>{};
+}
 
 StateSpec state_spec(const StateType* owned, bool word_keys, const std::string& key, const std::string& state);
 

@@ -55,10 +55,10 @@ public:
         if constexpr (Flat<T>) {
             const T* const from = data();
             T* __restrict const to = selected.data();
+            const std::size_t size = rows.size();
 #pragma GCC unroll 4
-            for (std::size_t i = 0; i < rows.size(); ++i)
-                std::memcpy(static_cast<void*>(to + i), from + rows[i], sizeof(T));
-            selected.size_ = rows.size();
+            for (std::size_t i = 0; i < size; ++i) std::memcpy(static_cast<void*>(to + i), from + rows[i], sizeof(T));
+            selected.size_ = size;
         } else {
             for (const std::uint32_t row : rows) selected.push_back(static_cast<As>(data()[row]));
         }

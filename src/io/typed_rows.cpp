@@ -1,0 +1,214 @@
+#include "io/typed_rows.hpp"
+
+#include "row/json_reader.hpp"
+#include "row/type_text.hpp"
+
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace keyline::io {
+namespace {
+
+using Kind = Description::Kind;
+using row::Int128;
+
+/// An int cannot hold the upper half of these, so they travel as decimals.
+bool is_wide(const Description& number) { return number.kind == Kind::unsigned_integer && number.size == 8; }
+
+row::Type time_type(row::Kind kind, const std::string& spelling) {
+    if (spelling.empty()) return row::Type(kind);
+    const bool is_pattern = spelling.find('%') != std::string::npos;
+    const std::string parameter = is_pattern ? "'" + absl::StrReplaceAll(spelling, {{"'", "''"}}) + "'" : spelling;
+    return row::parse_type(fmt::format("{}({})", row::Type(kind).to_string(), parameter)).value();
+}
+
+void read_integer(const Description& integer, std::string_view field, Int128 value, void* object) {
+    const bool is_signed = integer.kind == Kind::signed_integer;
+    const Int128 most = (Int128{1} << (8 * integer.size - (is_signed ? 1 : 0))) - 1;
+    const Int128 least = is_signed ? -most - 1 : 0;
+    if (value < least || value > most)
+        throw Error(fmt::format("field \"{}\" holds {}, but its type goes from {} to {}", field, value, least, most));
+    std::memcpy(object, &value, integer.size);  // The least significant bytes come first.
+}
+
+Int128 integer_at(const Description& integer, const void* object) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, object, integer.size);
+    const std::size_t unused = 64 - 8 * integer.size;
+    return integer.kind == Kind::signed_integer ? Int128{static_cast<std::int64_t>(bits << unused) >> unused}
+                                                : Int128{bits};
+}
+
+void read_floating(const Description& number, std::string_view field, double value, void* object) {
+    if (number.size == sizeof(double)) {
+        *static_cast<double*>(object) = value;
+    } else if (number.size == sizeof(long double)) {
+        *static_cast<long double*>(object) = value;
+    } else if (std::isinf(static_cast<float>(value)) && !std::isinf(value)) {
+        throw Error(
+            fmt::format("field \"{}\" holds {}, which is too large for a float; make it a double", field, value));
+    } else {
+        *static_cast<float*>(object) = static_cast<float>(value);
+    }
+}
+
+double floating_at(const Description& number, const void* object) {
+    if (number.size == sizeof(double)) return *static_cast<const double*>(object);
+    if (number.size == sizeof(long double)) return static_cast<double>(*static_cast<const long double*>(object));
+    // By way of its shortest digits, so that 0.1f is written as 0.1 and not as 0.10000000149011612.
+    std::array<char, 32> digits{};
+    double value = 0;
+    std::from_chars(digits.begin(), std::to_chars(digits.begin(), digits.end(), *static_cast<const float*>(object)).ptr,
+                    value);
+    return value;
+}
+
+std::string_view text_at(const void* object) {
+    const std::string& text = *static_cast<const std::string*>(object);
+    if (!row::is_utf8(text)) throw Error("a string is not UTF-8");
+    return text;
+}
+
+std::int64_t time_at(const Description& time, const void* object) {
+    using namespace std::chrono;
+    const std::int64_t count = time.get_time(object);
+    const std::int64_t day = time.kind == Kind::date ? count : floor<days>(Duration(count)).count();
+    const auto first_day_of = [](int number) { return sys_days(year(number) / 1 / 1).time_since_epoch().count(); };
+    if (day < first_day_of(0) || day >= first_day_of(10'000)) throw Error("a time is outside the years 0 to 9999");
+    return count;
+}
+
+void set_scalar(const Description& scalar, const void* object, row::Vector& to, std::size_t row) {
+    if (scalar.kind == Kind::boolean)
+        to.values<std::uint8_t>()[row] = *static_cast<const bool*>(object) ? 1 : 0;
+    else if (scalar.kind == Kind::floating)
+        to.values<double>()[row] = floating_at(scalar, object);
+    else if (scalar.kind == Kind::text)
+        to.values<std::string_view>()[row] = to.arena().copy(text_at(object));
+    else if (scalar.get_time != nullptr)
+        to.values<std::int64_t>()[row] = time_at(scalar, object);
+    else if (is_wide(scalar))
+        to.values<Int128>()[row] = integer_at(scalar, object);
+    else
+        to.values<std::int64_t>()[row] = static_cast<std::int64_t>(integer_at(scalar, object));
+}
+
+/// For each part that is not null, what `within` finds in it.
+template <class Within>
+Array<Part> parts_within(std::span<const Part> parts, Within within) {
+    Array<Part> inner;
+    inner.append(parts);
+    for (Part& part : inner) part.object = part.object == nullptr ? nullptr : within(part.object);
+    return inner;
+}
+
+row::VectorPtr elements_of(const Description& list, std::span<const Part> parts, row::Vector& ranges,
+                           Failures& failures) {
+    const Description& element = list.members.front();
+    Array<Part> elements;
+    for (std::size_t row = 0; row < parts.size(); ++row) {
+        const std::size_t count = parts[row].object == nullptr ? 0 : list.count(parts[row].object);
+        ranges.values<row::ListRange>()[row] = {static_cast<std::uint32_t>(elements.size()),
+                                                static_cast<std::uint32_t>(count)};
+        const auto* const first = static_cast<const char*>(count == 0 ? nullptr : list.elements(parts[row].object));
+        for (std::size_t i = 0; i < count; ++i) elements.push_back({first + i * element.size, parts[row].row});
+    }
+    return to_vector(element, ranges.type().element(), elements, failures);
+}
+
+}  // namespace
+
+row::Type type_of(const Description& description, const Format& format) {
+    switch (description.kind) {
+        case Kind::boolean: return row::Type(row::Kind::boolean);
+        case Kind::signed_integer:
+        case Kind::unsigned_integer:
+            return is_wide(description) ? row::Type::decimal(20, 0) : row::Type(row::Kind::integer);
+        case Kind::floating: return row::Type(row::Kind::floating);
+        case Kind::text: return row::Type(row::Kind::string);
+        case Kind::date: return time_type(row::Kind::date, format.dates);
+        case Kind::time: return time_type(row::Kind::timestamp, format.times);
+        case Kind::optional: return type_of(description.members.front(), format);
+        case Kind::list: return row::Type::list(type_of(description.members.front(), format));
+        case Kind::record: break;
+    }
+    std::vector<row::Field> fields;
+    for (const Description& member : description.members) {
+        if (std::ranges::find(fields, member.name, &row::Field::name) != fields.end())
+            throw Error(fmt::format("two fields are named \"{}\"", member.name));
+        fields.push_back({member.name, type_of(member, format)});
+    }
+    return row::Type::record(std::move(fields));
+}
+
+void read_object(const Description& description, std::string_view field, const row::Vector& from, std::size_t row,
+                 void* object) {
+    const bool is_null = from.is_null(row);
+    if (is_null && description.kind != Kind::optional)
+        throw Error(fmt::format("field \"{}\" is null or missing; make it a std::optional if it may be", field));
+    switch (description.kind) {
+        case Kind::boolean: *static_cast<bool*>(object) = from.values<std::uint8_t>()[row] != 0; return;
+        case Kind::signed_integer:
+        case Kind::unsigned_integer:
+            return read_integer(description, field,
+                                is_wide(description) ? from.values<Int128>()[row] : from.values<std::int64_t>()[row],
+                                object);
+        case Kind::floating: return read_floating(description, field, from.values<double>()[row], object);
+        case Kind::text: *static_cast<std::string*>(object) = from.values<std::string_view>()[row]; return;
+        case Kind::date:
+        case Kind::time: return description.set_time(object, from.values<std::int64_t>()[row]);
+        case Kind::optional: {
+            void* const element = description.resize(object, is_null ? 0 : 1);
+            if (!is_null) read_object(description.members.front(), field, from, row, element);
+            return;
+        }
+        case Kind::list: {
+            const Description& element = description.members.front();
+            const row::ListRange range = from.values<row::ListRange>()[row];
+            auto* const first = static_cast<char*>(description.resize(object, range.size));
+            for (std::size_t i = 0; i < range.size; ++i)
+                read_object(element, field, from.child(0), range.begin + i, first + i * element.size);
+            return;
+        }
+        case Kind::record:
+            for (std::size_t i = 0; i < description.members.size(); ++i) {
+                const Description& member = description.members[i];
+                read_object(member, member.name, from.child(i), row, member.locate(object));
+            }
+    }
+}
+
+row::VectorPtr to_vector(const Description& description, const row::Type& type, std::span<const Part> parts,
+                         Failures& failures) {
+    if (description.kind == Kind::optional) {
+        const auto element = [&](const void* optional) {
+            return description.count(optional) == 0 ? nullptr : description.elements(optional);
+        };
+        return to_vector(description.members.front(), type, parts_within(parts, element), failures);
+    }
+    const auto vector = std::make_shared<row::Vector>(type, parts.size());
+    if (description.kind == Kind::list)
+        vector->children().push_back(elements_of(description, parts, *vector, failures));
+    for (std::size_t i = 0; description.kind == Kind::record && i < description.members.size(); ++i) {
+        const Description& member = description.members[i];
+        const auto field = [&](const void* record) { return member.locate(const_cast<void*>(record)); };
+        vector->children().push_back(to_vector(member, type.fields()[i].type, parts_within(parts, field), failures));
+    }
+    for (std::size_t row = 0; row < parts.size(); ++row) {
+        try {
+            if (parts[row].object == nullptr)
+                vector->set_null(row);
+            else if (description.members.empty())
+                set_scalar(description, parts[row].object, *vector, row);
+        } catch (const std::runtime_error& misfit) {
+            vector->set_null(row);
+            failures.push_back({parts[row].row, misfit.what()});
+        }
+    }
+    return vector;
+}
+
+}  // namespace keyline::io
