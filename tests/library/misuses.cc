@@ -6,7 +6,7 @@ namespace kl = keyline;
 
 struct WithPointer { int count; const char* name; };
 struct WithArray { int counts[4]; };
-struct WithLists { std::optional<kl::List<int>> list; };
+struct WithLists { std::array<kl::List<int>, 2> lists; };
 struct Unnamed { int field; };
 class Private { int field_ = 0; };
 struct alignas(128) Aligned {};
