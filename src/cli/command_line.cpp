@@ -50,6 +50,20 @@ void add_run_options(CLI::App& run, Typed& typed) {
     run.add_flag("--quiet", typed.quiet, "Show only errors, warnings and counts of rejects");
 }
 
+CLI::App& add_state_command(CLI::App& app, StateArguments& arguments) {
+    CLI::App& command = *app.add_subcommand("state", "List the last checkpoint, or print a step's state as JSON Lines");
+    // Converting to an optional would take an empty key for none.
+    const auto add = [&](const std::string& name, std::optional<std::string>& value, const std::string& summary) {
+        command.add_option_function<std::string>(
+                   name, [&value](const std::string& text) { value = text; }, summary)
+            ->option_text(" ");
+    };
+    command.add_option("DIR", arguments.folder, "The job's state folder")->required()->option_text(" ");
+    add("STEP", arguments.step, "The step whose state to print");
+    add("KEY", arguments.key, "Print only this key: bare text, a number, or JSON");
+    return command;
+}
+
 job::Addresses::ByName read_addresses(std::string_view option, const std::vector<std::string>& typed) {
     job::Addresses::ByName addresses;
     for (const std::string& pair : typed) {
@@ -109,12 +123,15 @@ int main(int argc, const char* const* argv, const std::string& version) {
     CLI::App& run_command = add_command(app, "run", "Run a job", typed);
     add_run_options(run_command, typed);
     add_command(app, "check", "Check a job without reading data, and print each stream's type", typed);
+    StateArguments state_arguments;
+    const CLI::App& state_command = add_state_command(app, state_arguments);
     try {
         app.parse(argc, argv);
         if (app.get_subcommands().empty()) {
             fmt::print(stderr, "{}", app.help());
             return refused;
         }
+        if (state_command.parsed()) return state(state_arguments);
         if (!run_command.parsed()) return check(read_job(typed));
         const RunArguments arguments = read_run_arguments(typed);
         return run(read_job(typed), arguments);

@@ -3,5 +3,6 @@ sources = files(
   'command_line.cpp',
   'report.cpp',
   'run.cpp',
+  'state.cpp',
 )
 uses = ['job']

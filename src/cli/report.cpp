@@ -35,14 +35,16 @@ std::string rejects(const Summary& summary) {
 
 void report_error(std::string_view message) { say(fmt::format("error: {}\n", message)); }
 
+void report_warning(std::string_view message) { say(fmt::format("warning: {}\n", message)); }
+
 void report_warnings(const job::Job& job, const std::vector<std::string>& warnings) {
-    for (const std::string& warning : warnings) say(fmt::format("warning: {}\n", job.conceal(warning)));
+    for (const std::string& warning : warnings) report_warning(job.conceal(warning));
 }
 
 void report_summary(const job::Job& job, const Summary& summary, bool quiet) {
     report_warnings(job, summary.warnings);
     if (summary.bad + summary.late > 0) {
-        say(fmt::format("warning: {} records were set aside in {}\n", rejects(summary), job.conceal(summary.rejects)));
+        report_warning(fmt::format("{} records were set aside in {}", rejects(summary), job.conceal(summary.rejects)));
     }
     if (summary.already_finished) {
         return say("the job has already finished, so nothing was done; to run it again, remove its state folder\n");

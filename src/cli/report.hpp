@@ -6,6 +6,7 @@
 namespace keyline::cli {
 
 void report_error(std::string_view message);
+void report_warning(std::string_view message);
 void report_warnings(const job::Job& job, const std::vector<std::string>& warnings);
 
 /// Warnings and rejects, and unless `quiet` the counts.

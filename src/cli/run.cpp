@@ -50,7 +50,9 @@ ExitStatus run(const job::Job& job, const RunArguments& arguments) {
     report_warnings(job, job.warnings());
     std::signal(SIGINT, on_stop_signal);
     std::signal(SIGTERM, on_stop_signal);
+    // The write then fails, and is reported with its file.
     std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
     std::optional<RunningJob> running;
     try {
         running.emplace(job.graph(), job.complete(arguments.options));

@@ -3,12 +3,18 @@
 #include "expr/function.hpp"
 #include "expr/packed.hpp"
 
+#include <keyline/detail/collection.hpp>
+
 namespace keyline::expr {
+
+using detail::Collection;
+using detail::Pages;
 
 /// One aggregate's parts of some groups' states.
 struct States {
     void* const* blocks;
     std::size_t offset;
+    Pages* pages = nullptr;  // Of their collections, if they can have any.
 
     template <class State>
     State& at(std::size_t index) const {
@@ -21,6 +27,8 @@ struct Feed {
     std::span<const VectorPtr> arguments;
     std::size_t size;
     const std::uint8_t* skipped;  // Per row, 1 if it is not to be added. Null if all are.
+
+    bool skips(std::size_t row) const { return skipped != nullptr && skipped[row] != 0; }
 };
 
 /// What it takes to undo a batch of `add_running`.
@@ -40,13 +48,14 @@ public:
         bool owns_memory;
         bool merges_exactly;
         bool can_fail;
+        bool depends_on_order = !merges_exactly;
     };
 
     explicit Aggregate(Traits traits) : traits(traits) {}
     virtual ~Aggregate() = default;
 
     virtual void add(const Feed& feed, Rows rows, States states) const = 0;
-    virtual void merge(States into, States from, std::size_t size) const = 0;
+    virtual void merge(States /*into*/, States /*from*/, std::size_t /*size*/) const {}
     /// `call` has no arguments.
     virtual VectorPtr results(States states, const Call& call) const = 0;
     /// Writes to `journal` if there is one.
@@ -58,13 +67,16 @@ public:
     /// If it throws, the state is still fit to destroy.
     virtual void decode(packed::Source& in, void* state) const = 0;
     virtual std::size_t heap_bytes(const void* state) const = 0;
+    virtual void discard(const void* /*state*/, Pages& /*pages*/) const {}
     virtual void destroy(void* state) const = 0;
 
     const Traits traits;
 };
 
 /// Lets through to a binding's aggregate only the first row with each value of `key`, which is of ints or text.
-/// `only_counts` says that the aggregate takes no argument, which lets states merge.
-void make_distinct(Binding& binding, Node key, bool only_counts = false);
+void make_distinct(Binding& binding, Node key);
+
+/// Makes `list` the aggregate of a binding.
+void bind_list(Binding& binding);
 
 }  // namespace keyline::expr

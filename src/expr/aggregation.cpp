@@ -53,12 +53,13 @@ VectorPtr results_from(const AggregationPlan& plan, Inputs groups, Failures& fai
 }
 
 /// With `journals`, it writes one for each call.
-VectorPtr run(const AggregationPlan& plan, const Vector& arguments, void* const* states, const Inputs& groups,
-              Journal* journals, Failures& failures) {
+VectorPtr run(const AggregationPlan& plan, const Vector& arguments, void* const* states, Pages* pages,
+              const Inputs& groups, Journal* journals, Failures& failures) {
     KEYLINE_CHECK(groups.size == arguments.size());
     return results_from(plan, groups, failures, [&](const AggregateCall& call, const Call& output) {
         Journal* const journal = journals == nullptr ? nullptr : journals++;
-        return call.aggregate->add_running(CallFeed(call, arguments).feed(), {states, call.offset}, journal, output);
+        return call.aggregate->add_running(CallFeed(call, arguments).feed(), {states, call.offset, pages}, journal,
+                                           output);
     });
 }
 
@@ -70,16 +71,16 @@ Array<std::uint32_t> row_range(std::size_t begin, std::size_t size) {
 
 /// Runs up to the first row that fails, whose failure it reports. It takes back that row and the ones after it, and
 /// gives results up to and including it.
-VectorPtr run_to_failure(const AggregationPlan& plan, const Vector& arguments, void* const* states,
+VectorPtr run_to_failure(const AggregationPlan& plan, const Vector& arguments, void* const* states, Pages* pages,
                          const Inputs& groups, std::optional<Failure>& failure) {
     std::vector<Journal> journals(plan.calls.size());
     Failures failures;
-    VectorPtr values = run(plan, arguments, states, groups, journals.data(), failures);
+    VectorPtr values = run(plan, arguments, states, pages, groups, journals.data(), failures);
     if (failures.empty()) return values;
     failure = std::move(failures.front());
     auto journal = journals.begin();
     for (const AggregateCall& call : plan.calls) {
-        call.aggregate->undo(CallFeed(call, arguments).feed(), {states, call.offset}, *journal++, failure->row);
+        call.aggregate->undo(CallFeed(call, arguments).feed(), {states, call.offset, pages}, *journal++, failure->row);
     }
     return row::take(*values, row_range(0, failure->row + 1));
 }
@@ -110,6 +111,7 @@ const std::string& Aggregation::definition() const { return plan_->definition; }
 std::size_t Aggregation::state_size() const { return plan_->traits.state_size; }
 bool Aggregation::owns_memory() const { return plan_->traits.owns_memory; }
 bool Aggregation::merges_exactly() const { return plan_->traits.merges_exactly; }
+bool Aggregation::depends_on_order() const { return plan_->traits.depends_on_order; }
 bool Aggregation::can_fail() const { return plan_->traits.can_fail; }
 
 row::VectorPtr Aggregation::arguments(const Inputs& records, Failures& failures) const {
@@ -118,6 +120,10 @@ row::VectorPtr Aggregation::arguments(const Inputs& records, Failures& failures)
 
 void Aggregation::destroy(void* state) const {
     for (const AggregateCall& call : plan_->calls) call.aggregate->destroy(part_of(state, call));
+}
+
+void Aggregation::discard(const void* state, Pages& pages) const {
+    for (const AggregateCall& call : plan_->calls) call.aggregate->discard(part_of(state, call), pages);
 }
 
 std::size_t Aggregation::heap_bytes(const void* state) const {
@@ -131,10 +137,10 @@ void Aggregation::encode(const void* state, Array<char>& out) const {
 }
 
 void Aggregation::decode(std::string_view bytes, void* zeroed_state) const {
-    packed::Source in(bytes);
+    packed::Source in{bytes};
     try {
         for (const AggregateCall& call : plan_->calls) call.aggregate->decode(in, part_of(zeroed_state, call));
-        if (!in.rest().empty()) packed::damaged();
+        if (!in.rest.empty()) packed::throw_malformed();
     } catch (...) {
         destroy(zeroed_state);
         std::memset(zeroed_state, 0, state_size());
@@ -142,9 +148,9 @@ void Aggregation::decode(std::string_view bytes, void* zeroed_state) const {
     }
 }
 
-void Aggregation::add(const row::Vector& arguments, Rows rows, void* const* states) const {
+void Aggregation::add(const row::Vector& arguments, Rows rows, void* const* states, Pages* pages) const {
     for (const AggregateCall& call : plan_->calls)
-        call.aggregate->add(CallFeed(call, arguments).feed(), rows, {states, call.offset});
+        call.aggregate->add(CallFeed(call, arguments).feed(), rows, {states, call.offset, pages});
 }
 
 void Aggregation::merge(std::span<void* const> into, const void* const* from) const {
@@ -154,17 +160,18 @@ void Aggregation::merge(std::span<void* const> into, const void* const* from) co
     }
 }
 
-row::VectorPtr Aggregation::results(const void* const* states, const Inputs& groups, Failures& failures) const {
+row::VectorPtr Aggregation::results(const void* const* states, Pages* pages, const Inputs& groups,
+                                    Failures& failures) const {
     return results_from(*plan_, groups, failures, [&](const AggregateCall& call, const Call& output) {
-        return call.aggregate->results({const_cast<void* const*>(states), call.offset}, output);
+        return call.aggregate->results({const_cast<void* const*>(states), call.offset, pages}, output);
     });
 }
 
-row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* const* states, const Inputs& groups,
-                                        bool undo, Failures& failures) const {
-    if (!undo || !can_fail()) return run(*plan_, arguments, states, groups, nullptr, failures);
+row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* const* states, Pages* pages,
+                                        const Inputs& groups, bool undo, Failures& failures) const {
+    if (!undo || !can_fail()) return run(*plan_, arguments, states, pages, groups, nullptr, failures);
     std::optional<Failure> failure;
-    std::vector<VectorPtr> pieces{run_to_failure(*plan_, arguments, states, groups, failure)};
+    std::vector<VectorPtr> pieces{run_to_failure(*plan_, arguments, states, pages, groups, failure)};
     Failures found;
     for (std::size_t done = 0;;) {
         if (failure) found.push_back({static_cast<std::uint32_t>(done + failure->row), std::move(failure->reason)});
@@ -174,7 +181,7 @@ row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* cons
         const auto rows = row_range(done, std::min(2 * pieces.back()->size(), arguments.size() - done));
         failure.reset();
         pieces.push_back(
-            run_to_failure(*plan_, *row::take(arguments, rows), states + done, take(groups, rows), failure));
+            run_to_failure(*plan_, *row::take(arguments, rows), states + done, pages, take(groups, rows), failure));
     }
     add_failures(std::move(found), failures);
     return row::concatenate(pieces);

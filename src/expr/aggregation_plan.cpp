@@ -125,6 +125,7 @@ AggregationPlan::AggregationPlan(const std::vector<NamedText>& entries, const Sc
         traits.state_size += call.aggregate->traits.state_size;
         traits.owns_memory |= call.aggregate->traits.owns_memory;
         traits.merges_exactly &= call.aggregate->traits.merges_exactly;
+        traits.depends_on_order |= call.aggregate->traits.depends_on_order;
         traits.can_fail |= call.aggregate->traits.can_fail;
     }
 }

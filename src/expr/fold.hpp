@@ -89,7 +89,7 @@ public:
                 State& state = states.at<State>(row);
                 if constexpr (!owns_memory) {
                     std::memcpy(&state, journal.copies.data() + row * sizeof(State), sizeof(State));
-                } else if constexpr (packed::Source saved(journal.saved[row]); saves) {
+                } else if constexpr (packed::Source saved{journal.saved[row]}; saves) {
                     fold_.restore(state, saved, in[row]...);
                 } else {
                     decode(saved, &state);
@@ -106,7 +106,7 @@ public:
     void decode(packed::Source& in, void* state) const override {
         std::apply([&](auto&... part) { (decode_part(in, part), ...); }, Fold::parts(*static_cast<State*>(state)));
         if constexpr (requires { &Fold::is_sound; }) {
-            if (!fold_.is_sound(*static_cast<State*>(state))) packed::damaged();
+            if (!fold_.is_sound(*static_cast<State*>(state))) packed::throw_malformed();
         }
     }
 

@@ -16,6 +16,7 @@ sources = files(
   'json_path.cpp',
   'kernel.cpp',
   'lexer.cpp',
+  'list_aggregate.cpp',
   'list_functions.cpp',
   'logic_functions.cpp',
   'math_functions.cpp',

@@ -5,10 +5,14 @@ namespace {
 
 using Unsigned128 = unsigned __int128;
 
-template <class Unsigned>
-void write_varint(Unsigned bits, Array<char>& out) {
-    for (; bits >= 0x80; bits >>= 7) out.push_back(static_cast<char>(bits | 0x80));
-    out.push_back(static_cast<char>(bits));
+template <class Unsigned, class Signed>
+Unsigned zigzag(Signed value) {
+    return (static_cast<Unsigned>(value) << 1) ^ (value >> (8 * sizeof value - 1));
+}
+
+template <class Signed, class Unsigned>
+Signed from_zigzag(Unsigned bits) {
+    return static_cast<Signed>((bits >> 1) ^ -(bits & 1));
 }
 
 /// Builds a vector of one type, a value at a time.
@@ -17,6 +21,7 @@ public:
     Builder(const Type& type, const Vector& bytes) : out_(std::make_shared<Vector>(type, 0)) {
         out_->keep_text_of(bytes);
         if (type.kind() == Kind::list) children_.emplace_back(type.element(), bytes);
+        children_.reserve(type.fields().size());
         for (const row::Field& field : type.fields()) children_.emplace_back(field.type, bytes);
     }
 
@@ -39,7 +44,7 @@ public:
                                     in.integer()});
             case Kind::list: {
                 const ListRange list{static_cast<std::uint32_t>(children_.front().out_->size()),
-                                     static_cast<std::uint32_t>(in.integer())};
+                                     static_cast<std::uint32_t>(in.count())};
                 for (std::uint32_t i = 0; i < list.size; ++i) children_.front().read(in);
                 return set(list);
             }
@@ -72,15 +77,14 @@ private:
 
 }  // namespace
 
-void write(Int value, Array<char>& out) { write_varint((static_cast<std::uint64_t>(value) << 1) ^ (value >> 63), out); }
-void write(Int128 value, Array<char>& out) {
-    write_varint((static_cast<Unsigned128>(value) << 1) ^ (value >> 127), out);
-}
-void write(double value, Array<char>& out) { std::memcpy(out.extend(sizeof value), &value, sizeof value); }
+void write(Int value, Array<char>& out) { detail::stored::write_count(out, zigzag<std::uint64_t>(value)); }
+void write(double value, Array<char>& out) { detail::stored::write_fixed(out, float_bits(value)); }
+void write(Text text, Array<char>& out) { detail::stored::write_text(out, text); }
 
-void write(Text text, Array<char>& out) {
-    write(static_cast<Int>(text.size()), out);
-    out.append(text);
+void write(Int128 value, Array<char>& out) {
+    auto bits = zigzag<Unsigned128>(value);
+    for (; bits >> 64 != 0; bits >>= 7) out.push_back(static_cast<char>(bits | 0x80));
+    detail::stored::write_count(out, static_cast<std::uint64_t>(bits));
 }
 
 void write(const Vector& values, std::size_t row, Array<char>& out) {
@@ -104,7 +108,7 @@ void write(const Vector& values, std::size_t row, Array<char>& out) {
         }
         case Kind::list: {
             const ListRange list = values.values<ListRange>()[row];
-            write(Int{list.size}, out);
+            detail::stored::write_count(out, list.size);
             for (std::uint32_t i = 0; i < list.size; ++i) write(values.child(0), list.begin + i, out);
             return;
         }
@@ -113,33 +117,16 @@ void write(const Vector& values, std::size_t row, Array<char>& out) {
     }
 }
 
-void damaged() { throw Error("the saved state of an aggregate is damaged"); }
-
-Text Source::take(std::size_t size) {
-    if (size > rest_.size()) damaged();
-    return std::exchange(rest_, rest_.substr(size)).substr(0, size);
-}
+Int Source::integer() { return from_zigzag<Int>(count()); }
 
 Int128 Source::wide() {
     Unsigned128 bits = 0;
     for (int shift = 0; shift < 128; shift += 7) {
         const char byte = take(1).front();
         bits |= static_cast<Unsigned128>(byte & 0x7F) << shift;
-        if ((byte & 0x80) == 0) return static_cast<Int128>((bits >> 1) ^ -(bits & 1));
+        if ((byte & 0x80) == 0) return from_zigzag<Int128>(bits);
     }
-    damaged();
-}
-
-Int Source::integer() {
-    const Int128 value = wide();
-    if (value != static_cast<Int>(value)) damaged();
-    return static_cast<Int>(value);
-}
-
-double Source::floating() {
-    double value = 0;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    return value;
+    throw_malformed();
 }
 
 VectorPtr read(const Vector& bytes, const Type& type) {
@@ -148,9 +135,17 @@ VectorPtr read(const Vector& bytes, const Type& type) {
         if (bytes.is_null(row)) {
             builder.add_null();
         } else {
-            Source in(bytes.values<Text>()[row]);
+            Source in{bytes.values<Text>()[row]};
             builder.read(in);
         }
+    }
+    return builder.finish();
+}
+
+VectorPtr read_all(const Vector& bytes, const Type& type) {
+    Builder builder(type, bytes);
+    for (const Text values : bytes.values<Text>()) {
+        for (Source in{values}; !in.rest.empty();) builder.read(in);
     }
     return builder.finish();
 }

@@ -71,39 +71,6 @@ struct ArgExtreme {
     bool greatest;
 };
 
-/// Room for a packed list of `count` elements in `size` bytes, whose head is written.
-std::pair<Text, char*> start_list(const Cell& cell, Int count, std::size_t size) {
-    Array<char> head;
-    head.push_back(packed::value_tag);
-    packed::write(count, head);
-    char* const list = cell.arena().allocate(head.size() + size);
-    return {{list, head.size() + size}, std::copy(head.begin(), head.end(), list)};
-}
-
-struct List {
-    struct State {
-        Int count;
-        Bytes values;
-    };
-    static auto parts(auto& state) { return std::tie(state.count, state.values); }
-    void add(State& state, Text value) const {
-        ++state.count;
-        state.values.replace(state.values.size(), 0, value);
-    }
-    void save(const State&, Array<char>&, Text) const {}
-    void restore(State& state, packed::Source&, Text value) const {
-        --state.count;
-        state.values.resize(state.values.size() - value.size());
-    }
-    Text result(Cell cell, const State& state) const {
-        if (state.count == 0) return cell.null();
-        const Text values = state.values;
-        const auto [list, elements] = start_list(cell, state.count, values.size());
-        std::copy(values.begin(), values.end(), elements);
-        return list;
-    }
-};
-
 /// The best `limit` records, best first. Each entry is its key and its packed value, both with their sizes.
 struct Top {
     struct State {
@@ -117,14 +84,14 @@ struct Top {
     }
 
     bool beats(Text key, Text entry) const {
-        const Text rival = packed::Source(entry).text();
+        const Text rival = packed::Source{entry}.text();
         return greatest ? key > rival : key < rival;
     }
     static Text after_first(Text entries) {
-        packed::Source in(entries);
+        packed::Source in{entries};
         in.text();
         in.text();
-        return in.rest();
+        return in.rest;
     }
 
     void add(State& state, Text value, Text key) const {
@@ -148,13 +115,14 @@ struct Top {
 
     Text result(Cell cell, const State& state) const {
         if (state.count == 0) return cell.null();
-        auto [list, end] = start_list(cell, state.count, state.entries.size());
-        for (packed::Source in(state.entries); !in.rest().empty();) {
+        Array<char> list;
+        list.push_back(packed::value_tag);
+        detail::stored::write_count(list, state.count);
+        for (packed::Source in{state.entries}; !in.rest.empty();) {
             in.text();
-            const Text value = in.text();
-            end = std::copy(value.begin(), value.end(), end);
+            list.append(in.text());
         }
-        return list.substr(0, end - list.data());
+        return cell.copy(list);
     }
 
     bool greatest;
@@ -184,13 +152,6 @@ std::vector<Overload> ends(bool is_last, Nulls nulls) {
                  pack_value(binding, nulls);
                  use_fold(binding, End{is_last});
              }}};
-}
-
-void bind_list(Binding& binding) {
-    Node value = binding.arguments.front();
-    pack_value(binding, Nulls::keep);
-    use_fold<List>(binding);
-    if (binding.distinct) make_distinct(binding, stored::key(std::move(value), Nulls::keep));
 }
 
 /// The last argument is the length of the list, and the one before orders it.

@@ -89,7 +89,7 @@ struct DistinctEstimate {
         if (size == sizeof(Dense)) {
             set_rank(dense(state), index_of(hash), static_cast<int>(in.integer()));
         } else if (is_dense(state)) {
-            state.bytes = in.rest();
+            state.bytes = in.rest;
         } else if (size < state.bytes.size()) {
             state.bytes.replace(find(state, hash).first, sizeof hash, {});
         }
@@ -189,8 +189,8 @@ struct QuantileEstimate {
     void restore(State& state, packed::Source& in, Int value) const {
         --state.count;
         for (Int* const part : {&state.shift, &state.least, &state.greatest}) *part = in.integer();
-        if (!in.rest().empty()) {
-            state.buckets = in.rest();
+        if (!in.rest.empty()) {
+            state.buckets = in.rest;
         } else if (const std::size_t index = find(state, value >> state.shift).first;
                    --state.buckets.as<Bucket>()[index].count == 0) {
             state.buckets.replace(index * sizeof(Bucket), sizeof(Bucket), {});
@@ -211,7 +211,7 @@ struct QuantileEstimate {
             const Int middle = is_zero ? 0 : (bucket.number << state.shift) + (Int{1} << state.shift) / 2;
             return std::clamp(middle, state.least, state.greatest);
         }
-        packed::damaged();
+        packed::throw_malformed();
     }
 
     double fraction;

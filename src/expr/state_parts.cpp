@@ -20,8 +20,11 @@ void Bytes::release() {
 
 void Bytes::grow(std::size_t size) {
     constexpr std::size_t most = std::numeric_limits<std::uint32_t>::max();
-    if (size > most) throw Error("one aggregate of one group holds over 4 GiB; give it a window or a finer key");
-    const std::size_t capacity = std::min(std::max<std::size_t>(size, capacity_ + capacity_ / 2), most);
+    if (size > most) throw Error("one value in the state of one key is over the limit of 4 GiB");
+    const std::size_t wanted = std::max<std::size_t>(size, capacity_ + capacity_ / 2);
+    // Allocators round up to one of four sizes in each doubling, so that room may as well be used and counted.
+    const std::size_t step = std::max<std::size_t>(std::bit_floor(wanted) / 4, 16);
+    const std::size_t capacity = std::min((wanted + step - 1) / step * step, most);
     char* const larger = new char[capacity];
     std::memcpy(larger, data(), size_);
     if (capacity_ != 0) delete[] heap_;

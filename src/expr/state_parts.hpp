@@ -26,7 +26,8 @@ public:
     std::size_t size() const { return size_; }
     char* data() { return capacity_ == 0 ? local_ : heap_; }
     operator Text() const { return {capacity_ == 0 ? local_ : heap_, size_}; }
-    std::size_t heap_bytes() const { return capacity_; }
+    /// With what the allocator keeps for itself.
+    std::size_t heap_bytes() const { return capacity_ == 0 ? 0 : capacity_ + 2 * sizeof heap_; }
 
     template <class T>
     std::span<T> as() {
@@ -49,6 +50,7 @@ public:
     }
     /// Puts `text` in the place of the `size` bytes from `begin`.
     void replace(std::size_t begin, std::size_t size, Text text);
+    void append(Text text) { replace(size_, 0, text); }
     void release();
 
 private:

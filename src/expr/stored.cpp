@@ -49,11 +49,11 @@ void write_sortable(const Vector& values, std::size_t row, Array<char>& out) {
 
 Text value_in_sortable(Text bytes) {
     std::uint32_t key_size = 0;
-    if (bytes.size() < sizeof key_size) packed::damaged();
+    if (bytes.size() < sizeof key_size) packed::throw_malformed();
     std::memcpy(&key_size, bytes.data() + bytes.size() - sizeof key_size, sizeof key_size);
-    packed::Source in(bytes);
+    packed::Source in{bytes};
     in.take(key_size);
-    return in.rest();
+    return in.rest;
 }
 
 }  // namespace

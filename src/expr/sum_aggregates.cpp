@@ -135,7 +135,7 @@ void bind_count(Binding& binding) {
     if (binding.arguments.empty()) return;
     Node value = std::move(binding.arguments.front());
     binding.arguments.clear();
-    if (binding.distinct) return make_distinct(binding, stored::by_order(std::move(value)), true);
+    if (binding.distinct) return make_distinct(binding, stored::by_order(std::move(value)));
     // Only whether it is null matters, and a number is likely to be carried for another aggregate anyway.
     const auto presence = [](const Call& call) -> VectorPtr {
         auto out = each_row(call, [](Cell) { return true; });

@@ -1,5 +1,6 @@
 #include "job/aggregates.hpp"
 
+#include "job/description.hpp"
 #include "row/column.hpp"
 #include "row/json_writer.hpp"
 #include "row/number_text.hpp"
@@ -10,56 +11,37 @@ namespace keyline::job {
 namespace {
 
 using row::Kind;
-using row::VectorPtr;
+
+std::vector<expr::NamedText> texts_of(const YamlNode& entries, std::string YamlNode::* text) {
+    std::vector<expr::NamedText> texts;
+    texts.reserve(entries.children.size());
+    for (const YamlNode& entry : entries.children) texts.push_back({entry.name, entry.*text});
+    return texts;
+}
 
 expr::Aggregation check(const StepSite& site, const expr::Scope& records, const expr::Scope& results) {
     site.need_stream();
     site.need_key();
-    std::vector<expr::NamedText> entries;
     for (const YamlNode& entry : site.argument.children) {
         if (entry.name.starts_with('$')) entry.refuse_name("a field's name cannot start with `$`");
-        entries.push_back({entry.name, expression_text(entry)});
+        expression_text(entry);
     }
     try {
-        return {entries, records, results};
+        return {texts_of(site.argument, &YamlNode::text), records, results};
     } catch (const expr::Mistake& mistake) {
         refuse_expression(site.argument.children[mistake.entry], mistake, site.input);
     }
 }
 
-class AggregateState final : public StateType {
-public:
-    AggregateState(const expr::Aggregation& aggregation, std::size_t header_bytes)
-        : StateType(std::max<std::size_t>(header_bytes + aggregation.state_size(), 8), 8, !aggregation.owns_memory()),
-          aggregation_(aggregation),
-          header_bytes_(header_bytes) {}
-
-    void init(void* place) const override { std::memset(place, 0, size); }
-    void destroy(void* state) const override { aggregation_.destroy(static_cast<char*>(state) + header_bytes_); }
-    std::size_t heap_bytes(const void* state) const override {
-        return aggregation_.heap_bytes(static_cast<const char*>(state) + header_bytes_);
-    }
-    void encode(const void* state, Array<char>& out) const override {
-        out.append({static_cast<const char*>(state), header_bytes_});
-        aggregation_.encode(static_cast<const char*>(state) + header_bytes_, out);
-    }
-    void decode(std::string_view bytes, void* state) const override {
-        std::ranges::copy(stored::read_bytes(bytes, header_bytes_), static_cast<char*>(state));
-        aggregation_.decode(bytes, static_cast<char*>(state) + header_bytes_);
-    }
-
-private:
-    expr::Aggregation aggregation_;
-    std::size_t header_bytes_;
-};
-
 class WindowAggregator final : public detail::Aggregator {
 public:
-    WindowAggregator(const Aggregates& aggregates, row::Type key, Outlet outlet, bool has_bounds)
-        : aggregates_(aggregates), key_(std::move(key)), outlet_(std::move(outlet)), has_bounds_(has_bounds) {}
+    WindowAggregator(const Aggregates& aggregates, const AggregateState& state, row::Type key, Outlet outlet)
+        : aggregates_(aggregates), state_(state), key_(std::move(key)), outlet_(std::move(outlet)) {}
+
+    void bind(detail::Pages& pages) override { pages_ = &pages; }
 
     void add(const Records& in, Rows rows, void* const* states, Failures& /*failures*/) override {
-        aggregates_.aggregation().add(*row::RowColumn::in(in.values).vectors[value_slot], rows, states);
+        aggregates_.aggregation().add(*row::RowColumn::in(in.values).vectors[value_slot], rows, states, pages_);
     }
 
     void merge(std::span<void* const> into, const void* const* from) override {
@@ -67,27 +49,18 @@ public:
     }
 
     void results(const detail::Groups& groups, Produced& out) override {
-        const expr::Aggregation& aggregation = aggregates_.aggregation();
-        Batch batch(groups.keys.size());
-        batch.key = row::read_keys(key_, groups.keys);
-        Array<Micros> last_instants;
-        if (has_bounds_) {
-            batch.slots[window_start_slot] = numbers(Kind::timestamp, groups.starts);
-            batch.slots[window_end_slot] = numbers(Kind::timestamp, groups.ends);
-            for (const Micros end : groups.ends) last_instants.push_back(end - 1);
-            batch.times = last_instants;
-        }
-        const expr::Inputs inputs = batch.inputs(aggregates_.result_scope(), aggregation.result_uses());
-        batch.slots[value_slot] = aggregation.results(groups.states, inputs, out.failures);
+        const Batch batch = state_.results(row::read_keys(key_, groups.keys), groups.states, groups.starts, groups.ends,
+                                           pages_, out.failures);
         aggregates_.explain(out.failures, *batch.key);
         outlet_.emit(batch, out, batch.key);
     }
 
 private:
     const Aggregates& aggregates_;
+    const AggregateState& state_;
     row::Type key_;
     Outlet outlet_;
-    bool has_bounds_;
+    detail::Pages* pages_ = nullptr;
 };
 
 }  // namespace
@@ -121,22 +94,40 @@ detail::NodeId Aggregates::add_arguments(const Wiring& wiring, const std::set<st
     return with_keys(wiring.graph, node, input_, name_);
 }
 
-detail::StateSpec Aggregates::state(std::string_view kind, std::size_t header_bytes) const {
-    return {
-        .type = std::make_shared<AggregateState>(aggregation_, header_bytes),
-        .definition = fmt::format("{} of {} by {}", kind, aggregation_.definition(), input_.key_type().to_string())};
+std::shared_ptr<const AggregateState> Aggregates::state(bool is_running) const {
+    return std::make_shared<AggregateState>(aggregation_, result_scope_, is_running);
+}
+
+detail::StateSpec Aggregates::spec_of(const std::shared_ptr<const AggregateState>& state) const {
+    std::string kind = state->is_running() ? "running results" : "results";
+    for (const std::string& variable : state->remembered()) kind += " with $" + variable;
+    // A value from the environment may stand in the calls in any form, since constants are folded.
+    const bool hides_calls =
+        std::ranges::any_of(entries_.children, [](const YamlNode& entry) { return !entry.substitutions.empty(); });
+    const std::string& calls = aggregation_.definition();
+    const Description description{
+        .kind = state->is_running() ? Description::Kind::running_aggregate : Description::Kind::aggregate,
+        .key = input_.key_type(),
+        .entries = texts_of(entries_, &YamlNode::written),
+        .fingerprint = fingerprint_of(texts_of(entries_, &YamlNode::text)),
+        .record_scope = record_scope_,
+        .result_scope = result_scope_};
+    return {.type = state,
+            .definition = fmt::format("{} of {} by {}", kind, hides_calls ? "calls " + fingerprint_of(calls) : calls,
+                                      description.key.to_string()),
+            .description = description.encode()};
 }
 
 detail::NodeId Aggregates::add_window(const Wiring& wiring, const detail::Windows& windows, const Shape& output) const {
     const bool merges = aggregation_.merges_exactly();
-    if (!merges) warn_if_interleaved(wiring);
-    const bool has_bounds = windows.size != 0;
-    const auto make = [this, outlet = Outlet(output, wiring.later), has_bounds] {
-        return std::make_unique<WindowAggregator>(*this, input_.key_type(), outlet, has_bounds);
+    if (aggregation_.depends_on_order()) warn_if_interleaved(wiring);
+    const auto group = state(false);
+    const auto make = [this, group, outlet = Outlet(output, wiring.later)] {
+        return std::make_unique<WindowAggregator>(*this, *group, input_.key_type(), outlet);
     };
     return detail::add_window(
         wiring.graph, add_arguments(wiring, {}),
-        {.name = name_, .windows = windows, .make = make, .state = state("results", 0), .merges = merges});
+        {.name = name_, .windows = windows, .make = make, .state = spec_of(group), .merges = merges});
 }
 
 void Aggregates::explain(Failures& failures, const row::Vector& keys) const {

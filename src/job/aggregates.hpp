@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/aggregation.hpp"
+#include "job/aggregate_state.hpp"
 #include "job/step.hpp"
 
 namespace keyline::job {
@@ -12,15 +12,14 @@ public:
     Aggregates(const StepSite& site, std::set<std::string> result_variables);
 
     const expr::Aggregation& aggregation() const { return aggregation_; }
-    const expr::Scope& result_scope() const { return result_scope_; }
     /// The fields that are `count(*)`.
     std::set<std::string> counts() const;
 
     /// Replaces the values by the aggregates' arguments, so that only they and the `variables` cross the exchange.
     detail::NodeId add_arguments(const Wiring& wiring, const std::set<std::string>& variables) const;
 
-    /// The aggregation's state, after `header_bytes` of plain data that start as zeros. `kind` starts its definition.
-    detail::StateSpec state(std::string_view kind, std::size_t header_bytes) const;
+    std::shared_ptr<const AggregateState> state(bool is_running) const;
+    detail::StateSpec spec_of(const std::shared_ptr<const AggregateState>& state) const;
 
     /// Adds a window node whose results have the shape `output`.
     detail::NodeId add_window(const Wiring& wiring, const detail::Windows& windows, const Shape& output) const;

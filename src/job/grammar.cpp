@@ -58,14 +58,17 @@ constexpr Option window_options[] = {
     {"zone", Holds::zone, "the time zone whose midnights start windows of whole days"},
 };
 constexpr Option id{"id", Holds::text, "the name of the step's state"};
+constexpr Option ttl{"ttl", Holds::duration, "how long a key's state lives after its last record"};
 constexpr Option flat_map_options[] = {{"as", Holds::text, "the field that holds the element", required}};
 constexpr Option aggregate_options[] = {
     {"window", Holds::options, "the windows to aggregate over", false, window_options},
+    ttl,
     id,
 };
 constexpr Option state_options[] = {
     {"update", Holds::expressions, "each variable's new value, from the record and `$old`", required},
     {"set", Holds::expressions, "the fields to set, from the record, `$old` and `$new`", required},
+    ttl,
     id,
 };
 constexpr Option final_options[] = {id};
@@ -80,6 +83,7 @@ constexpr Verb all_verbs[] = {
     {{"aggregate", Holds::expressions, "the fields to compute for each key"}, aggregate_options, make_aggregate},
     {{"state", Holds::types, "the variables to keep for each key"}, state_options, make_state},
     {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates},
+    {{"changes", Holds::nothing, "a table as a stream of `{op, before, after}`"}, {}, make_changes},
     {{"final", Holds::nothing, "a table's rows when input ends"}, final_options, make_final},
 };
 

@@ -23,6 +23,12 @@ void KeyChains::link(std::span<void* const> states) {
     }
 }
 
+RowList KeyChains::last_rows() const {
+    RowList rows(states_.size());
+    for (std::uint32_t row = 0; row < state_of_.size(); ++row) rows[state_of_[row]] = row;
+    return rows;
+}
+
 RowList KeyChains::predecessors(const Failures& failures) {
     latest_ = all_rows(states_.size());
     RowList before(state_of_.size());

@@ -14,6 +14,8 @@ public:
     std::span<void* const> states() const { return states_; }
     /// For each row, the index of its state in `states()`.
     Rows state_of() const { return state_of_; }
+    /// For each of `states()`, the last of its rows.
+    RowList last_rows() const;
 
     /// For each row, where the value before it is, in a vector of one value for each of `states()` followed by one for
     /// each row. Rows that failed are passed over. Also sets `latest()`.

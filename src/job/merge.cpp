@@ -15,7 +15,7 @@ public:
             const YamlNode& item = from.children[i];
             if (input.table) {
                 item.refuse(fmt::format("`{}` is a table, and only streams can be merged", item.text),
-                            "end its steps with `- updates` or `- final`");
+                            "end its steps with `- updates`, `- changes` or `- final`");
             }
             if (input.value != shape_.value) {
                 item.refuse(fmt::format("`{}` has {}, but `{}` has {}", item.text, input.value.to_string(),
@@ -23,6 +23,7 @@ public:
                             "merged streams need the same fields, in the same order; a `map` can make them so");
             }
             std::erase_if(shape_.variables, [&](const std::string& each) { return !input.variables.contains(each); });
+            shape_.has_watermark &= input.has_watermark;
             shape_.sources.insert(input.sources.begin(), input.sources.end());
             merge_key(input);
         }

@@ -7,8 +7,10 @@ namespace {
 
 using row::Kind;
 
-constexpr std::string_view from_source = "it comes from the source, and ends at a window or `final`";
-constexpr std::string_view from_window = "it starts at an `aggregate` with a `window`";
+constexpr std::string_view from_source =
+    "it comes from the source, and ends at a window, a table with `ttl` or `final`";
+constexpr std::string_view from_window =
+    "it starts at an `aggregate` with a `window`, and ends at a table with `ttl` or `final`";
 
 constexpr RecordVariable all_variables[] = {
     {"time", Kind::timestamp, std::nullopt, "it needs a `time` on every source, and ends at `final`"},
@@ -16,7 +18,8 @@ constexpr RecordVariable all_variables[] = {
     {"partition", Kind::integer, partition_slot, from_source},
     {"window_start", Kind::timestamp, window_start_slot, from_window},
     {"window_end", Kind::timestamp, window_end_slot, from_window},
-    {"index", Kind::integer, index_slot, "it starts at a `flat_map`, and ends at a window or `final`"},
+    {"index", Kind::integer, index_slot,
+     "it starts at a `flat_map`, and ends at a window, a table with `ttl` or `final`"},
 };
 
 }  // namespace

@@ -49,6 +49,8 @@ struct Shape {
     bool mixed_keys = false;
     /// The record variables that it has.
     std::set<std::string> variables;
+    /// All its sources have a `max_delay`.
+    bool has_watermark = false;
     std::optional<TableShape> table;
     /// The sources whose records are interleaved in it by timing.
     std::set<std::string> sources;

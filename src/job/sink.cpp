@@ -20,7 +20,8 @@ public:
         const YamlNode& from = *entries.find("from")->one_or_many().front();
         from.refuse(
             fmt::format("`{}` is a table whose rows change, and a sink cannot take back what it wrote", from.text),
-            "end its steps with `- final` for each key's last row, or with `- updates` for every new row");
+            "end its steps with `- final` for each key's last row, `- updates` for every new row, or "
+            "`- changes` for deletions too");
     }
 
     Needs needs(const Needs& /*later*/) const override { return Needs::whole_value(); }

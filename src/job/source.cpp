@@ -26,6 +26,7 @@ public:
             if (!time_) delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
             max_delay_ = duration_of(*delay);
         }
+        shape_.has_watermark = max_delay_.has_value();
         if (key_) shape_.set_key(key_->type());
         if (time_) shape_.variables.insert("time");
     }

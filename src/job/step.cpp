@@ -1,5 +1,9 @@
 #include "job/step.hpp"
 
+#include "dataflow/slicing.hpp"
+#include "job/description.hpp"
+#include "job/entries.hpp"
+#include "job/stored_row.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -24,7 +28,8 @@ private:
 void StepSite::need_stream() const {
     if (!input.table) return;
     argument.refuse_name(fmt::format("`{}` needs a stream here, but gets a table whose rows change", verb),
-                         "before it, add `- final` for each key's last row, or `- updates` for every new row");
+                         "before it, add `- final` for each key's last row, `- updates` for every new row, or "
+                         "`- changes` for deletions too");
 }
 
 void StepSite::need_table() const {
@@ -43,6 +48,18 @@ void StepSite::need_key() const {
     if (!input.mixed_keys) return;
     argument.refuse_name(fmt::format("`{}` works per key, but the merged streams have keys of different types", verb),
                          "before it, add a `key_by`");
+}
+
+std::optional<detail::TimeToLive> StepSite::ttl() const {
+    using Clock = detail::TimeToLive::Clock;
+    const YamlNode* const ttl = entries.find("ttl");
+    if (ttl == nullptr) return std::nullopt;
+    const Micros duration = duration_of(*ttl);
+    if (duration == 0 || duration > dataflow::longest_duration) {
+        ttl->refuse("a time to live is longer than 0, and at most 10,000 years", "to keep keys for ever, remove `ttl`");
+    }
+    if (!input.has_time()) return {{duration, Clock::wall}};
+    return {{duration, input.has_watermark ? Clock::watermark : Clock::record_time}};
 }
 
 detail::Factory<detail::Logic> logic_of(Apply apply) {
@@ -64,6 +81,16 @@ detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape
     return add_stateless(graph, input, name + ".key", true, [](Batch& batch, Produced& out) {
         out.keys = row::RowColumn::of(row::all_null(row::Type(), batch.size));
     });
+}
+
+detail::ReadKeys key_reader(row::Type key) {
+    return [key = std::move(key)](const Keys& keys) { return row::RowColumn::of(row::read_keys(key, keys)); };
+}
+
+detail::StateSpec row_state(std::string_view kind, const row::Type& row, const row::Type& key) {
+    return {.type = stored_row::type(),
+            .definition = fmt::format("{} {} by {}", kind, row.to_string(), key.to_string()),
+            .description = Description{.key = key, .row = row}.encode()};
 }
 
 void warn_if_interleaved(const Wiring& wiring, const Shape& input, const YamlNode& step) {

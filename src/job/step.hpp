@@ -62,6 +62,9 @@ struct StepSite {
     void need_table() const;
     void need_record() const;
     void need_key() const;
+
+    /// The step's `ttl`, by the best clock that its input has. Throws `Error`.
+    std::optional<detail::TimeToLive> ttl() const;
 };
 
 /// Each shard gets its own copy, so it may hold scratch space.
@@ -74,6 +77,11 @@ detail::NodeId add_stateless(detail::Graph& graph, detail::NodeId input, std::st
 
 /// The input of a stateful step, with null keys if it has none.
 detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape& shape, const std::string& name);
+
+detail::ReadKeys key_reader(row::Type key);
+
+/// A `stored_row` for each key. `kind` starts its definition.
+detail::StateSpec row_state(std::string_view kind, const row::Type& row, const row::Type& key);
 
 /// Warns if the order in which a step gets its records depends on timing.
 void warn_if_interleaved(const Wiring& wiring, const Shape& input, const YamlNode& step);

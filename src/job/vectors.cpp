@@ -1,6 +1,6 @@
 #include "job/vectors.hpp"
 
-#include "job/stored_row.hpp"
+#include "expr/packed.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -8,6 +8,7 @@
 namespace keyline::job {
 namespace {
 
+using expr::packed::float_bits;
 using row::Kind;
 using row::Vector;
 using row::VectorPtr;
@@ -24,8 +25,8 @@ void mark_unequal_when_stored(const Vector& a, const Vector& b, std::span<std::u
         if (differs[row] != 0) continue;
         left.clear();
         right.clear();
-        store_value(a, row, left);
-        store_value(b, row, right);
+        expr::packed::write(a, row, left);
+        expr::packed::write(b, row, right);
         differs[row] = static_cast<std::uint8_t>(stored::view(left) != stored::view(right));
     }
 }

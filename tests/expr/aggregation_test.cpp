@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
 
@@ -39,6 +40,21 @@ std::vector<Int> random_values(std::size_t count, Int below, unsigned seed) {
     return values;
 }
 
+struct PagesInMemory final : detail::Pages {
+    Id add(std::string bytes) override {
+        Id id{};
+        fmt::format_to(id.data(), "{}", ++made);
+        pages[id] = std::move(bytes);
+        return id;
+    }
+    std::string& get(const Id& id) override { return pages.at(id); }
+    std::string copy(const Id& id) override { return pages.at(id); }
+    void erase(const Id& id) override { EXPECT_EQ(pages.erase(id), 1U); }
+
+    std::map<Id, std::string> pages;
+    int made = 0;
+};
+
 /// The state of one group.
 class Group {
 public:
@@ -53,22 +69,32 @@ public:
         const VectorPtr arguments = aggregation.arguments(inputs, failures);
         std::vector<std::uint32_t> rows(inputs.size);
         std::iota(rows.begin(), rows.end(), 0);
-        aggregation.add(*arguments, rows, std::vector<void*>(inputs.size, state()).data());
+        aggregation.add(*arguments, rows, std::vector<void*>(inputs.size, state()).data(), &pages);
         return *this;
+    }
+
+    VectorPtr run(const Inputs& inputs, Failures& failures) {
+        const VectorPtr arguments = aggregation.arguments(inputs, failures);
+        const std::vector<void*> states(inputs.size, state());
+        return aggregation.add_running(*arguments, states.data(), &pages, {inputs.size}, true, failures);
     }
 
     std::string add_running(const Inputs& inputs) {
         Failures failures;
-        const VectorPtr arguments = aggregation.arguments(inputs, failures);
-        const std::vector<void*> states(inputs.size, state());
-        const VectorPtr values = aggregation.add_running(*arguments, states.data(), {inputs.size}, true, failures);
+        const VectorPtr values = run(inputs, failures);
         return printed(values->child(0), failures);
+    }
+
+    std::size_t count_failures(const Inputs& inputs) {
+        Failures failures;
+        run(inputs, failures);
+        return failures.size();
     }
 
     std::string result() {
         Failures failures;
         const void* const own = state();
-        const VectorPtr values = aggregation.results(&own, {1}, failures);
+        const VectorPtr values = aggregation.results(&own, &pages, {1}, failures);
         return printed(values->child(0), failures);
     }
 
@@ -79,6 +105,7 @@ public:
     }
 
     const Aggregation aggregation;
+    PagesInMemory pages;
 
 private:
     std::vector<Int> words_;
@@ -86,11 +113,12 @@ private:
 
 constexpr auto merging =
     "{a: count(*), b: sum(x), c: avg(x::decimal(30,1)), d: min(s), e: max(x / 3), f: min([x]),"
-    " g: count(distinct x), h: count(distinct s), i: approx_count_distinct(x),"
+    " i: approx_count_distinct(x),"
     " j: approx_quantile(x, 0.9), k: sum(x * 0.5) filter (where x > 9)}";
 constexpr auto ordered =
     "{a: first(s), b: last(s), c: arg_max(s, x), d: arg_min(x, s, 3), e: stddev(x), f: sum(x / 7),"
-    " g: list(distinct s), h: list(x) filter (where x % 400 = 0), i: sum(distinct x)}";
+    " g: list(distinct s), h: list(x) filter (where x % 400 = 0), i: sum(distinct x),"
+    " j: count(distinct x), k: count(distinct s || x::string), l: list(s)}";
 
 TEST(Aggregation, ExamplesHold) {
     for (const Function& function : all_functions()) {
@@ -136,21 +164,23 @@ TEST(Aggregation, MergingGivesTheStateThatAddingGives) {
             EXPECT_TRUE(into.encoded() == expected) << count;
         }
     }
-    for (const char* text : {"sum(x / 2)", "first(x)", "list(x)", "arg_max(s, x)", "stddev(x)"}) {
+    for (const char* text : {"sum(x / 2)", "first(x)", "list(x)", "arg_max(s, x)", "stddev(x)", "count(distinct x)"}) {
         EXPECT_FALSE(aggregation_of(text).merges_exactly()) << text;
     }
 }
 
 TEST(Aggregation, ARowWhoseResultFailsLeavesNoTrace) {
-    const std::vector<Int> values = random_values(2500, 1'000'000, 3);
+    const std::vector<Int> values = random_values(1500, 1'000'000, 3);
     std::vector<Int> kept;
     std::copy_if(values.begin(), values.end(), std::back_inserter(kept), [](Int x) { return x % 9 != 0; });
     for (const char* calls : {merging, ordered}) {
-        const std::string text = fmt::format("({} is null)::int + ln(last(x) % 9)", calls);
+        const std::string text = fmt::format("{{all: {}, check: ln(last(x) % 9)}}", calls);
         Group running(text);
-        const std::string results = running.add_running(numbers(values));
-        EXPECT_EQ(std::count(results.begin(), results.end(), '!') + kept.size(), values.size());
-        EXPECT_TRUE(running.encoded() == Group(text).add(numbers(kept)).encoded());
+        EXPECT_EQ(running.count_failures(numbers(values)) + kept.size(), values.size());
+        Group plain(text);
+        // Adding them again shows whether the sets have the same members.
+        EXPECT_TRUE(running.add(numbers(values)).add(numbers({1})).result() ==
+                    plain.add(numbers(kept)).add(numbers(values)).add(numbers({1})).result());
     }
 }
 
@@ -160,11 +190,24 @@ TEST(Aggregation, ADecodedStateGoesOnAsTheOriginalDoes) {
             Group original(text);
             Group copy(text);
             copy.aggregation.decode(original.add(numbers(random_values(count, 100'000, 4))).encoded(), copy.state());
+            copy.pages = original.pages;
             EXPECT_GE(copy.aggregation.heap_bytes(copy.state()), count);
             const Inputs more = numbers(random_values(50, 100'000, 5));
             EXPECT_EQ(copy.add(more).result(), original.add(more).result());
         }
     }
+}
+
+TEST(Aggregation, SetsAndListsGrowInPagesAndGiveThemBack) {
+    const std::vector<Int> values = random_values(20'000, 30'000, 6);
+    const std::size_t different = std::set(values.begin(), values.end()).size();
+    Group group("[count(distinct x), count(distinct x::string), len(list(distinct x)), len(list(s)), list(x)[12345]]");
+    EXPECT_EQ(group.add(numbers(values)).result(), fmt::format("[{0},{0},{0},20000,{1}]", different, values[12'344]));
+    EXPECT_LT(group.encoded().size(), 24'000U);
+    EXPECT_LT(group.aggregation.heap_bytes(group.state()), 32'000U);
+    EXPECT_GT(group.pages.pages.size(), 500U);
+    group.aggregation.discard(group.state(), group.pages);
+    EXPECT_TRUE(group.pages.pages.empty());
 }
 
 TEST(Aggregation, RefusesAStateThatIsCutShortOrTooLong) {

@@ -1,9 +1,8 @@
+#include "job/key_chains.hpp"
 #include "job/step.hpp"
 #include "job/steps/steps.hpp"
 #include "job/stored_row.hpp"
 #include "row/column.hpp"
-
-#include <fmt/core.h>
 
 namespace keyline::job {
 namespace {
@@ -16,12 +15,13 @@ public:
     void add(const Records& in, Rows rows, void* const* states, Failures& /*failures*/) override {
         const Batch batch(in);
         const row::VectorPtr& absent = batch.slots[is_absent_slot];
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-            bytes_.clear();
-            if (!absent || absent->values<std::uint8_t>()[rows[i]] == 0) {
-                store_value(*batch.slots[value_slot], rows[i], bytes_);
+        chains_.link({states, rows.size()});
+        for (const std::uint32_t i : chains_.last_rows()) {
+            if (absent && absent->values<std::uint8_t>()[rows[i]] != 0) {
+                stored_row::clear(states[i]);
+            } else {
+                stored_row::set(states[i], *batch.slots[value_slot], rows[i], bytes_);
             }
-            *static_cast<StoredRow*>(states[i]) = stored::view(bytes_);
         }
     }
 
@@ -33,15 +33,16 @@ public:
         Batch batch(groups.keys.size());
         RowList present;
         for (std::uint32_t row = 0; row < batch.size; ++row) {
-            if (!static_cast<const StoredRow*>(groups.states[row])->empty()) present.push_back(row);
+            if (stored_row::has_value(groups.states[row])) present.push_back(row);
         }
-        batch.slots[value_slot] = load_rows(shape_.value, {groups.states, batch.size});
+        batch.slots[value_slot] = stored_row::load(shape_.value, {groups.states, batch.size});
         outlet_.emit(batch, std::move(present), out, row::read_keys(shape_.key_type(), groups.keys));
     }
 
 private:
     const Shape& shape_;
     Outlet outlet_;
+    KeyChains chains_;
     Array<char> bytes_;
 };
 
@@ -68,12 +69,10 @@ public:
                     outlet.emit(batch, rows_where(present), out);
                 })};
         }
-        const std::string definition =
-            fmt::format("last row {} by {}", shape_.value.to_string(), shape_.key_type().to_string());
         return {detail::add_window(wiring.graph, wiring.input().node,
                                    {.name = name_,
                                     .make = [this, outlet] { return std::make_unique<LastRows>(shape_, outlet); },
-                                    .state = {.type = stored_row_type(), .definition = definition}})};
+                                    .state = row_state("last row", shape_.value, shape_.key_type())})};
     }
 
 private:

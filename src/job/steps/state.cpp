@@ -49,6 +49,7 @@ public:
         : name_(site.name),
           site_(site.argument),
           input_(site.input),
+          ttl_(site.ttl()),
           variables_(site.types.read(site.argument)),
           update_(read_update(site, variables_)),
           set_(Formula::of(*site.entries.find("set"), site.input, {{"old", variables_}, {"new", variables_}})) {
@@ -80,11 +81,11 @@ public:
             batch.slots[value_slot] = combine(outlet.type(), *batch.slots[value_slot], *added);
             outlet.emit(batch, out);
         });
-        const std::string definition =
-            fmt::format("variables {} by {}", variables_.to_string(), shape_.key_type().to_string());
         return {detail::add_keyed(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, name_),
                                   {.step = {.name = name_, .make = std::move(logic)},
-                                   .state = {.type = stored_row_type(), .definition = definition}})};
+                                   .state = row_state("variables", variables_, shape_.key_type()),
+                                   .ttl = ttl_,
+                                   .read_keys = key_reader(shape_.key_type())})};
     }
 
 private:
@@ -115,7 +116,7 @@ private:
 
     /// Gives the fields to set, and leaves each key's variables in its state.
     VectorPtr advance(const Batch& batch, KeyChains& chains, Failures& failures) const {
-        const VectorPtr loaded = load_rows(variables_, chains.states());
+        const VectorPtr loaded = stored_row::load(variables_, chains.states());
         // Variables are null at first, but `$old` itself is not.
         const VectorPtr initial = row::make_record(variables_, loaded->size(), loaded->children());
         const auto finish = [&](const VectorPtr& updated) {
@@ -136,9 +137,7 @@ private:
         Array<char> bytes;
         for (std::size_t i = 0; i < initial->size(); ++i) {
             if (chains.latest()[i] < initial->size()) continue;
-            bytes.clear();
-            store_value(*updated, chains.latest()[i] - initial->size(), bytes);
-            *static_cast<StoredRow*>(chains.states()[i]) = stored::view(bytes);
+            stored_row::set(chains.states()[i], *updated, chains.latest()[i] - initial->size(), bytes);
         }
         return added;
     }
@@ -192,6 +191,7 @@ private:
     std::string name_;
     const YamlNode& site_;
     Shape input_;
+    std::optional<detail::TimeToLive> ttl_;
     row::Type variables_;
     Formula update_;
     Formula set_;

@@ -18,6 +18,7 @@ std::unique_ptr<Step> make_aggregate(const StepSite& site);
 std::unique_ptr<Step> make_windowed_aggregate(const StepSite& site);
 std::unique_ptr<Step> make_state(const StepSite& site);
 std::unique_ptr<Step> make_updates(const StepSite& site);
+std::unique_ptr<Step> make_changes(const StepSite& site);
 std::unique_ptr<Step> make_final(const StepSite& site);
 
 }  // namespace keyline::job

@@ -9,8 +9,9 @@ public:
     explicit Updates(const StepSite& site) : name_(site.name) {
         site.need_table();
         if (site.input.table->deletes) {
-            site.argument.refuse_name("`updates` cannot show deletions, and a `filter` on this table may delete rows",
-                                      "move the `filter` after `updates`, or use `final`");
+            site.argument.refuse_name(
+                "`updates` cannot show deletions, and a `filter` or a `ttl` may delete this table's rows",
+                "use `changes`, which shows them, or `final`; or move a `filter` after `updates`");
         }
         compares_ = site.input.table->ever_changing.empty();
         shape_ = site.input;

@@ -39,12 +39,18 @@ class WindowedAggregate final : public Step {
 public:
     explicit WindowedAggregate(const StepSite& site)
         : windows_(read_windows(*site.entries.find("window"))), aggregates_(site, window_variables()) {
+        if (const YamlNode* const ttl = site.entries.find("ttl")) {
+            ttl->refuse_name("a window's state goes when the window closes, and expiring it sooner would lose records",
+                             "remove `ttl`; the source's `max_delay` sets how soon windows close");
+        }
         if (!site.input.has_time()) {
             site.entries.find("window")->refuse("a window needs each record's time, and these records have none",
                                                 "give every source that feeds it `time: FIELD`; `final` ends times");
         }
-        shape_ = {
-            .value = aggregates_.aggregation().type(), .key = site.input.key_type(), .variables = window_variables()};
+        shape_ = {.value = aggregates_.aggregation().type(),
+                  .key = site.input.key_type(),
+                  .variables = window_variables(),
+                  .has_watermark = site.input.has_watermark};
     }
 
     Needs needs(const Needs& /*later*/) const override { return {aggregates_.aggregation().record_uses()}; }

@@ -1,0 +1,73 @@
+#include "cli/commands.hpp"
+#include "cli/report.hpp"
+#include "job/document.hpp"
+#include "job/state_view.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+namespace keyline::cli {
+namespace {
+
+using dataflow::Part;
+using dataflow::Role;
+
+void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void list_parts(const dataflow::Snapshot& snapshot) {
+    print(fmt::format("checkpoint {}{}\n", snapshot.epoch, snapshot.is_finished ? ", finished" : ""));
+    for (const Part& part : snapshot.parts) {
+        std::string about = part.role == Role::step ? part.definition : "";
+        const std::string position = io::StoredState::position_of(part);
+        if (!position.empty()) about += (about.empty() ? "" : "; ") + position;
+        const std::string title =
+            part.role == Role::rejects ? "rejects" : fmt::format("{} {}", dataflow::name_of(part.role), part.name);
+        print(fmt::format("{}: {}\n", title, about.empty() ? "at the start" : about));
+    }
+}
+
+const Part& find_step(const dataflow::Snapshot& snapshot, const StateArguments& arguments) {
+    std::vector<std::string> names;
+    for (const Part& part : snapshot.parts) {
+        if (part.role != Role::step) continue;
+        if (part.name == arguments.step) return part;
+        names.push_back(part.name);
+    }
+    throw Error(
+        fmt::format("{}: there is no step `{}` with state\n  help: {}", arguments.folder, *arguments.step,
+                    names.empty() ? "the job has none" : job::suggest(*arguments.step, names, "the steps are")));
+}
+
+void show_step(const io::StoredState& stored, const StateArguments& arguments) {
+    const Part& step = find_step(stored.snapshot(), arguments);
+    const std::unique_ptr<detail::Pages> pages = stored.pages_of(step);
+    const job::StateView view(step.description, *pages);
+    if (!view.warning().empty()) report_warning(view.warning());
+    Array<char> line;
+    bool found = false;
+    const auto show = [&](const io::StoredState::Entry& entry) {
+        line.clear();
+        view.write(entry, line);
+        if (line.empty()) return;
+        print({line.data(), line.size()});
+        found = true;
+    };
+    if (!arguments.key) return stored.for_each(step, std::nullopt, show);
+    for (const std::string& key : view.keys_for(*arguments.key)) stored.for_each(step, key, show);
+    if (!found) report_warning(fmt::format("`{}` has no state for the key `{}`", step.name, *arguments.key));
+}
+
+}  // namespace
+
+ExitStatus state(const StateArguments& arguments) {
+    const io::StoredState stored(arguments.folder);
+    arguments.step ? show_step(stored, arguments) : list_parts(stored.snapshot());
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return done;
+    report_error("cannot write to standard output: " + std::generic_category().message(errno));
+    return failed;
+}
+
+}  // namespace keyline::cli

@@ -1,0 +1,121 @@
+#include "job/state_view.hpp"
+
+#include "job/environment.hpp"
+#include "job/stored_row.hpp"
+#include "row/json_cast.hpp"
+#include "row/json_writer.hpp"
+#include "row/key.hpp"
+#include "state/states.hpp"
+
+#include <fmt/core.h>
+
+namespace keyline::job {
+namespace {
+
+using row::Kind;
+using row::VectorPtr;
+
+/// It points into `text`.
+VectorPtr one_text(Kind kind, std::string_view text) {
+    auto vector = std::make_shared<row::Vector>(row::Type(kind), 1);
+    vector->values<std::string_view>().front() = text;
+    return vector;
+}
+
+/// The text with the present environment's values, or nothing if one is not set.
+std::optional<std::string> substituted(const std::string& written) {
+    Document document{.source = written};
+    YamlNode node{.document = &document, .form = YamlNode::Form::scalar, .written = written};
+    try {
+        substitute(node, document.secrets);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+    return node.text;
+}
+
+}  // namespace
+
+StateView::StateView(std::string_view description, detail::Pages& pages) : pages_(pages) {
+    if (description.empty()) return;
+    description_ = Description::decode(description);
+    if (description_->kind == Description::Kind::row) {
+        type_ = stored_row::type();
+    } else {
+        make_aggregate();
+    }
+}
+
+void StateView::make_aggregate() {
+    std::vector<expr::NamedText> entries = description_->entries;
+    std::string variable_entries;
+    for (auto& [name, text] : entries) {
+        const std::optional<std::string> replaced = substituted(text);
+        if (replaced != text)
+            variable_entries += fmt::format("{}`{}: {}`", variable_entries.empty() ? "" : ", ", name, text);
+        text = replaced.value_or(text);
+    }
+    if (fingerprint_of(entries) != description_->fingerprint) {
+        warning_ = fmt::format(
+            "the state is shown as base64, since values from the environment are not saved\n"
+            "  help: set the variables in {} as they were for the job",
+            variable_entries);
+        return;
+    }
+    const expr::Aggregation aggregation(entries, description_->record_scope, description_->result_scope);
+    type_ = aggregate_ = std::make_shared<AggregateState>(aggregation, description_->result_scope,
+                                                          description_->kind == Description::Kind::running_aggregate);
+}
+
+std::set<std::string> StateView::keys_for(const std::string& typed) const {
+    const row::Type type = description_ ? description_->key : row::Type(Kind::bytes);
+    Array<char> quoted;
+    row::write_json_string(typed, quoted);
+    std::set<std::string> keys;
+    for (const std::string_view json : {std::string_view(typed), stored::view(quoted)}) {
+        Failures failures;
+        const VectorPtr key = row::from_json(*one_text(Kind::string, json), type, row::Loss::refuse, failures);
+        if (!failures.empty()) continue;
+        Array<char> canonical;
+        row::write_key(*key, 0, canonical);
+        keys.emplace(description_ ? stored::view(canonical) : key->values<std::string_view>().front());
+    }
+    if (!keys.empty()) return keys;
+    throw Error(
+        fmt::format("`{}` is not a key of this step, whose keys are {}\n  help: write it as the step's state shows it",
+                    typed, description_ ? type.to_string() : "given as base64"));
+}
+
+VectorPtr StateView::row_of(const io::StoredState::Entry& entry, const VectorPtr& key, Failures& failures) const {
+    if (!type_) return one_text(Kind::bytes, entry.state);
+    state::States place(*type_, 1);
+    void* const state = place.add_initial();
+    type_->decode(entry.state, state);
+    if (!aggregate_) return stored_row::has_value(state) ? stored_row::load(description_->row, {&state, 1}) : nullptr;
+    if (!aggregate_->has_row(state)) return nullptr;
+    const auto [start, end] = entry.window.value_or(std::pair<Micros, Micros>());
+    const std::size_t bounds = entry.window ? 1 : 0;
+    return aggregate_->results(key, &state, {&start, bounds}, {&end, bounds}, &pages_, failures).slots[value_slot];
+}
+
+void StateView::write(const io::StoredState::Entry& entry, Array<char>& out) const {
+    const VectorPtr key =
+        description_ ? row::read_keys(description_->key, {&entry.key, 1}) : one_text(Kind::bytes, entry.key);
+    Failures failures;
+    const VectorPtr row = row_of(entry, key, failures);
+    if (!row) return;
+    const auto add = [&](std::string_view lead, const VectorPtr& value) {
+        out.append(lead);
+        row::JsonWriter(*value).write(0, out);
+    };
+    add(R"({"key":)", key);
+    if (entry.window) {
+        add(R"(,"window_start":)", numbers(Kind::timestamp, {&entry.window->first, 1}));
+        add(R"(,"window_end":)", numbers(Kind::timestamp, {&entry.window->second, 1}));
+    }
+    add(R"(,"state":)", row);
+    if (!failures.empty()) add(R"(,"error":)", one_text(Kind::string, failures.front().reason));
+    out.append(std::string_view("}\n"));
+}
+
+}  // namespace keyline::job

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "io/stored_state.hpp"
+#include "job/aggregate_state.hpp"
+#include "job/description.hpp"
+
+namespace keyline::job {
+
+/// Shows the stored states of one step in the terms of its job file, or else as base64.
+class StateView {
+public:
+    /// `description` is empty for a step of a library program. Throws `Error` if it is damaged.
+    StateView(std::string_view description, detail::Pages& pages);
+
+    /// Why a step of a job file is shown as base64, if it is.
+    const std::string& warning() const { return warning_; }
+
+    /// The canonical keys that a user may mean by this: it is read as JSON, and as bare text. Throws `Error` if it is
+    /// not of the key's type either way.
+    std::set<std::string> keys_for(const std::string& typed) const;
+
+    /// Appends a line of JSON, unless the state holds no row. Throws `Error` if it is damaged.
+    void write(const io::StoredState::Entry& entry, Array<char>& out) const;
+
+private:
+    void make_aggregate();
+    /// The row as a vector of one, or null if there is none.
+    row::VectorPtr row_of(const io::StoredState::Entry& entry, const row::VectorPtr& key, Failures& failures) const;
+
+    std::optional<Description> description_;
+    detail::Pages& pages_;
+    std::shared_ptr<const StateType> type_;  // Null if states are shown as base64.
+    std::shared_ptr<const AggregateState> aggregate_;
+    std::string warning_;
+};
+
+}  // namespace keyline::job
