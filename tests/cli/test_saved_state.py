@@ -1,10 +1,9 @@
 """Which changes to a job keep its saved state."""
 
-import signal
-
 import pytest
 
-from cli.runner import TIMEOUT_SECONDS, json_lines, read_json_lines, simple_job
+from cli.runner import simple_job
+from cli.running import run_and_stop
 
 STEPS = """
 - key_by: k
@@ -22,26 +21,15 @@ def job(steps):
     return simple_job("{k: string, v: int}", steps, read="-")
 
 
-def run_and_stop(keyline, text, count, *arguments):
-    """Sends records that each give one result, and stops the job once they have."""
-    keyline.write("job.yaml", text)
-    with keyline.start("run", "job.yaml", "--state", "saved", *arguments) as process:
-        try:
-            process.stdin.write(json_lines([{"k": "a", "v": 1}] * count).encode())
-            process.stdin.flush()
-            results = b"".join(process.stdout.readline() for _ in range(count))
-            process.send_signal(signal.SIGINT)
-            assert process.wait(TIMEOUT_SECONDS) == 0, process.stderr.read()
-        finally:
-            process.kill()
-    return read_json_lines(results.decode())
+def results_of(keyline, text, count, *arguments):
+    return run_and_stop(keyline, text, [{"k": "a", "v": 1}] * count, *arguments).records
 
 
 def test_stateless_steps_sinks_and_the_order_of_fields_keep_state(keyline):
-    run_and_stop(keyline, job(STEPS), 3, "--shards", 1)
+    results_of(keyline, job(STEPS), 3, "--shards", 1)
     steps = "- filter: v > 0" + STEPS.replace("low: min(n), high: max(n)", "high: max(n) * 10, least: min(n)")
     changed = job(steps) + "  copy: {from: in, write: copy.jsonl}\n"
-    assert run_and_stop(keyline, changed, 1, "--shards", 3) == [{"high": 40, "count": 4, "size": 4}]
+    assert results_of(keyline, changed, 1, "--shards", 3) == [{"high": 40, "count": 4, "size": 4}]
 
 
 @pytest.mark.parametrize(
@@ -55,11 +43,11 @@ def test_stateless_steps_sinks_and_the_order_of_fields_keep_state(keyline):
     ],
 )
 def test_a_change_of_meaning_is_refused_until_the_step_is_reset(keyline, old, new, name, result):
-    run_and_stop(keyline, job(STEPS), 3)
+    results_of(keyline, job(STEPS), 3)
     changed = job(STEPS.replace(old, new))
     assert f"`--reset {name}`" in keyline.run(changed, "--state", "saved", status=2).err
     if result:
-        assert run_and_stop(keyline, changed, 1, "--reset", name) == [result]
+        assert results_of(keyline, changed, 1, "--reset", name) == [result]
 
 
 def test_a_finished_job_says_so_and_does_nothing(keyline):
