@@ -107,11 +107,8 @@ public:
         const auto make = [this, outlet = Outlet(shape_, wiring.later)] {
             return std::make_unique<RunningLogic>(aggregates_, *state_, shape_.key_type(), outlet, rejects_);
         };
-        return {detail::add_keyed(wiring.graph, aggregates_.add_arguments(wiring, variables_for(wiring.later)),
-                                  {.step = {.name = name_, .make = make},
-                                   .state = aggregates_.spec_of(state_),
-                                   .ttl = ttl_,
-                                   .read_keys = key_reader(shape_.key_type())})};
+        return {add_stateful(wiring.graph, aggregates_.add_arguments(wiring, variables_for(wiring.later)), name_, make,
+                             aggregates_.spec_of(state_), shape_.key_type(), ttl_)};
     }
 
 private:

@@ -69,10 +69,11 @@ public:
                     outlet.emit(batch, rows_where(present), out);
                 })};
         }
-        return {detail::add_window(wiring.graph, wiring.input().node,
-                                   {.name = name_,
-                                    .make = [this, outlet] { return std::make_unique<LastRows>(shape_, outlet); },
-                                    .state = row_state("last row", shape_.value, shape_.key_type())})};
+        detail::WindowSpec spec;
+        spec.name = name_;
+        spec.make = [this, outlet] { return std::make_unique<LastRows>(shape_, outlet); };
+        spec.state = row_state("last row", shape_.value, shape_.key_type());
+        return {detail::add_window(wiring.graph, wiring.input().node, std::move(spec))};
     }
 
 private:

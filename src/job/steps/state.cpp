@@ -81,11 +81,9 @@ public:
             batch.slots[value_slot] = combine(outlet.type(), *batch.slots[value_slot], *added);
             outlet.emit(batch, out);
         });
-        return {detail::add_keyed(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, name_),
-                                  {.step = {.name = name_, .make = std::move(logic)},
-                                   .state = row_state("variables", variables_, shape_.key_type()),
-                                   .ttl = ttl_,
-                                   .read_keys = key_reader(shape_.key_type())})};
+        return {add_stateful(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, name_), name_,
+                             std::move(logic), row_state("variables", variables_, shape_.key_type()), shape_.key_type(),
+                             ttl_)};
     }
 
 private:
