@@ -43,7 +43,8 @@ std::vector<Int> random_values(std::size_t count, Int below, unsigned seed) {
 struct PagesInMemory final : detail::Pages {
     Id add(std::string bytes) override {
         Id id{};
-        fmt::format_to(id.data(), "{}", ++made);
+        ++made;
+        std::memcpy(id.data(), &made, sizeof made);
         pages[id] = std::move(bytes);
         return id;
     }
