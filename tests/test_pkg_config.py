@@ -21,7 +21,9 @@ def test_the_example_builds_and_runs(tmp_path, installed):
         output(["meson", "install", "-C", ROOT / "build", "--no-rebuild", "--destdir", tmp_path / "root"])
         search = next((tmp_path / "root").rglob("keyline.pc")).parent
         moved = [f"--define-variable=prefix={tmp_path}/root/usr/local"]
-    flags = output(["pkg-config", *moved, "--cflags", "--libs", "keyline"], env=os.environ | {"PKG_CONFIG_PATH": search})
+    flags = output(
+        ["pkg-config", *moved, "--cflags", "--libs", "keyline"], env=os.environ | {"PKG_CONFIG_PATH": search}
+    )
     program = tmp_path / "program"
     output(["g++", "-std=c++20", ROOT / "examples/store_totals.cpp", *flags.split(), "-o", program])
 
