@@ -142,8 +142,10 @@ private:
 
     KeyedSingleton<K, V, Bound::bounded> finish(bool is_last_reader) const {
         using Aggregator = detail::FoldAggregator<K, Change<V>, detail::LastValue<V>, detail::AsChange>;
-        detail::WindowSpec last{
-            "final", {}, detail::factory<detail::Aggregator, Aggregator>(detail::LastValue<V>{}), parts_.state};
+        detail::WindowSpec last;
+        last.name = "final";
+        last.make = detail::factory<detail::Aggregator, Aggregator>(detail::LastValue<V>{});
+        last.state = parts_.state;
         if constexpr (detail::flaw_of<V>() == detail::Flaw::none) {
             if (!last.state.type)
                 last.state = detail::state_spec<K, std::optional<V>>(detail::AutomaticEncoding<std::optional<V>>{});

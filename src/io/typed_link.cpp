@@ -43,6 +43,12 @@ std::string read_key_text(std::string_view& in) {
     return std::string(stored::view(text));
 }
 
+std::string joined(std::initializer_list<std::string_view> parts) {
+    std::string text;
+    for (const std::string_view part : parts) text += part;
+    return text;
+}
+
 StateSpec state_spec(const StateType* owned, bool word_keys, const std::string& key, const std::string& state) {
     std::shared_ptr<const StateType> type(owned);
     return {std::move(type), word_keys, state + " by " + key, {}};

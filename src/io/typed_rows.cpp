@@ -21,7 +21,8 @@ bool is_wide(const Description& number) { return number.kind == Kind::unsigned_i
 row::Type time_type(row::Kind kind, const std::string& spelling) {
     if (spelling.empty()) return row::Type(kind);
     const bool is_pattern = spelling.find('%') != std::string::npos;
-    const std::string parameter = is_pattern ? "'" + absl::StrReplaceAll(spelling, {{"'", "''"}}) + "'" : spelling;
+    const std::string parameter =
+        is_pattern ? fmt::format("'{}'", absl::StrReplaceAll(spelling, {{"'", "''"}})) : spelling;
     return row::parse_type(fmt::format("{}({})", row::Type(kind).to_string(), parameter)).value();
 }
 

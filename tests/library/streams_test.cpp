@@ -15,7 +15,7 @@ TEST_P(Streams, APlainValueKeepsTheLatestKeyAndAKeyValueChangesIt) {
         cents_of(sales())
             .filter([](auto cents) { return cents % 3 != 0; })
             .map([](auto cents) { return cents + 1; })
-            .map([](const auto& store, auto cents) { return KeyValue{"store " + std::to_string(store % 5), cents}; })
+            .map([](const auto& store, auto cents) { return KeyValue{std::to_string(store % 5) + " store", cents}; })
             .filter_map([](const std::string& key, std::int64_t cents) {
                 return cents % 2 == 0 ? std::optional(key + ": " + std::to_string(cents)) : std::nullopt;
             })
@@ -24,7 +24,7 @@ TEST_P(Streams, APlainValueKeepsTheLatestKeyAndAKeyValueChangesIt) {
 
     Entries<std::string, std::string> expected;
     for (const Sale& sale : all_sales()) {
-        const std::string key = "store " + std::to_string(sale.store % 5);
+        const std::string key = std::to_string(sale.store % 5) + " store";
         if (sale.cents % 3 != 0 && sale.cents % 2 == 1)
             expected.emplace_back(key, key + ": " + std::to_string(sale.cents + 1) + ".");
     }

@@ -119,11 +119,18 @@ TEST(States, NestedContainersReadBackAndTooFewBytesAreAnError) {
 TEST(States, PaddingIsNotStored) {
     struct Padded {
         std::uint8_t small;
-        std::uint32_t large;
+        std::uint16_t large;
     };
     Array<char> bytes;
-    detail::write_state(bytes, Padded{1, 0x05040302});
-    EXPECT_EQ(view(bytes), "\1\2\3\4\5");
+    detail::write_state(bytes, Padded{1, 0x0302});
+    EXPECT_EQ(view(bytes), "\1\2\3");
+}
+
+TEST(States, IntegersReadBackAtTheirLimits) {
+    const std::tuple limits{INT64_MIN, INT64_MAX, UINT64_MAX, INT32_MIN, UINT32_MAX, std::vector{-1, 0, 128}};
+    Array<char> bytes;
+    detail::write_state(bytes, limits);
+    EXPECT_EQ(detail::AutomaticEncoding<std::remove_const_t<decltype(limits)>>::read(view(bytes)), limits);
 }
 
 TEST(States, HeapBytesCountCapacityNodesAndWhatElementsOwn) {

@@ -36,8 +36,15 @@ public:
 
     void merge([[maybe_unused]] std::span<void* const> into, [[maybe_unused]] const void* const* from) override {
         if constexpr (Folding::can_merge) {
-            for (std::size_t i = 0; i < into.size(); ++i)
-                folding_.merge(*static_cast<State*>(into[i]), *static_cast<const State*>(from[i]));
+            for (std::size_t i = 0; i < into.size();) {
+                // The slices of a window come one after another, and a flat sum of them can stay in a register.
+                State* const target = static_cast<State*>(into[i]);
+                std::conditional_t<Flat<State>, State, State&> merged = *target;
+                for (; i < into.size() && into[i] == target; ++i) {
+                    folding_.merge(merged, *static_cast<const State*>(from[i]));
+                }
+                if constexpr (Flat<State>) new (target) State(merged);
+            }
         }
     }
 

@@ -47,6 +47,8 @@ constexpr void check_state() {
         "keyline: a kl::List or kl::Map cannot lie in a container or an optional; make it a member of the state");
 }
 
+std::string joined(std::initializer_list<std::string_view> parts);
+
 template <class T, class... Outer>
 std::string definition_of();
 
@@ -54,7 +56,7 @@ template <class... Outer, class... T>
 std::string definitions_of(Types<T...>) {
     std::string text;
     ((text += text.empty() ? "" : ", ", text += definition_of<T, Outer...>()), ...);
-    return "(" + text + ")";
+    return joined({"(", text, ")"});
 }
 
 template <class T>
@@ -64,7 +66,7 @@ std::string number_definition() {
     else if constexpr (std::is_same_v<T, char>)
         return "char";
     else
-        return (std::is_floating_point_v<T> ? "f" : T(-1) < T(0) ? "i" : "u") + std::to_string(8 * sizeof(T));
+        return joined({std::is_floating_point_v<T> ? "f" : T(-1) < T(0) ? "i" : "u", std::to_string(8 * sizeof(T))});
 }
 
 template <class T, class... Outer>
@@ -72,34 +74,35 @@ std::string definition_of() {
     if constexpr ((std::is_same_v<T, Outer> || ...)) {
         return "recursive";
     } else if constexpr (HasCodec<T>) {
-        if constexpr (requires { Codec<T>::name; }) return "custom " + std::string(Codec<T>::name);
+        if constexpr (requires { Codec<T>::name; }) return joined({"custom ", Codec<T>::name});
         return "custom";
     } else if constexpr (Shaped<T, Shape::number>) {
         return number_definition<T>();
     } else if constexpr (Shaped<T, Shape::enumeration>) {
-        return "enum " + number_definition<std::underlying_type_t<T>>();
+        return joined({"enum ", number_definition<std::underlying_type_t<T>>()});
     } else if constexpr (Shaped<T, Shape::duration>) {
-        return number_definition<typename T::rep>() + " of " + std::to_string(T::period::num) + "/" +
-               std::to_string(T::period::den) + " s";
+        return joined({number_definition<typename T::rep>(), " of ", std::to_string(T::period::num), "/",
+                       std::to_string(T::period::den), " s"});
     } else if constexpr (Shaped<T, Shape::time>) {
-        return "time " + definition_of<typename T::duration>();
+        return joined({"time ", definition_of<typename T::duration>()});
     } else if constexpr (Shaped<T, Shape::text>) {
         return "string";
     } else if constexpr (Shaped<T, Shape::product>) {
         return definitions_of<T, Outer...>(FieldTypes<T>{});
     } else if constexpr (Shaped<T, Shape::variant>) {
-        return "variant" + definitions_of<T, Outer...>(decltype(types_in(std::declval<T>())){});
+        return joined({"variant", definitions_of<T, Outer...>(decltype(types_in(std::declval<T>())){})});
     } else if constexpr (Shaped<T, Shape::array>) {
-        return "array " + std::to_string(std::tuple_size_v<T>) + definitions_of<T, Outer...>(Types<Element<T>>{});
+        return joined(
+            {"array ", std::to_string(std::tuple_size_v<T>), definitions_of<T, Outer...>(Types<Element<T>>{})});
     } else if constexpr (Shaped<T, Shape::optional, Shape::sequence, Shape::set, Shape::map, Shape::adaptor>) {
         const char* const name = Shaped<T, Shape::optional>  ? "optional"
                                  : Shaped<T, Shape::set>     ? "set"
                                  : Shaped<T, Shape::map>     ? "map"
                                  : Shaped<T, Shape::adaptor> ? "queue"
                                                              : "list";
-        return name + definitions_of<T, Outer...>(Types<Element<T>>{});
+        return joined({name, definitions_of<T, Outer...>(Types<Element<T>>{})});
     } else if constexpr (Shaped<T, Shape::paged>) {
-        return "paged" + definitions_of<T, Outer...>(typename T::Contents{});
+        return joined({"paged", definitions_of<T, Outer...>(typename T::Contents{})});
     } else {
         return {};
     }

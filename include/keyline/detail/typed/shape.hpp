@@ -112,20 +112,18 @@ constexpr Shape shape_of_class() {
                            adaptor.pop();
                        })
         return Shape::adaptor;
-    else if constexpr (!std::is_aggregate_v<T>)
+    else if constexpr (!std::is_aggregate_v<T> || !std::is_move_assignable_v<T>)  // A reference, or a constant.
         return Shape::unknown;
-    else if constexpr (!std::is_move_assignable_v<T>)
-        return Shape::unknown;  // It has a reference or a constant.
     else
         return has_no_c_array<T>(std::make_index_sequence<boost::pfr::tuple_size_v<T>>{}) ? Shape::product
                                                                                           : Shape::unknown;
 }
 
 template <class T>
-inline constexpr Shape shape_of = [] {
-    if constexpr (std::is_same_v<T, long double>)
-        return Shape::unknown;  // Its layout differs between machines.
-    else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, __int128_t> || std::is_same_v<T, __uint128_t>)
+constexpr Shape find_shape() {
+    // The layout of a `long double` differs between machines.
+    if constexpr ((std::is_arithmetic_v<T> && !std::is_same_v<T, long double>) || std::is_same_v<T, __int128_t> ||
+                  std::is_same_v<T, __uint128_t>)
         return Shape::number;
     else if constexpr (std::is_enum_v<T>)
         return Shape::enumeration;
@@ -135,7 +133,10 @@ inline constexpr Shape shape_of = [] {
         return shape_of_class<T>();
     else
         return Shape::unknown;
-}();
+}
+
+template <class T>
+inline constexpr Shape shape_of = find_shape<T>();
 
 template <class T, Shape... Shapes>
 concept Shaped = ((shape_of<T> == Shapes) || ...);

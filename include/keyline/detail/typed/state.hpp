@@ -49,7 +49,7 @@ struct OptionalEncoding {
         return std::optional<S>(std::in_place, inner.read(bytes));
     }
     std::size_t heap_bytes(const std::optional<S>& state) const { return state ? inner.heap_bytes(*state) : 0; }
-    std::string definition() const { return "optional(" + inner.definition() + ")"; }
+    std::string definition() const { return joined({"optional(", inner.definition(), ")"}); }
 
     Encoding inner;
 };

@@ -119,8 +119,9 @@ auto convert_change(Convert& convert, const K& key, Change<V>& change) {
         if (change.old_value) converted.old_value = convert(key, *change.old_value);
     } catch (const std::bad_alloc&) {
         throw;
-    } catch (
-        ...) {  // NOLINT(bugprone-empty-catch): it was a bad record when it was new, and this record is not to blame.
+    } catch (...) {
+        // It was a bad record when it was new, and this record is not to blame.
+        converted.old_value.reset();
     }
     if (change.new_value) converted.new_value = convert(key, *change.new_value);
     return converted.old_value || converted.new_value ? std::optional(std::move(converted)) : std::nullopt;
