@@ -29,6 +29,9 @@ Index start_of(std::string_view page, Index index) { return index == 0 ? 0 : num
 Index lower_bound(std::string_view page, std::string_view wanted) {
     Index high = count(page);
     if (high == 0 || key(page, high - 1) < wanted) return high;  // Most collections grow at their end.
+    // The search jumps about, and would wait for each line in turn.
+    for (std::size_t at = 0; at < std::min<std::size_t>(page.size(), 4096); at += 64)
+        __builtin_prefetch(page.data() + at);
     Index low = 0;
     for (--high; low < high;) {
         const Index middle = (low + high) / 2;

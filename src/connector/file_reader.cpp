@@ -11,6 +11,8 @@ namespace keyline::connector {
 
 using runtime::FileStatus;
 
+constexpr std::size_t first_block_bytes = 16 << 10;
+
 FileReader::FileReader(const std::vector<std::string>& addresses, std::string encoding,
                        std::shared_ptr<const format::Reader> format, const dataflow::SourceSetup& setup)
     : file_system_(setup.platform.files()),
@@ -18,7 +20,8 @@ FileReader::FileReader(const std::vector<std::string>& addresses, std::string en
       state_folder_(setup.state_folder),
       encoding_(std::move(encoding)),
       format_(std::move(format)),
-      block_bytes_(std::bit_floor(setup.chunk_bytes)) {
+      most_block_bytes_(std::bit_floor(setup.chunk_bytes)),
+      block_bytes_(std::min(most_block_bytes_, first_block_bytes)) {
     const bool is_standard = addresses.front() == standard_stream;
     for (const std::string& path : is_standard ? addresses : list_files(file_system_, addresses)) {
         plan_.push_back({path, is_standard ? "standard input" : path});
@@ -159,6 +162,10 @@ FileReader::Claim FileReader::claim(std::size_t bytes) {
 
 void FileReader::deliver(const Claim& claimed, Block block) {
     const std::lock_guard lock(mutex_);
+    // A chunk is one batch, so short lines call for small blocks.
+    const std::size_t line_bytes = std::max<std::size_t>(block.text().size() / (block.line_feeds + 1), 1);
+    block_bytes_ =
+        std::min(most_block_bytes_, std::bit_ceil(line_bytes * (most_block_bytes_ / dataflow::least_record_bytes + 1)));
     Cutter& cutter = *claimed.from->cutter;
     blocks_out_ -= cutter.add(claimed.number, std::move(block),
                               [&](Piece piece) { ready_.push_back({claimed.from, std::move(piece)}); });
@@ -194,7 +201,7 @@ std::optional<FileReader::Taken> FileReader::take() {
     if (!ready_.empty()) {
         taking_ = std::move(ready_.front().from);
         taken = Taken{std::move(*ready_.front().piece), taking_->plan->name};
-        taken_to_ = std::move(taken->piece.end);
+        taken_to_ = taken->piece.end;
         ready_.pop_front();
         pass_ended_files();
     }

@@ -78,7 +78,8 @@ private:
     const std::string state_folder_;
     const std::string encoding_;
     const std::shared_ptr<const format::Reader> format_;
-    const std::size_t block_bytes_;
+    const std::size_t most_block_bytes_;
+    std::size_t block_bytes_;  // Under the mutex.
     std::deque<Planned> plan_;
     std::vector<runtime::FileStatus> statuses_;
     std::uint64_t bytes_expected_ = 0;

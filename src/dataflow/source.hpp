@@ -9,6 +9,9 @@
 
 namespace keyline::dataflow {
 
+/// What a record of text is taken to need on its way through a job, however short its line.
+inline constexpr std::size_t least_record_bytes = 128;
+
 /// A record that could not be decoded.
 struct Undecodable {
     std::uint32_t index = 0;

@@ -40,7 +40,7 @@ void block_signals() {
 class detail::Run {
 public:
     Run(const std::shared_ptr<const Graph>& graph, const RunOptions& options)
-        : platform_(runtime::make_real_platform()),
+        : platform_(runtime::make_real_platform(Budget(options.memory_bytes, options.shards).writers)),
           launch_(graph, options, Budget(options.memory_bytes, options.shards), *platform_, state::open_rocks_store),
           keeps_state_(launch_.keeps_state()),
           running_(options.shards) {
@@ -100,7 +100,7 @@ private:
     void serve(dataflow::Execution& execution, runtime::Shard& shard, runtime::Duration spin) {
         block_signals();
         pthread_setname_np(pthread_self(), fmt::format("keyline-{}", shard.index()).c_str());
-        Buffer::recycle_on_this_thread(execution.budget().recycled);
+        const Buffer::Recycling recycling(execution.budget().recycled);
         std::optional<Error> error;
         try {
             shard.run(execution.is_over(), spin);
@@ -136,13 +136,14 @@ private:
 };
 
 RunningJob::RunningJob(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options)
-    : run_(std::make_unique<detail::Run>(graph, completed(options))) {}
+    : run_(std::make_unique<detail::Run>(graph, completed(options))), graph_(graph.get()) {}
 
 RunningJob::RunningJob(RunningJob&& other) noexcept = default;
 
 RunningJob& RunningJob::operator=(RunningJob&& other) noexcept {
     const RunningJob replaced = std::move(*this);
     run_ = std::move(other.run_);
+    graph_ = other.graph_;
     return *this;
 }
 

@@ -13,6 +13,7 @@ Simulation::Simulation(const std::shared_ptr<const detail::Graph>& graph, const 
 
 Budget Simulation::pick_budget(const RunOptions& options) {
     Budget budget(options.memory_bytes == 0 ? least_memory_bytes : options.memory_bytes, options.shards);
+    if (options.memory_bytes != 0) budget.tables = options.memory_bytes / 3 * 2 / options.shards;
     budget.chunk = std::size_t{256} << random_() % 8;
     budget.in_flight = budget.chunk << random_() % 8;
     budget.combiners = std::min(budget.combiners, std::size_t{1024} << random_() % 12);

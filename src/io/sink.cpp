@@ -39,8 +39,8 @@ detail::NodeId add_sink(detail::Graph& graph, detail::NodeId input, const SinkSp
         detail::add_transform(graph, input, {spec.name, [=] { return std::make_unique<Encode>(writer); }});
     const connector::FileSinkSpec file{spec.address, writer->header()};
     // Lines of another format, or under another header, would make nonsense of what has been written.
-    std::string definition =
-        spec.format.type + (file.header.empty() ? "" : " " + file.header.substr(0, file.header.find_first_of("\r\n")));
+    std::string definition = spec.format.type;
+    if (!file.header.empty()) definition.append(1, ' ').append(file.header, 0, file.header.find_first_of("\r\n"));
     return dataflow::add_sink(
         graph, encoded, spec.name, std::move(definition),
         [file](const dataflow::SinkSetup& setup) { return connector::make_file_sink(file, setup); });

@@ -65,7 +65,10 @@ private:
         TextChunk(FileSource& source, connector::FileReader::Taken taken)
             : source_(source), piece_(std::move(taken.piece)), file_name_(taken.file_name) {}
 
-        std::size_t bytes() const override { return piece_.memory->capacity(); }
+        std::size_t bytes() const override {
+            return std::max<std::size_t>(piece_.memory->capacity(),
+                                         (piece_.end.line - piece_.line) * dataflow::least_record_bytes);
+        }
 
         Records decode(unsigned shard, std::vector<dataflow::Undecodable>& bad) override {
             format::Decoded decoded = source_.decode(shard, piece_);

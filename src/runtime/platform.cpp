@@ -10,42 +10,32 @@
 namespace keyline::runtime {
 namespace {
 
-/// Enough to keep a fast disk's queue full. Threads start only when the others are busy.
-constexpr std::size_t most_threads = 32;
+/// Enough to keep a fast disk's queue full.
+constexpr std::size_t light_threads = 32;
 
 template <class Clock>
 Duration since_epoch() {
     return std::chrono::duration_cast<Duration>(Clock::now().time_since_epoch());
 }
 
-class RealPlatform final : public Platform {
+/// Threads start only when the others are busy.
+class ThreadPool {
 public:
-    RealPlatform() = default;
-    RealPlatform(const RealPlatform&) = delete;
-    RealPlatform& operator=(const RealPlatform&) = delete;
-    ~RealPlatform() override { end_offloads(); }
+    explicit ThreadPool(std::size_t most_threads) : most_threads_(most_threads) {}
+    ThreadPool(const ThreadPool&) = delete;
+    ThreadPool& operator=(const ThreadPool&) = delete;
+    ~ThreadPool() { end(); }
 
-    FileSystem& files() override { return real_file_system(); }
-
-    std::unique_ptr<Reactor> make_reactor() override {
-        const char* const choice = std::getenv("KEYLINE_REACTOR");
-        auto reactor = choice != nullptr && std::string_view(choice) == "epoll" ? nullptr : make_uring_reactor();
-        return reactor ? std::move(reactor) : make_epoll_reactor();
-    }
-
-    Micros wall_clock() override { return since_epoch<std::chrono::system_clock>().count(); }
-    Duration steady_clock() override { return since_epoch<std::chrono::steady_clock>(); }
-
-    void offload(std::function<void()> work) override {
+    void add(std::function<void()> work) {
         {
             const std::lock_guard lock(mutex_);
-            if (queue_.size() >= idle_ && threads_.size() < most_threads) threads_.emplace_back([this] { serve(); });
+            if (queue_.size() >= idle_ && threads_.size() < most_threads_) threads_.emplace_back([this] { serve(); });
             queue_.push_back(std::move(work));
         }
         changed_.notify_one();
     }
 
-    void end_offloads() noexcept override {
+    void end() noexcept {
         {
             const std::lock_guard lock(mutex_);
             ending_ = true;
@@ -70,6 +60,7 @@ private:
         }
     }
 
+    std::size_t most_threads_;
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<std::function<void()>> queue_;
@@ -78,8 +69,38 @@ private:
     std::vector<std::jthread> threads_;
 };
 
+class RealPlatform final : public Platform {
+public:
+    explicit RealPlatform(std::size_t heavy_threads) : heavy_(heavy_threads) {}
+
+    FileSystem& files() override { return real_file_system(); }
+
+    std::unique_ptr<Reactor> make_reactor() override {
+        const char* const choice = std::getenv("KEYLINE_REACTOR");
+        auto reactor = choice != nullptr && std::string_view(choice) == "epoll" ? nullptr : make_uring_reactor();
+        return reactor ? std::move(reactor) : make_epoll_reactor();
+    }
+
+    Micros wall_clock() override { return since_epoch<std::chrono::system_clock>().count(); }
+    Duration steady_clock() override { return since_epoch<std::chrono::steady_clock>(); }
+
+    void offload(std::function<void()> work, Work kind) override {
+        (kind == Work::heavy ? heavy_ : light_).add(std::move(work));
+    }
+    void end_offloads() noexcept override {
+        light_.end();
+        heavy_.end();
+    }
+
+private:
+    ThreadPool light_{light_threads};
+    ThreadPool heavy_;
+};
+
 }  // namespace
 
-std::unique_ptr<Platform> make_real_platform() { return std::make_unique<RealPlatform>(); }
+std::unique_ptr<Platform> make_real_platform(std::size_t heavy_threads) {
+    return std::make_unique<RealPlatform>(heavy_threads);
+}
 
 }  // namespace keyline::runtime

@@ -8,6 +8,9 @@
 
 namespace keyline::runtime {
 
+/// Work that needs much memory has few threads, and does not hold up the rest.
+enum class Work : std::uint8_t { light, heavy };
+
 /// All that a job takes from the world. Any thread may call it.
 class Platform {
 public:
@@ -22,13 +25,13 @@ public:
     virtual Duration steady_clock() = 0;
 
     /// Runs work that blocks, away from the shards. It must not throw.
-    virtual void offload(std::function<void()> work) = 0;
+    virtual void offload(std::function<void()> work, Work kind) = 0;
     /// When this returns, no such work is running or will run.
     virtual void end_offloads() noexcept = 0;
 };
 
 /// Real files, clocks and threads. Its reactors use io_uring, unless that is forbidden or the environment has
 /// `KEYLINE_REACTOR=epoll`.
-std::unique_ptr<Platform> make_real_platform();
+std::unique_ptr<Platform> make_real_platform(std::size_t heavy_threads = 2);
 
 }  // namespace keyline::runtime

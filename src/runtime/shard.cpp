@@ -108,7 +108,7 @@ Task<> Shard::perform(Transfer& transfer, const std::atomic<bool>* give_up) {
     co_await until(done);
 }
 
-Task<> Shard::offload(std::size_t count, const std::function<void(std::size_t)>& work) {
+Task<> Shard::offload(std::size_t count, const std::function<void(std::size_t)>& work, Work kind) {
     std::atomic<std::size_t> running = 0;
     std::mutex mutex;
     std::exception_ptr error;
@@ -129,7 +129,7 @@ Task<> Shard::offload(std::size_t count, const std::function<void(std::size_t)>&
             notify();
         };
         ++running;
-        if (!noting_failure([&] { platform_.offload(run_part); })) --running;
+        if (!noting_failure([&] { platform_.offload(run_part, kind); })) --running;
     }
     ++offloads_;
     const auto done = [&] { return running.load(std::memory_order_acquire) == 0; };
@@ -138,9 +138,9 @@ Task<> Shard::offload(std::size_t count, const std::function<void(std::size_t)>&
     if (error) std::rethrow_exception(error);
 }
 
-Task<> Shard::offload(const std::function<void()>& work) {
+Task<> Shard::offload(const std::function<void()>& work, Work kind) {
     const std::function<void(std::size_t)> only = [&](std::size_t) { work(); };
-    co_await offload(1, only);
+    co_await offload(1, only, kind);
 }
 
 Shards::Shards(unsigned count, Platform& platform) {

@@ -61,8 +61,8 @@ public:
     /// Cancels the transfer if `give_up` is set while it waits.
     Task<> perform(Transfer& transfer, const std::atomic<bool>* give_up = nullptr);
     /// Runs `work(0)` to `work(count - 1)` on other threads, and throws what one of them throws.
-    Task<> offload(std::size_t count, const std::function<void(std::size_t)>& work);
-    Task<> offload(const std::function<void()>& work);
+    Task<> offload(std::size_t count, const std::function<void(std::size_t)>& work, Work kind = Work::light);
+    Task<> offload(const std::function<void()>& work, Work kind = Work::light);
 
 private:
     struct Wait {

@@ -16,7 +16,7 @@ public:
     std::unique_ptr<Reactor> make_reactor() override;
     Micros wall_clock() override { return start_of_day + now_.count(); }
     Duration steady_clock() override { return now_; }
-    void offload(std::function<void()> work) override { offloads_.push_back(std::move(work)); }
+    void offload(std::function<void()> work, Work) override { offloads_.push_back(std::move(work)); }
     void end_offloads() noexcept override { offloads_.clear(); }
 
     /// Lets one thing happen. False if nothing ever can again. Throws what a shard throws.

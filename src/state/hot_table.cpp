@@ -38,7 +38,7 @@ HotTable::~HotTable() {
 
 std::size_t HotTable::size() const {
     std::size_t size = 0;
-    for (const auto& segment : segments_) size += segment->size();
+    for (const auto& segment : segments_) size += segment->size() + (segment->packed ? segment->packed->size() : 0);
     return size;
 }
 
@@ -47,6 +47,18 @@ HotTable::Pin HotTable::pin() {
     return {this, [self = shared_from_this()](void*) {
                 if (--self->pins_ == 0) self->kind_.space.keeper().note_unpinned();
             }};
+}
+
+void HotTable::prefetch(const Keys& keys, std::size_t row) const {
+    const auto locate = [this](const auto& key) {
+        Segment& segment = *segments_[segments_.size() == 1 ? 0 : segment_number(key.group())];
+        return Place{&segment, segment.view().home(key.hash())};
+    };
+    const auto [segment, index] = keys.are_words() ? locate(WordKey(keys, row)) : locate(ByteKey(keys, row));
+    segment->view().prefetch(index);
+    __builtin_prefetch(&segment->flags(index), 1);
+    __builtin_prefetch(&segment->fingerprint(index), 1);
+    asm volatile("");  // g++ takes a function that only prefetches for one without effect, and drops its calls.
 }
 
 template <class Key>
@@ -75,6 +87,16 @@ HotTable::Place HotTable::find_or_insert(const Keys& keys, std::size_t row) {
     return keys.are_words() ? find_or_insert(WordKey(keys, row)) : find_or_insert(ByteKey(keys, row));
 }
 
+Array<std::uint32_t> HotTable::rows_not_in_slots(const Keys& keys, std::size_t begin) const {
+    Array<std::uint32_t> rows;
+    for (std::size_t row = begin, fetched = begin; row < keys.size(); ++row) {
+        for (; fetched < std::min(keys.size(), row + rows_ahead); ++fetched) prefetch(keys, fetched);
+        const Place place = find(keys, row);
+        if (!place.segment->is_taken(place.index)) rows.push_back(static_cast<std::uint32_t>(row));
+    }
+    return rows;
+}
+
 /// False if entries moved, so that the states that it has found are no longer right.
 template <class Key, bool Tracked, bool Large>
 bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restrict states) {
@@ -91,12 +113,12 @@ bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restric
             return ByteKey(keys, row);
         }
     };
-    const auto fetch = [&](std::size_t row) {
+    // Unless this is inlined first, g++ takes it for a function without effect, and drops its calls.
+    const auto fetch = [&](std::size_t row) __attribute__((always_inline)) {
         const Key key = key_at(row);
         const Segment::View& view = segmented ? segments_[segment_number(key.group())]->view() : only;
         const std::size_t home = view.home(key.hash());
-        __builtin_prefetch(view.slot(home), 1);
-        __builtin_prefetch(view.slot(home + 1) + sizeof key.tag, 1);
+        view.prefetch(home);
         if (Tracked) __builtin_prefetch(view.flags + home, 1);
     };
 
@@ -158,10 +180,11 @@ void HotTable::measure(void* state) {
     kind_.space.account() += measured;
 }
 
-std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned salt) const {
+std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned salt, bool has_packed) const {
     // Doubling moves entries less often, and growing by less leaves fewer slots empty.
     const std::size_t room =
-        entries + 2 + (kind_.space.keeper().is_short_of_memory() ? entries * 2 / 5 : entries - entries / 8);
+        entries + 2 +
+        (kind_.space.keeper().is_short_of_memory() && !has_packed ? entries * 3 / 10 : entries - entries / 8);
     std::size_t capacity = room * 4 / 3 + 2;
     if (Segment::most_entries(capacity, kind_.layout.stride) < room) capacity *= 2;
     return std::make_unique<Segment>(kind_.layout, capacity, salt, kind_.space.account());
@@ -169,7 +192,7 @@ std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned sa
 
 void HotTable::make_room(Segment& segment) {
     const Keeper& keeper = kind_.space.keeper();
-    const bool too_large = segment.bytes() + segment.heap_bytes() > keeper.segment_bytes();
+    const bool too_large = segment.weight() > keeper.segment_bytes();
     if (too_large && kind_.space.spills() && 2 * segments_.size() <= groups_) return split();
 
     const auto number = std::ranges::find(segments_, &segment, &std::unique_ptr<Segment>::get) - segments_.begin();
@@ -191,10 +214,11 @@ void HotTable::rebuild(std::size_t number, unsigned salt, const std::function<bo
     for (std::size_t index = 0; tracked_ && index < old.end(); ++index) {
         if (old.is_taken(index) && !keep(old.flags(index))) --kept;
     }
-    std::unique_ptr<Segment> fresh = make_segment(kept, salt);
+    std::unique_ptr<Segment> fresh = make_segment(kept, salt, old.packed != nullptr);
     for (std::size_t index = 0; index < old.end(); ++index) {
         if (old.is_taken(index) && (kept == old.size() || keep(old.flags(index)))) fresh->adopt(old, index, tracked_);
     }
+    fresh->packed = std::move(old.packed);
     segments_[number] = std::move(fresh);
     ++rebuilds_;
 }
@@ -215,6 +239,7 @@ void HotTable::split() {
         for (std::size_t index = 0; index < whole->end(); ++index) {
             if (whole->is_taken(index)) segments_[2 * number + halves[index]]->adopt(*whole, index, tracked_);
         }
+        if (whole->packed) split_packed(*whole->packed, 2 * number);
     }
     next_victim_ *= 2;
     ++rebuilds_;

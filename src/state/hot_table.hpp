@@ -33,7 +33,7 @@ struct TableKind {
 /// pinned.
 class HotTable : public std::enable_shared_from_this<HotTable> {
 public:
-    /// A table that is `backed` may have entries that are only in the store.
+    /// A table that is `backed` may have entries that are in no slot, but packed or in the store.
     HotTable(const TableKind& kind, std::optional<Block> block, bool backed, std::size_t expected_size = 0);
     HotTable(const HotTable&) = delete;
     HotTable& operator=(const HotTable&) = delete;
@@ -45,8 +45,8 @@ public:
     /// The entries in memory.
     std::size_t size() const;
 
-    /// Brings those of the keys from `begin` on that are only in the store into memory, with one sorted read away from
-    /// the shard. A backed table needs this just before `resolve`.
+    /// Brings the keys from `begin` on into slots, those in the store with one sorted read.
+    /// A backed table needs this just before `resolve`.
     runtime::Task<> load(const Keys& keys, std::size_t begin = 0);
     /// The same, but blocks the shard.
     void load_now(const Keys& keys);
@@ -89,6 +89,8 @@ private:
 
     // In hot_table.cpp: finding and growing.
     std::size_t segment_number(unsigned group) const { return (group - first_group_) * segments_per_group_ >> 20; }
+    /// Starts to fetch a key's slot and what is known of it.
+    void prefetch(const Keys& keys, std::size_t row) const;
     template <class Key>
     Place find(const Key& key) const;
     template <class Key>
@@ -99,11 +101,12 @@ private:
     void resolve_as(const Keys& keys, std::size_t begin, void** states);
     Place find(const Keys& keys, std::size_t row) const;
     Place find_or_insert(const Keys& keys, std::size_t row);
+    Array<std::uint32_t> rows_not_in_slots(const Keys& keys, std::size_t begin) const;
     void make_room(Segment& segment);
     void drop_erased(std::size_t number, unsigned salt);
     bool is_in_store(std::uint8_t flags) const;
     void split();
-    std::unique_ptr<Segment> make_segment(std::size_t entries, unsigned salt) const;
+    std::unique_ptr<Segment> make_segment(std::size_t entries, unsigned salt, bool has_packed = false) const;
     /// Replaces a segment by one with the entries for which `keep` holds.
     void rebuild(std::size_t number, unsigned salt, const std::function<bool(std::uint8_t flags)>& keep);
     void measure(void* state);
@@ -111,9 +114,14 @@ private:
     // In hot_table_store.cpp: what goes to the store and comes from it.
     void track();
     void before_change(Place place);
-    void write_store_key(std::string_view key, unsigned group, Array<char>& out) const;
+    void write_store_key(std::string_view key, Array<char>& out) const;
     void write_entry(Place place);
-    ColdRead find_misses(const Keys& keys, std::size_t begin) const;
+    /// Completes an entry whose value has been written to the keeper's outgoing ones.
+    void end_outgoing(std::string_view key, Writes::Kind kind);
+    std::uint64_t departure_hash(std::string_view key) const;
+    ColdRead plan_read(const Keys& keys, Array<std::uint32_t> rows) const;
+    ColdRead peek_in_memory(const Keys& key, std::optional<std::string>& state) const;
+    void restore(Place place, std::string_view encoded);
     void insert_found(const Keys& keys, const ColdRead& read);
     /// Makes the dirty entries pending, and returns whether there are any.
     bool mark_pending();
@@ -122,6 +130,18 @@ private:
     /// False if it stopped because the keeper has enough to write.
     bool write_dirty(std::size_t number, bool hot_too);
     void evict_clean(std::size_t number, bool hot_too);
+
+    // In hot_table_packed.cpp: the entries between slots and the store.
+    Packed* packed_for(std::string_view key) const;
+    std::optional<Packed::Entry> find_packed(std::string_view key) const;
+    /// Moves the keys at these rows back to slots, and gives the rows whose keys are not in memory.
+    Array<std::uint32_t> unpack(const Keys& keys, Rows rows);
+    /// Packs a segment's cold entries, if that pays.
+    bool pack(std::size_t number);
+    /// Writes changed entries from an offset on, and gives where it stopped.
+    std::optional<std::size_t> write_packed(const Packed& packed, std::size_t from, bool is_sweep);
+    void evict_packed(Segment& segment);
+    void split_packed(const Packed& whole, std::size_t lower);
 
     const TableKind& kind_;
     std::optional<Block> block_;

@@ -6,11 +6,9 @@
 namespace keyline::state {
 namespace {
 
-constexpr std::size_t slots_per_sweep = 8192;
-/// The fingerprint of an entry that the store may hold in any form.
-constexpr std::uint64_t unknown_fingerprint = 2;
+using Kind = Writes::Kind;
 
-std::uint64_t fingerprint_of(std::string_view encoded) { return hash_bytes(encoded) | 1; }
+constexpr std::size_t slots_per_sweep = 8192;
 
 }  // namespace
 
@@ -42,18 +40,28 @@ struct HotTable::ColdRead {
     std::vector<Part> parts;
 };
 
-HotTable::ColdRead HotTable::find_misses(const Keys& keys, std::size_t begin) const {
-    ColdRead read;
+std::uint64_t HotTable::departure_hash(std::string_view key) const {
+    return fold_product(hash_bytes(key) ^ static_cast<std::uint64_t>(block_.value_or(0)) << 20 ^ kind_.id,
+                        0x9E3779B97F4A7C15);
+}
+
+HotTable::ColdRead HotTable::plan_read(const Keys& keys, Array<std::uint32_t> rows) const {
+    ColdRead read{std::move(rows)};
     Array<char> key;
-    for (std::size_t row = begin; row < keys.size(); ++row) {
-        const Place place = find(keys, row);
-        if (place.segment->is_taken(place.index)) continue;
+    const auto key_at = [&](std::size_t row) {
         key.clear();
         keys.write(row, key);
-        const unsigned group = group_of_bytes(stored::view(key), keys.are_words());
-        write_store_key(stored::view(key), group, read.store_keys.bytes());
+        return stored::view(key);
+    };
+    if (Keeper& keeper = kind_.space.keeper(); !keeper.storage().is_restored()) {
+        Array<std::uint64_t> hashes;
+        for (const std::uint32_t row : read.rows) hashes.push_back(departure_hash(key_at(row)));
+        keeper.keep_departed(hashes, read.rows);
+    }
+    for (const std::uint32_t row : read.rows) {
+        const std::string_view bytes = key_at(row);
+        write_store_key(bytes, read.store_keys.bytes());
         read.store_keys.end_row();
-        read.rows.push_back(static_cast<std::uint32_t>(row));
     }
     if (read.rows.empty()) return read;
     read.order = sorted_distinct(read.store_keys);
@@ -62,7 +70,7 @@ HotTable::ColdRead HotTable::find_misses(const Keys& keys, std::size_t begin) co
 }
 
 runtime::Task<> HotTable::load(const Keys& keys, std::size_t begin) {
-    ColdRead read = find_misses(keys, begin);
+    ColdRead read = plan_read(keys, unpack(keys, rows_not_in_slots(keys, begin)));
     if (read.order.empty()) co_return;
     loading_ = true;
     Keeper& keeper = kind_.space.keeper();
@@ -74,15 +82,16 @@ runtime::Task<> HotTable::load(const Keys& keys, std::size_t begin) {
 }
 
 void HotTable::load_now(const Keys& keys) {
-    ColdRead read = find_misses(keys, 0);
+    ColdRead read = plan_read(keys, unpack(keys, rows_not_in_slots(keys, 0)));
     if (read.order.empty()) return;
     read.read(kind_.space.keeper().storage(), 0);
     insert_found(keys, read);
 }
 
 runtime::Task<std::optional<std::string>> HotTable::peek(const Keys& key) const {
-    ColdRead read = backed_ ? find_misses(key, 0) : ColdRead();
-    if (read.order.empty()) co_return peek_now(key);
+    std::optional<std::string> state;
+    ColdRead read = peek_in_memory(key, state);
+    if (read.order.empty()) co_return state;
     Keeper& keeper = kind_.space.keeper();
     const std::function<void()> work = [&] { read.read(keeper.storage(), 0); };
     co_await keeper.shard().offload(work);
@@ -90,28 +99,38 @@ runtime::Task<std::optional<std::string>> HotTable::peek(const Keys& key) const 
 }
 
 std::optional<std::string> HotTable::peek_now(const Keys& key) const {
-    const auto [segment, index] = find(key, 0);
-    if (segment->is_taken(index)) {
-        if (tracked_ && (segment->flags(index) & erased) != 0) return std::nullopt;
-        Array<char> bytes;
-        kind_.layout.type->encode(segment->state(index), bytes);
-        return std::string(stored::view(bytes));
-    }
-    if (!backed_) return std::nullopt;
-    ColdRead read = find_misses(key, 0);
+    std::optional<std::string> state;
+    ColdRead read = peek_in_memory(key, state);
+    if (read.order.empty()) return state;
     read.read(kind_.space.keeper().storage(), 0);
     return read.only_value();
 }
 
+HotTable::ColdRead HotTable::peek_in_memory(const Keys& key, std::optional<std::string>& state) const {
+    Array<char> bytes;
+    if (const auto [segment, index] = find(key, 0); segment->is_taken(index)) {
+        if (tracked_ && (segment->flags(index) & erased) != 0) return {};
+        kind_.layout.type->encode(segment->state(index), bytes);
+        state = stored::view(bytes);
+        return {};
+    }
+    key.write(0, bytes);
+    if (const std::optional<Packed::Entry> entry = find_packed(stored::view(bytes))) state = entry->value;
+    return state || !backed_ ? ColdRead() : plan_read(key, rows_not_in_slots(key, 0));
+}
+
 void HotTable::insert_found(const Keys& keys, const ColdRead& read) {
     for (const ColdRead::Part& part : read.parts) {
-        for (std::size_t i = 0; i < part.rows.size(); ++i) {
-            const auto [segment, index] = find_or_insert(keys, part.rows[i]);
-            kind_.layout.type->decode(part.values[i], segment->state(index));
-            segment->fingerprint(index) = fingerprint_of(part.values[i]);
-            measure(segment->state(index));
-        }
+        for (const std::uint32_t row : part.rows) prefetch(keys, row);
+        for (std::size_t i = 0; i < part.rows.size(); ++i) restore(find_or_insert(keys, part.rows[i]), part.values[i]);
     }
+}
+
+void HotTable::restore(Place place, std::string_view encoded) {
+    const auto [segment, index] = place;
+    kind_.layout.type->decode(encoded, segment->state(index));
+    segment->fingerprint(index) = fingerprint_of(encoded);
+    measure(segment->state(index));
 }
 
 void HotTable::erase(const Keys& keys) {
@@ -120,8 +139,10 @@ void HotTable::erase(const Keys& keys) {
         Place place = find(keys, row);
         if (!place.segment->is_taken(place.index)) {
             if (!backed_) continue;
+            const auto only = static_cast<std::uint32_t>(row);
+            const bool is_unknown = !unpack(keys, {&only, 1}).empty();
             place = find_or_insert(keys, row);
-            place.segment->fingerprint(place.index) = unknown_fingerprint;
+            if (is_unknown) place.segment->fingerprint(place.index) = unknown_fingerprint;
         }
         before_change(place);
         const auto [segment, index] = place;
@@ -152,8 +173,8 @@ void HotTable::before_change(Place place) {
     flags &= ~erased;
 }
 
-void HotTable::write_store_key(std::string_view key, unsigned group, Array<char>& out) const {
-    write_store_prefix(out, kind_.id, block_, group);
+void HotTable::write_store_key(std::string_view key, Array<char>& out) const {
+    write_store_prefix(out, kind_.id, block_, block_ ? 0 : group_of_bytes(key, kind_.layout.word_keys));
     out.append(key);
 }
 
@@ -167,12 +188,20 @@ void HotTable::write_entry(Place place) {
     segment->flags(index) &= ~(dirty | pending);
 
     const std::uint64_t fingerprint = deletion ? 0 : fingerprint_of(stored::view(value).substr(start));
-    if (fingerprint == std::exchange(segment->fingerprint(index), fingerprint)) return value.resize(start);
+    const std::uint64_t before = std::exchange(segment->fingerprint(index), fingerprint);
+    if (fingerprint == before) return value.resize(start);
     Segment::KeySpace space;
-    write_store_key(segment->key(index, space), block_ ? 0 : segment->group(index), out.keys.bytes());
+    end_outgoing(segment->key(index, space), deletion      ? Kind::deletion
+                                             : before == 0 ? Kind::addition
+                                                           : Kind::replacement);
+}
+
+void HotTable::end_outgoing(std::string_view key, Kind kind) {
+    Writes& out = kind_.space.keeper().outgoing();
+    write_store_key(key, out.keys.bytes());
     out.keys.end_row();
     out.values.end_row();
-    out.deletions.push_back(deletion);
+    out.kinds.push_back(kind);
 }
 
 bool HotTable::mark_pending() {
@@ -183,14 +212,21 @@ bool HotTable::mark_pending() {
         const std::size_t end = segment->end();
         for (std::size_t index = 0; index < end; ++index) all_flags |= flags[index] |= (flags[index] & dirty) << 1;
         segment->swept_to = 0;
+        if (!segment->packed) continue;
+        segment->packed->swept_to = 0;
+        all_flags |= pending;
     }
     return (all_flags & pending) != 0;
 }
 
 bool HotTable::sweep_some() {
-    const auto unswept = std::ranges::find_if(segments_, [](const auto& one) { return one->swept_to < one->end(); });
+    const auto unswept = std::ranges::find_if(segments_, [](const auto& one) {
+        return one->swept_to < one->end() || (one->packed && one->packed->swept_to);
+    });
     if (unswept == segments_.end()) return false;
     Segment& segment = **unswept;
+    if (segment.swept_to == segment.end())
+        segment.packed->swept_to = write_packed(*segment.packed, *segment.packed->swept_to, true);
     const Keeper& keeper = kind_.space.keeper();
     const std::size_t end = std::min(segment.end(), segment.swept_to + slots_per_sweep);
     for (std::size_t& index = segment.swept_to; index < end; ++index) {
@@ -210,21 +246,24 @@ bool HotTable::write_dirty(std::size_t number, bool hot_too) {
         if (keeper.has_too_much_to_write()) return false;
         write_entry({&segment, index});
     }
-    return true;
+    return !segment.packed || !write_packed(*segment.packed, 0, false);
 }
 
 void HotTable::evict_clean(std::size_t number, bool hot_too) {
     const auto stays = [&](std::uint8_t flags) { return !is_in_store(flags) || (!hot_too && (flags & hot) != 0); };
     const Segment& old = *segments_[number];
-    std::size_t leaving = 0;
-    for (std::size_t index = 0; index < old.end(); ++index)
-        leaving += old.is_taken(index) && !stays(old.flags(index)) ? 1 : 0;
-    if (leaving > (hot_too ? 0 : old.size() / 3)) {  // With fewer, the new segment would be no smaller.
+    Array<std::uint64_t> leaving;
+    Segment::KeySpace space;
+    for (std::size_t index = 0; index < old.end(); ++index) {
+        if (old.is_taken(index) && !stays(old.flags(index))) leaving.push_back(departure_hash(old.key(index, space)));
+    }
+    if (leaving.size() > (hot_too ? 0 : old.size() / 3)) {  // With fewer, the new segment would be no smaller.
         backed_ = true;
+        kind_.space.keeper().departures().add(leaving);
         rebuild(number, old.salt(), stays);
     }
-    const Segment& segment = *segments_[number];
-    for (std::size_t index = 0; index < segment.end(); ++index) segment.flags(index) &= ~(used | hot);
+    if (segments_[number]->packed) evict_packed(*segments_[number]);
+    segments_[number]->cool();
 }
 
 }  // namespace keyline::state

@@ -9,7 +9,7 @@ using runtime::Task;
 
 constexpr std::size_t most_write_bytes = 192 << 20;
 /// A read that takes longer has waited for the disk, which serves many at once.
-constexpr runtime::Duration cached_read_time{20};
+constexpr runtime::Duration cached_read_time{25};
 constexpr std::size_t most_readers = 16;
 
 }  // namespace
@@ -40,7 +40,7 @@ Task<> Keeper::write() {
     const Writes writes = std::exchange(outgoing_, {});
     writing_bytes_ = writes.bytes();
     const std::function<void()> work = [&] { storage_.write(writes); };
-    co_await shard_.offload(work);
+    co_await shard_.offload(work, runtime::Work::heavy);
     writing_bytes_ = 0;
 }
 
@@ -61,23 +61,33 @@ Task<> Keeper::sweep() {
 }
 
 /// Goes round all segments of all tables, as a clock does. An entry that was used more than once since the last round
-/// stays, and is not written.
+/// stays, and is not written. The others are packed while that gains much, and then go to the store together.
 Task<> Keeper::evict() {
     struct Victim {
         std::shared_ptr<HotTable> table;
         std::size_t segment;
     };
+    const auto can_start = [this] { return tables_.empty() || !tables_.front()->loading_; };
+    co_await shard_.until(can_start);
     std::vector<Victim> victims;
     for (std::size_t chosen_bytes = 0; chosen_bytes < write_bytes_ && !has_enough_to_write() && !tables_.empty();) {
         const Victim victim{tables_.front()->shared_from_this(), tables_.front()->next_victim_};
         HotTable& table = *victim.table;
         if (!victims.empty() && victims.front().table == victim.table && victims.front().segment == victim.segment)
             break;
-        victims.push_back(victim);
-        chosen_bytes += table.segments_[victim.segment]->bytes() + table.segments_[victim.segment]->heap_bytes();
         table.track();
+        if (victims.empty() && table.pins_ == 0 && table.pack(victim.segment)) {
+            fruitless_turns_ = 0;
+            pass_victim();
+            co_await shard_.take_turns();
+            co_return;
+        }
+        victims.push_back(victim);
+        chosen_bytes += table.segments_[victim.segment]->weight();
         if (table.pins_ != 0 || table.kind().space.is_frozen() || table.write_dirty(victim.segment, false))
             pass_victim();
+        // A file that went on with the first segment would span all groups, and so overlap every other.
+        if (table.segments_.size() > 1 && table.next_victim_ == 0) break;
         co_await shard_.take_turns();
     }
     co_await write();
@@ -98,6 +108,11 @@ Task<> Keeper::evict() {
         unevictable_ = table_bytes_;
         fruitless_turns_ = 0;
     }
+}
+
+Departures& Keeper::departures() {
+    if (!departures_) table_bytes_ += departures_.emplace(storage_.is_restored() ? 0 : limit_ / 20).bytes();
+    return *departures_;
 }
 
 void Keeper::pass_victim() {
@@ -140,7 +155,12 @@ Task<> Keeper::read(std::size_t keys, std::size_t readers, const std::function<v
         read_part(part);
         if (part == 0) taken = platform.steady_clock() - start;
     };
-    co_await shard_.offload(readers, timed);
+    // What the page cache serves takes no longer than handing it to another thread, whose core has none of our data.
+    if (time_per_read_ <= cached_read_time) {
+        timed(0);
+    } else {
+        co_await shard_.offload(readers, timed);
+    }
     time_per_read_ = (3 * time_per_read_ + taken * readers / keys) / 4;
 }
 

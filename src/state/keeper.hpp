@@ -1,5 +1,6 @@
 #pragma once
 
+#include "state/departures.hpp"
 #include "state/hot_table.hpp"
 #include "state/storage.hpp"
 
@@ -41,12 +42,17 @@ private:
     std::size_t reachable_limit() const { return std::max(limit_, unevictable_ + 3 * write_bytes_); }
     bool should_evict() const { return table_bytes_ + 2 * write_bytes_ > reachable_limit(); }
     /// The size at which a table's segments are split.
-    std::size_t segment_bytes() const { return write_bytes_ / 3; }
+    std::size_t segment_bytes() const { return write_bytes_ * 2 / 3; }
 
     Writes& outgoing() { return outgoing_; }
     bool is_writing() const { return writing_bytes_ != 0 || !outgoing_.empty(); }
     bool has_enough_to_write() const { return outgoing_.bytes() >= write_bytes_; }
     bool has_too_much_to_write() const { return outgoing_.bytes() >= 2 * write_bytes_; }
+
+    Departures& departures();
+    void keep_departed(std::span<const std::uint64_t> hashes, Array<std::uint32_t>& rows) const {
+        departures_ ? departures_->keep_known(hashes, rows) : rows.clear();
+    }
 
     void note_unpinned() { unevictable_ = 0; }
     /// True about once in `count` calls, and always for 0.
@@ -69,6 +75,7 @@ private:
 
     std::list<HotTable*> tables_;  // The next to be evicted from is first.
     std::size_t table_bytes_ = 0;
+    std::optional<Departures> departures_;  // From the first eviction on.
     Writes outgoing_;
     std::size_t writing_bytes_ = 0;
 
@@ -81,7 +88,7 @@ private:
     std::size_t fruitless_turns_ = 0;
     std::uint64_t last_cut_ = 0;
 
-    runtime::Duration time_per_read_{};
+    runtime::Duration time_per_read_ = std::chrono::microseconds(100);  // Until it is known, that of a disk.
     std::uint32_t chance_ = 0;
 };
 

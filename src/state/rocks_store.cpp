@@ -1,81 +1,34 @@
 #include "runtime/descriptor.hpp"
 #include "state/nameless_files.hpp"
-#include "state/store.hpp"
+#include "state/rocks_garbage.hpp"
+#include "state/rocks_options.hpp"
 
-#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
 #include <rocksdb/sst_file_writer.h>
-#include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <thread>
 
 namespace keyline::state {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Fewer entries go through the memtable, since a file of their own would cost more than they do.
-constexpr std::size_t least_ingested = 2048;
+/// Ingestion is not held back when compaction falls behind, as other writes are, so it waits by itself beyond this.
+constexpr int most_unmerged_files = 16;
 
 rocksdb::Slice slice(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
 std::string_view view(const rocksdb::Slice& bytes) { return {bytes.data(), bytes.size()}; }
 
-/// RocksDB would otherwise keep a diary in the folder.
-class Silence final : public rocksdb::Logger {
-public:
-    using Logger::Logv;
-    void Logv(const char*, va_list) override {}
-};
-
-rocksdb::Options tuned(const StoreOptions& wanted) {
-    rocksdb::Options options;
-    options.create_if_missing = true;
-    options.info_log = std::make_shared<Silence>();
-    options.info_log_level = rocksdb::HEADER_LEVEL;
-    options.stats_dump_period_sec = 0;
-    options.stats_persist_period_sec = 0;
-    options.avoid_flush_during_shutdown = true;
-    options.skip_stats_update_on_db_open = true;
-    options.max_manifest_file_size = 1 << 20;  // Each snapshot copies it.
-    options.max_open_files = 512;
-    options.use_direct_reads = wanted.direct_io;
-    options.use_direct_io_for_flush_and_compaction = wanted.direct_io;
-    options.compaction_readahead_size = 256 << 10;
-    options.writable_file_max_buffer_size = 256 << 10;
-    options.allow_fallocate = false;
-
-    options.write_buffer_size = std::min<std::size_t>(wanted.memory_bytes / 8, 64 << 20);
-    options.compression = rocksdb::kNoCompression;
-    options.compaction_style = rocksdb::kCompactionStyleUniversal;
-    options.compaction_options_universal.max_size_amplification_percent = 200;
-    options.level0_file_num_compaction_trigger = 8;
-    options.level0_slowdown_writes_trigger = 64;
-    options.level0_stop_writes_trigger = 128;
-    options.num_levels = 16;
-    options.max_background_jobs = 3;
-
-    rocksdb::BlockBasedTableOptions table;
-    table.format_version = 5;
-    table.checksum = rocksdb::kXXH3;
-    table.block_size = 2048;
-    table.block_cache = rocksdb::NewLRUCache(wanted.memory_bytes / 8 * 6, 4);
-    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-    // In pieces that live in the cache, indexes and filters stay within the budget however much is stored.
-    table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-    table.partition_filters = true;
-    table.cache_index_and_filter_blocks = true;
-    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-    return options;
-}
-
 class RocksStore final : public Store {
 public:
     explicit RocksStore(const StoreOptions& wanted)
-        : folder_(wanted.read_only ? wanted.snapshot : wanted.folder), options_(tuned(wanted)) {
-        writing_.disableWAL = true;
+        : folder_(wanted.read_only ? wanted.snapshot : wanted.folder),
+          options_(rocks_options(wanted)),
+          whole_index_bytes_(wanted.snapshot.empty() ? static_cast<std::int64_t>(wanted.memory_bytes / 2) : 0) {
         if (wanted.read_only) {
             options_.max_open_files = -1;  // Once they are open, the snapshot may go.
             check(rocksdb::DB::OpenForReadOnly(options_, folder_, &db_), "open");
@@ -93,11 +46,13 @@ public:
             if (!wanted.snapshot.empty()) start_from(wanted.snapshot);
         }
         check(rocksdb::DB::Open(options_, folder_, &db_), "open");
+        garbage_.emplace(*db_);
     }
     RocksStore(const RocksStore&) = delete;
     RocksStore& operator=(const RocksStore&) = delete;
 
     ~RocksStore() override {
+        garbage_.reset();
         delete db_;
         std::error_code ignored;  // The next run removes what is left.
         if (is_ours_) fs::remove_all(folder_, ignored);
@@ -129,28 +84,29 @@ public:
     }
 
     void write(std::size_t count, const std::function<Entry(std::size_t)>& entry) override {
-        if (count < least_ingested) {
-            rocksdb::WriteBatch batch;
-            put_all(batch, count, entry);
-            return check(db_->Write(writing_, &batch), "write");
-        }
-        const std::string path = folder_ / ("incoming-" + std::to_string(++files_made_));
-        rocksdb::SstFileWriter file(rocksdb::EnvOptions(options_), options_, nullptr, false);
-        check(file.Open(path), "write");
-        put_all(file, count, entry);
-        check(file.Finish(), "write");
-        rocksdb::IngestExternalFileOptions ingesting;
-        ingesting.move_files = true;
-        ingesting.write_global_seqno = false;
-        ingesting.snapshot_consistency = false;
-        check(db_->IngestExternalFile({path}, ingesting), "write");
+        std::size_t replaced = 0;
+        std::size_t deleted = 0;
+        ingest(count, [&](rocksdb::SstFileWriter& file) {
+            for (std::size_t i = 0; i < count; ++i) {
+                const auto [key, value, replaces] = entry(i);
+                check(value ? file.Put(slice(key), slice(*value)) : file.Delete(slice(key)), "write");
+                deleted += value ? 0 : 1;
+                replaced += value && replaces ? 1 : 0;
+            }
+        });
+        garbage_->note_entries(replaced, deleted);
     }
 
     void discard(std::string_view from, std::string_view to) override {
-        check(db_->DeleteRange(writing_, db_->DefaultColumnFamily(), slice(from), slice(to)), "write");
+        bool has_any = false;
+        scan(from, to, [&](std::string_view, std::string_view) { return !(has_any = true); });
+        if (!has_any) return;
+        ingest(1, [&](rocksdb::SstFileWriter& file) { check(file.DeleteRange(slice(from), slice(to)), "write"); });
+        garbage_->note_range(from, to);
     }
 
     void snapshot(const std::string& folder) override {
+        garbage_->settle();
         rocksdb::Checkpoint* made = nullptr;
         check(rocksdb::Checkpoint::Create(db_, &made), "checkpoint");
         check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder), "checkpoint");
@@ -166,12 +122,32 @@ private:
         }
     }
 
-    template <class Target>
-    void put_all(Target& target, std::size_t count, const std::function<Entry(std::size_t)>& entry) {
-        for (std::size_t i = 0; i < count; ++i) {
-            const auto [key, value] = entry(i);
-            check(value ? target.Put(slice(key), slice(*value)) : target.Delete(slice(key)), "write");
-        }
+    /// Every write is a file. That is the faster way for all but a few entries, and RocksDB 7.8 puts its newest files
+    /// in the wrong order if some come from the memtable and others are ingested.
+    void ingest(std::size_t count, const std::function<void(rocksdb::SstFileWriter&)>& fill) {
+        const std::string path = folder_ / ("incoming-" + std::to_string(++files_made_));
+        const bool is_whole = whole_index_bytes_ > static_cast<std::int64_t>(2 * count);
+        rocksdb::SstFileWriter file(rocksdb::EnvOptions(options_), is_whole ? with_whole_indexes(options_) : options_,
+                                    nullptr, false);
+        check(file.Open(path), "write");
+        fill(file);
+        check(file.Finish(), "write");
+        if (is_whole) whole_index_bytes_ -= static_cast<std::int64_t>(count * 5 / 4 + file.FileSize() / 64);
+
+        const std::lock_guard lock(ingesting_);
+        while (is_behind()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        rocksdb::IngestExternalFileOptions how;
+        how.move_files = true;
+        how.write_global_seqno = false;
+        check(db_->IngestExternalFile({path}, how), "write");
+    }
+
+    bool is_behind() const {
+        std::string files;
+        std::uint64_t running = 0;
+        db_->GetProperty(rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &files);
+        db_->GetIntProperty(rocksdb::DB::Properties::kNumRunningCompactions, &running);
+        return running != 0 && std::stoi(files) > most_unmerged_files;
     }
 
     void check(const rocksdb::Status& status, const char* verb) const {
@@ -181,10 +157,13 @@ private:
 
     fs::path folder_;
     rocksdb::Options options_;
-    rocksdb::WriteOptions writing_;
+    /// How much more memory the whole indexes and filters of new files may take.
+    std::atomic<std::int64_t> whole_index_bytes_;
+    std::mutex ingesting_;
     std::unique_ptr<rocksdb::Env> environment_;
     bool is_ours_ = false;
     rocksdb::DB* db_ = nullptr;
+    std::optional<Garbage> garbage_;
     std::atomic<std::uint64_t> files_made_ = 0;
 };
 

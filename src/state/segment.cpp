@@ -1,5 +1,7 @@
 #include "state/segment.hpp"
 
+#include "state/writes.hpp"
+
 #include <algorithm>
 
 namespace keyline::state {
@@ -56,6 +58,10 @@ std::size_t Segment::heap_bytes() const {
         if (is_taken(index)) bytes += measured(state(index));
     }
     return bytes;
+}
+
+std::size_t Segment::weight() const {
+    return bytes() + heap_bytes() + (packed ? packed->bytes() + packed->size() * Writes::bytes_per_entry : 0);
 }
 
 std::size_t Segment::most_entries(std::size_t capacity, std::size_t stride) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/arena.hpp"
+#include "state/packed.hpp"
 #include "state/slot_key.hpp"
 #include "state/zeroed_memory.hpp"
 
@@ -26,6 +27,11 @@ enum Flag : std::uint8_t {
     hot = 8,      // and more than once.
     erased = 16,  // Kept only so that the store's copy is deleted and not read.
 };
+
+/// The fingerprint of an entry that the store may hold in any form.
+inline constexpr std::uint64_t unknown_fingerprint = 2;
+
+inline std::uint64_t fingerprint_of(std::string_view encoded) { return hash_bytes(encoded) | 1; }
 
 /// An open-addressing table of fixed capacity, with linear probing. It adds all the memory that it and its states hold
 /// to an account. Entries never move within it, and leave only when all are moved to other segments.
@@ -57,6 +63,12 @@ public:
             return static_cast<std::size_t>(static_cast<unsigned __int128>(hash * multiplier) * capacity >> 64);
         }
         char* slot(std::size_t index) const { return slots + index * stride; }
+
+        /// The slot, and the key of the next.
+        [[gnu::always_inline]] void prefetch(std::size_t index) const {
+            __builtin_prefetch(slot(index), 1);
+            __builtin_prefetch(slot(index + 1) + sizeof(std::uint64_t), 1);
+        }
 
         /// The key's slot, or else the empty one where it belongs.
         template <class Key>
@@ -95,7 +107,16 @@ public:
     /// The heap size that a state, which is not plain, was last seen to have.
     static std::uint32_t& measured(void* state) { return static_cast<std::uint32_t*>(state)[-1]; }
 
+    /// Forgets which entries have been used.
+    void cool() const {
+        for (std::size_t index = 0; index < end(); ++index) view_.flags[index] &= ~(used | hot);
+    }
+    /// The memory that it holds, and that writing all of it to the store would take.
+    std::size_t weight() const;
+
     // Kept by the table.
+    /// The colder entries of the same groups, if any. No key is in both.
+    std::unique_ptr<Packed> packed;
     std::size_t erasures = 0;
     std::size_t swept_to = 0;  // No slot before this one is pending.
 

@@ -42,7 +42,7 @@ public:
     void write(std::size_t count, const std::function<Entry(std::size_t)>& entry) override {
         scratch_.write_now("x", 0);
         for (std::size_t index = 0; index < count; ++index) {
-            const auto [key, value] = entry(index);
+            const auto [key, value, replaces] = entry(index);
             KEYLINE_CHECK(index == 0 || entry(index - 1).key < key);
             if (value) {
                 entries_[std::string(key)] = *value;

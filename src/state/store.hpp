@@ -16,6 +16,7 @@ public:
     struct Entry {
         std::string_view key;
         std::optional<std::string_view> value;  // Nothing deletes the key.
+        bool replaces = false;                  // A hint that the key is there already.
     };
 
     virtual ~Store() = default;

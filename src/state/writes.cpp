@@ -24,7 +24,8 @@ void Writes::write_to(Store& store) const {
             __builtin_prefetch(values[order[index + ahead]].data());
         }
         const std::uint32_t row = order[index];
-        return Store::Entry{keys[row], deletions[row] ? std::nullopt : std::optional(values[row])};
+        return Store::Entry{keys[row], kinds[row] == Kind::deletion ? std::nullopt : std::optional(values[row]),
+                            kinds[row] == Kind::replacement};
     });
 }
 

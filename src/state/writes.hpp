@@ -10,16 +10,20 @@ Array<std::uint32_t> sorted_distinct(const ByteRows& keys);
 /// Entries on their way to the store, in any order. Of several with one key, the last counts.
 class Writes {
 public:
+    enum class Kind : std::uint8_t { addition, replacement, deletion };
+
+    /// Besides its key and value, and including what sorting takes.
+    static constexpr std::size_t bytes_per_entry = 44;
+
     bool empty() const { return keys.empty(); }
-    /// Including what sorting them will take.
-    std::size_t bytes() const { return keys.joined().size() + values.joined().size() + 48 * keys.size(); }
+    std::size_t bytes() const { return keys.joined().size() + values.joined().size() + bytes_per_entry * keys.size(); }
 
     /// Blocks.
     void write_to(Store& store) const;
 
     ByteRows keys;
     ByteRows values;
-    Array<bool> deletions;
+    Array<Kind> kinds;
 };
 
 }  // namespace keyline::state

@@ -32,8 +32,14 @@ public:
 
     static void* allocate(std::size_t bytes);
     static void free(void* block, std::size_t bytes) noexcept;
-    /// A thread recycles nothing until it calls this.
-    static void recycle_on_this_thread(std::size_t most_bytes);
+
+    /// A thread recycles only while it has one of these.
+    struct Recycling {
+        explicit Recycling(std::size_t most_bytes);
+        Recycling(const Recycling&) = delete;
+        Recycling& operator=(const Recycling&) = delete;
+        ~Recycling();
+    };
 
     static constexpr std::size_t alignment = 64;
     static constexpr std::size_t largest_recycled = 1 << 20;

@@ -31,8 +31,9 @@ Array<T> gather(const Array<T>& from, Rows rows) {
     Array<T> gathered(rows.size());
     const T* const source = from.data();
     T* __restrict const target = gathered.data();
+    const std::size_t size = rows.size();
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < rows.size(); ++i) std::memcpy(target + i, source + rows[i], sizeof(T));
+    for (std::size_t i = 0; i < size; ++i) std::memcpy(target + i, source + rows[i], sizeof(T));
     return gathered;
 }
 

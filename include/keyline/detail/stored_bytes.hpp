@@ -26,14 +26,18 @@ void write_fixed(Array<char>& out, T value) {
 template <class T>
 T read_fixed(std::string_view& in) {
     T value{};
-    std::memcpy(&value, read_bytes(in, sizeof value).data(), sizeof value);
+    const std::string_view bytes = read_bytes(in, sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
 }
 
 /// Seven bits a byte, least significant first; the top bit says that more follow.
 inline void write_count(Array<char>& out, std::uint64_t count) {
-    for (; count >= 0x80; count >>= 7) out.push_back(static_cast<char>(count | 0x80));
-    out.push_back(static_cast<char>(count));
+    out.reserve(out.size() + 10);
+    char* next = out.end();
+    for (; count >= 0x80; count >>= 7) *next++ = static_cast<char>(count | 0x80);
+    *next++ = static_cast<char>(count);
+    out.resize(next - out.data());
 }
 inline std::uint64_t read_count(std::string_view& in) {
     std::uint64_t count = 0;
@@ -44,6 +48,12 @@ inline std::uint64_t read_count(std::string_view& in) {
     }
     throw_malformed();
 }
+
+/// Makes a count of a signed number, which is small if the number is near 0.
+constexpr std::uint64_t zigzag(std::int64_t number) {
+    return static_cast<std::uint64_t>(number) << 1 ^ (number < 0 ? UINT64_MAX : 0);
+}
+constexpr std::int64_t unzigzag(std::uint64_t count) { return static_cast<std::int64_t>(count >> 1 ^ -(count & 1)); }
 
 inline void write_text(Array<char>& out, std::string_view text) {
     write_count(out, text.size());

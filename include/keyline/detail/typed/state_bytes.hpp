@@ -6,9 +6,14 @@
 // Typed states to their stored form, and back. `check_state` refuses the types that these pass over.
 namespace keyline::detail {
 
+/// Most counts and sums are small, and the less that is stored, the more of it the caches hold.
+template <class T>
+concept WideInteger = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
 /// Elements that lie side by side, and are stored as they lie.
 template <class T>
-concept NumberBlock = std::ranges::contiguous_range<T> && Shaped<Element<T>, Shape::number> && !HasCodec<Element<T>>;
+concept NumberBlock = std::ranges::contiguous_range<T> && Shaped<Element<T>, Shape::number> && !HasCodec<Element<T>> &&
+                      !WideInteger<Element<T>>;
 
 template <class T>
 concept Counted = Shaped<T, Shape::text, Shape::sequence, Shape::set, Shape::map>;
@@ -24,6 +29,8 @@ template <class T>
 void write_state(Array<char>& out, const T& state) {
     if constexpr (HasCodec<T>) {
         stored::write_text(out, as_text(Codec<T>::serialize(state)));
+    } else if constexpr (WideInteger<T>) {
+        stored::write_count(out, std::is_signed_v<T> ? stored::zigzag(state) : state);
     } else if constexpr (Shaped<T, Shape::number, Shape::enumeration, Shape::duration, Shape::time>) {
         stored::write_fixed(out, state);
     } else if constexpr (Shaped<T, Shape::optional>) {
@@ -83,6 +90,9 @@ template <class T>
 T read_state(std::string_view& in) {
     if constexpr (HasCodec<T>) {
         return Codec<T>::deserialize(stored::read_text(in));
+    } else if constexpr (WideInteger<T>) {
+        const std::uint64_t count = stored::read_count(in);
+        return static_cast<T>(std::is_signed_v<T> ? stored::unzigzag(count) : count);
     } else if constexpr (Shaped<T, Shape::number, Shape::enumeration, Shape::duration, Shape::time>) {
         return stored::read_fixed<T>(in);
     } else if constexpr (Shaped<T, Shape::optional>) {
