@@ -28,12 +28,19 @@ constexpr std::uint64_t checksum_term(std::uint64_t key, std::uint64_t result) {
 
 class UniformKeys {
 public:
-    constexpr explicit UniformKeys(std::uint64_t count) : count_(count) {}
+    constexpr explicit UniformKeys(std::uint64_t count) : count_(count), reciprocal_(UINT64_MAX / count) {}
 
-    constexpr std::uint64_t operator()(std::uint64_t index) const { return splitmix64(index) % count_; }
+    /// `splitmix64(index) % count`. A division would take longer than all that an engine does in workload A.
+    constexpr std::uint64_t operator()(std::uint64_t index) const {
+        const std::uint64_t bits = splitmix64(index);
+        const auto quotient = static_cast<std::uint64_t>(static_cast<unsigned __int128>(bits) * reciprocal_ >> 64U);
+        const std::uint64_t rest = bits - quotient * count_;
+        return rest < count_ ? rest : rest - count_;
+    }
 
 private:
     std::uint64_t count_;
+    std::uint64_t reciprocal_;
 };
 
 /// Keys below `count` (at most 2^32), with density proportional to (key + 1)^-0.99, so key 0 is the hottest.

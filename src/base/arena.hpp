@@ -34,7 +34,7 @@ public:
 
 private:
     static constexpr std::size_t first_block = 256;
-    static constexpr std::size_t largest_block = 32 << 10;
+    static constexpr std::size_t largest_block = 16 << 10;
 
     std::vector<Buffer> blocks_;
     char* next_ = nullptr;

@@ -8,16 +8,16 @@ namespace keyline {
 /// How one memory budget is shared out.
 struct Budget {
     Budget(std::size_t bytes, unsigned shards)
-        : tables(std::max(std::max(bytes / 100 * 74 / shards, shard_overhead) - shard_overhead, bytes / 5 / shards)),
+        : tables(std::max(std::max(bytes / 100 * 82 / shards, shard_overhead) - shard_overhead, bytes / 5 / shards)),
           combiners(std::min<std::size_t>(bytes / 100 * 4 / shards, 8 << 20)),
           recycled(std::min<std::size_t>(bytes / 100 * 4 / shards, 16 << 20)),
-          store(bytes / 100 * 16),
+          store(bytes / 100 * 14),
           writers(std::clamp<std::size_t>(bytes >> 25, 2, 32)),
           in_flight(std::min<std::size_t>(bytes / 100 * 3, (2 << 20) * std::size_t{shards})),
           chunk(std::clamp<std::size_t>(in_flight / shards / 4, 4 << 10, 256 << 10)) {}
 
     /// What a thread's allocator holds beyond what is in use.
-    static constexpr std::size_t shard_overhead = 2 << 20;
+    static constexpr std::size_t shard_overhead = 2560 << 10;
 
     // For each shard.
     std::size_t tables;     // Hot tables, what their states own, and entries on their way to the store.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::align_val_t line_alignment{Buffer::alignment};
 /// An allocator keeps much of what is freed, for each thread, and no budget could count on getting that back.
-constexpr std::size_t least_mapped = 128 << 10;
+constexpr std::size_t least_mapped = 32 << 10;
 
 void* make_block(std::size_t bytes) {
     if (bytes < least_mapped) return ::operator new(bytes, line_alignment);

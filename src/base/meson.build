@@ -5,6 +5,7 @@ sources = files(
   'column.cpp',
   'diagnostic.cpp',
   'keys.cpp',
+  'logic.cpp',
   'nearest.cpp',
   'ordered_bytes.cpp',
   'page.cpp',

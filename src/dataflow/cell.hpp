@@ -20,6 +20,16 @@ public:
     static std::uint64_t& mask(void* cell) { return *static_cast<std::uint64_t*>(cell); }
     void* state(void* cell, std::size_t index) const { return static_cast<char*>(cell) + first_ + index * stride_; }
 
+    /// Appends the states of these panes, as runs of neighbours.
+    void add_runs(void* cell, std::uint64_t panes, Array<detail::StateRun>& runs) const {
+        while (panes != 0) {
+            const int first = std::countr_zero(panes);
+            runs.push_back(
+                {nullptr, state(cell, first), stride_, static_cast<std::size_t>(std::countr_one(panes >> first))});
+            panes &= panes + (std::uint64_t{1} << first);
+        }
+    }
+
     /// Calls `visit(index, bytes)` for each state in an encoded cell.
     template <class Visit>
     static void for_each_encoded(std::string_view bytes, Visit visit) {

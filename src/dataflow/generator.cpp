@@ -10,7 +10,7 @@ public:
     Generator(const detail::GeneratorSpec& spec, const SourceSetup& setup)
         : count_(spec.count), record_bytes_(spec.record_bytes) {
         // Each shard should get a fair batch out of a chunk, and a chunk should stay in the cache.
-        const std::size_t wanted = batch_rows * std::min(setup.shards.size(), 8U);
+        const std::size_t wanted = 2 * batch_rows * std::min(setup.shards.size(), 4U);
         chunk_records_ = std::clamp<std::size_t>(setup.chunk_bytes / (record_bytes_ + 8), 1, wanted);
         for (unsigned shard = 0; shard < setup.shards.size(); ++shard) fills_.push_back(spec.make());
         if (!setup.saved) return;

@@ -134,7 +134,7 @@ private:
     Task<> emit(std::int64_t window, std::vector<Cursor>& cursors, ChunkNumber chunk, Next next) {
         const Micros start = slicing_.start_of(window);
         const Micros end = slicing_.end_of(window);
-        Array<void*> parts;
+        Array<detail::StateRun> parts;
         while (true) {
             std::optional<std::string_view> least;
             for (Cursor& cursor : cursors) {
@@ -147,8 +147,7 @@ private:
             for (auto& [scan, cell, panes] : cursors) {
                 if (scan.is_done() || (scan.key().data() != least->data() && scan.key() != *least)) continue;
                 const std::uint64_t present = CellType::mask(scan.state()) & panes;
-                for (std::uint64_t left = present; left != 0; left &= left - 1)
-                    parts.push_back(cell->state(scan.state(), std::countr_zero(left)));
+                cell->add_runs(scan.state(), present, parts);
                 if (present != 0) results_.keep(scan.page());
                 scan.advance();
             }

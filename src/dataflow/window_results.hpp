@@ -12,12 +12,10 @@ public:
                   detail::Pages* pages);
 
     bool empty() const { return states_.empty(); }
-    bool is_full() const {
-        return states_.size() == batch_rows || parts_from_.size() >= 8 * batch_rows || pages_.size() >= 64;
-    }
+    bool is_full() const;
 
     /// Adds a group whose state is made of these parts, which lie in pages that have been passed to `keep`.
-    void add(std::string_view key, std::span<void* const> parts, Micros start, Micros end);
+    void add(std::string_view key, std::span<const detail::StateRun> parts, Micros start, Micros end);
     void keep(const std::shared_ptr<state::Scan::Page>& page);
 
     /// The results of the groups that were added since the last call, as what time set off in this chunk.
@@ -34,9 +32,9 @@ private:
     Array<Micros> starts_;
     Array<Micros> ends_;
     state::States merged_;
-    Array<void*> parts_into_;
-    Array<void*> parts_from_;
+    Array<detail::StateRun> to_merge_;
     std::vector<std::shared_ptr<state::Scan::Page>> pages_;
+    std::size_t page_bytes_ = 0;
 };
 
 }  // namespace keyline::dataflow

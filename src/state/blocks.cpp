@@ -44,7 +44,10 @@ runtime::Task<> Blocks::restore() {
 std::shared_ptr<HotTable> Blocks::table(Block block) {
     const auto after = tables_.lower_bound(block);
     if (after != tables_.end() && after->first == block) return after->second;
-    return tables_.emplace_hint(after, block, std::make_shared<HotTable>(kind_, block, may_be_stored(block)))->second;
+    return tables_
+        .emplace_hint(after, block,
+                      std::make_shared<HotTable>(kind_, block, may_be_stored(block), std::exchange(last_size_, 0)))
+        ->second;
 }
 
 runtime::Task<std::optional<Block>> Blocks::first_from(Block from) {
@@ -70,9 +73,24 @@ Scan Blocks::scan(Block block) {
     return {kind_, block, found == tables_.end() ? nullptr : found->second};
 }
 
+void Blocks::note_size(const HotTable& table) {
+    constexpr std::size_t most_bytes = 4 << 20;
+    const std::size_t bytes = table.size() * kind_.layout.stride;
+    last_size_ = bytes <= most_bytes && kind_.space.keeper().could_hold(64 * bytes) ? table.size() : 0;
+}
+
+std::map<Block, std::shared_ptr<HotTable>> Blocks::take_all() {
+    for (const auto& [block, table] : tables_) {
+        if (table->size() > last_size_) note_size(*table);
+    }
+    return std::exchange(tables_, {});
+}
+
 void Blocks::drop_before(Block block) {
     floor_ = std::max(floor_, block);
-    tables_.erase(tables_.begin(), tables_.lower_bound(block));
+    const auto end = tables_.lower_bound(block);
+    if (end != tables_.begin()) note_size(*std::prev(end)->second);
+    tables_.erase(tables_.begin(), end);
 }
 
 void Blocks::release_dropped() {

@@ -27,7 +27,7 @@ public:
     Scan scan(Block block);
 
     /// For blocks that do not spill: gives up all tables.
-    std::map<Block, std::shared_ptr<HotTable>> take_all() { return std::exchange(tables_, {}); }
+    std::map<Block, std::shared_ptr<HotTable>> take_all();
 
     void drop_before(Block block);
     /// Lets the store drop what `drop_before` has. The space must not be frozen.
@@ -39,7 +39,11 @@ private:
     /// The first block from this one on for which the store has an entry of any shard. It blocks.
     std::optional<Block> first_stored(Block from) const;
 
+    void note_size(const HotTable& table);
+
     TableKind kind_;
+    /// The next table starts as large as the last one ended, which saves growing it step by step.
+    std::size_t last_size_ = 0;
     std::map<Block, std::shared_ptr<HotTable>> tables_;
     // Blocks with no table have entries in the store only within this range.
     Block stored_from_ = std::numeric_limits<Block>::max();

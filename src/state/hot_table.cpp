@@ -176,18 +176,22 @@ void HotTable::measure(void* state) {
     if (kind_.layout.type->plain) return;
     std::uint32_t& measured = Segment::measured(state);
     kind_.space.account() -= measured;
-    measured = static_cast<std::uint32_t>(std::min<std::size_t>(kind_.layout.type->heap_bytes(state), UINT32_MAX));
+    // Evictions leave holes in the allocator's pages.
+    const std::size_t owned = kind_.layout.type->heap_bytes(state);
+    measured = static_cast<std::uint32_t>(std::min<std::size_t>(owned + owned / 4, UINT32_MAX));
     kind_.space.account() += measured;
 }
 
 std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned salt, bool has_packed) const {
-    // Doubling moves entries less often, and growing by less leaves fewer slots empty.
-    const std::size_t room =
-        entries + 2 +
-        (kind_.space.keeper().is_short_of_memory() && !has_packed ? entries * 3 / 10 : entries - entries / 8);
+    const std::size_t room = entries + entries * 3 / 10 + 2;
     std::size_t capacity = room * 4 / 3 + 2;
-    if (Segment::most_entries(capacity, kind_.layout.stride) < room) capacity *= 2;
-    return std::make_unique<Segment>(kind_.layout, capacity, salt, kind_.space.account());
+    while (Segment::most_entries(capacity, kind_.layout.stride) < room) capacity += capacity / 4 + 1;
+    std::size_t bytes = (capacity + 1) * kind_.layout.bytes_per_slot();
+    // Growing by more moves entries less often, and growing by less leaves fewer slots empty.
+    if (!kind_.space.keeper().is_short_of_memory() || has_packed) {
+        bytes = bytes > Buffer::largest_recycled ? bytes + bytes / 4 : ZeroedMemory::recycled_size(bytes);
+    }
+    return std::make_unique<Segment>(kind_.layout, bytes, salt, kind_.space.account());
 }
 
 void HotTable::make_room(Segment& segment) {

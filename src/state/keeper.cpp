@@ -15,7 +15,7 @@ constexpr std::size_t most_readers = 16;
 }  // namespace
 
 Keeper::Keeper(runtime::Shard& shard, Storage& storage, std::size_t budget_bytes)
-    : shard_(shard), storage_(storage), limit_(budget_bytes), write_bytes_(std::min(limit_ / 10, most_write_bytes)) {}
+    : shard_(shard), storage_(storage), limit_(budget_bytes), write_bytes_(std::min(limit_ / 14, most_write_bytes)) {}
 
 Task<> Keeper::run() {
     const auto has_work = [this] {

@@ -31,6 +31,8 @@ public:
         to_flush_.clear();
     }
 
+    /// How much a scan should read at once.
+    std::size_t page_bytes() const { return std::clamp<std::size_t>(limit_ / 64, 1 << 10, 256 << 10); }
     bool could_hold(std::size_t more_bytes) const { return bytes() + more_bytes <= limit_; }
 
 private:
@@ -42,7 +44,7 @@ private:
     std::size_t reachable_limit() const { return std::max(limit_, unevictable_ + 3 * write_bytes_); }
     bool should_evict() const { return table_bytes_ + 2 * write_bytes_ > reachable_limit(); }
     /// The size at which a table's segments are split.
-    std::size_t segment_bytes() const { return write_bytes_ * 2 / 3; }
+    std::size_t segment_bytes() const { return std::min<std::size_t>(write_bytes_ * 2 / 3, 48 << 20); }
 
     Writes& outgoing() { return outgoing_; }
     bool is_writing() const { return writing_bytes_ != 0 || !outgoing_.empty(); }

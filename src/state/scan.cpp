@@ -8,8 +8,8 @@ namespace {
 
 using runtime::Task;
 
-constexpr std::size_t page_bytes = 128 << 10;
 constexpr std::size_t sorting_bytes_per_entry = 36;
+constexpr std::size_t entries_ahead = 16;
 constexpr unsigned index_bits = 40;
 constexpr std::uint64_t index_mask = (std::uint64_t{1} << index_bits) - 1;
 
@@ -64,7 +64,10 @@ void Scan::page_from_memory() {
     page_ = std::make_shared<Page>();
     page_->pin = pin_;
     Segment::KeySpace space;
-    for (const std::size_t end = std::min(places.size(), next_ + batch_rows); next_ < end; ++next_) {
+    for (const std::size_t end = std::min(places.size(), next_ + batch_rows);
+         next_ < end && page_->keys.joined().size() < kind_.space.keeper().page_bytes(); ++next_) {
+        const std::uint64_t ahead = places[std::min(next_ + entries_ahead, places.size() - 1)];
+        __builtin_prefetch(table_->segments_[ahead >> index_bits]->view().slot(ahead & index_mask));
         const Segment& segment = *table_->segments_[places[next_] >> index_bits];
         page_->keys.push_back(segment.key(places[next_] & index_mask, space));
         page_->states.push_back(segment.state(places[next_] & index_mask));
@@ -82,7 +85,8 @@ Task<> Scan::page_from_store() {
         const std::string_view key = store_key.substr(block_prefix_bytes);
         const unsigned group = group_of_bytes(key, kind_.layout.word_keys);
         if (owner_of(group, keeper.storage().shard_count()) != keeper.shard().index()) return true;
-        last_page_ = values.size() < batch_rows && values.joined().size() + page_->keys.joined().size() < page_bytes;
+        last_page_ =
+            values.size() < batch_rows && values.joined().size() + page_->keys.joined().size() < keeper.page_bytes();
         if (!last_page_) {
             from_ = store_key;
             return false;
@@ -97,6 +101,7 @@ Task<> Scan::page_from_store() {
     co_await keeper.shard().offload(read);
 
     keeper.storage().entries_read += values.size();
+    page_->stored_bytes = values.joined().size();
     States& decoded = page_->decoded.emplace(*kind_.layout.type, values.size());
     for (std::size_t row = 0; row < values.size(); ++row) {
         page_->states.push_back(decoded.add_initial());

@@ -15,6 +15,7 @@ public:
         Array<void*> states;
         HotTable::Pin pin;
         std::optional<States> decoded;
+        std::size_t stored_bytes = 0;  // Of those that were decoded.
     };
 
     /// `table` is null if none of the block is in memory. Nothing may change it until the scan and its pages are gone.

@@ -30,16 +30,16 @@ SlotLayout::SlotLayout(std::shared_ptr<const StateType> state_type, bool word_ke
     stride = round_up(state_offset + type->size, alignment);
 }
 
-Segment::Segment(const SlotLayout& layout, std::size_t capacity, unsigned salt, std::size_t& account)
+Segment::Segment(const SlotLayout& layout, std::size_t bytes, unsigned salt, std::size_t& account)
     : layout_(layout),
       account_(account),
-      capacity_(capacity),
       salt_(salt),
-      memory_(end() * (layout.stride + sizeof(std::uint64_t) + 1)),
+      memory_(bytes),
+      capacity_(memory_.size() / layout.bytes_per_slot() - 1),
       fingerprints_(reinterpret_cast<std::uint64_t*>(memory_.data() + end() * layout.stride)),
-      view_{memory_.data(), capacity, layout.stride, multiplier_for(salt),
+      view_{memory_.data(), capacity_, layout.stride, multiplier_for(salt),
             reinterpret_cast<std::uint8_t*>(fingerprints_ + end())} {
-    account_ += bytes();
+    account_ += memory_.size();
 }
 
 Segment::~Segment() {
@@ -66,8 +66,8 @@ std::size_t Segment::weight() const {
 
 std::size_t Segment::most_entries(std::size_t capacity, std::size_t stride) {
     // While a table fits in the cache, collisions cost more than empty slots do.
-    const bool small = capacity > 16 && capacity * stride <= (128 << 10);
-    return small ? capacity * 3 / 8 : capacity * 3 / 4;
+    const std::size_t full = capacity * 3 / 4;
+    return capacity * stride <= (128 << 10) ? std::max(full / 2, std::min<std::size_t>(full, 12)) : full;
 }
 
 std::string_view Segment::key(std::size_t index, KeySpace& space) const {

@@ -13,6 +13,9 @@ namespace keyline::state {
 struct SlotLayout {
     SlotLayout(std::shared_ptr<const StateType> type, bool word_keys);
 
+    /// With its fingerprint and its flags.
+    std::size_t bytes_per_slot() const { return stride + sizeof(std::uint64_t) + 1; }
+
     std::shared_ptr<const StateType> type;
     bool word_keys;
     std::size_t state_offset;
@@ -39,7 +42,7 @@ class Segment {
 public:
     using KeySpace = std::array<char, ByteKey::slot_bytes>;
 
-    Segment(const SlotLayout& layout, std::size_t capacity, unsigned salt, std::size_t& account);
+    Segment(const SlotLayout& layout, std::size_t bytes, unsigned salt, std::size_t& account);
     Segment(const Segment&) = delete;
     Segment& operator=(const Segment&) = delete;
     ~Segment();
@@ -126,9 +129,9 @@ private:
 
     const SlotLayout& layout_;
     std::size_t& account_;
-    std::size_t capacity_;
     unsigned salt_;
     ZeroedMemory memory_;
+    std::size_t capacity_;
     std::uint64_t* fingerprints_;
     View view_;
     std::size_t size_ = 0;

@@ -1,7 +1,12 @@
 #include "state/zeroed_memory.hpp"
 
-#include <sys/mman.h>
+#include <keyline/detail/buffer.hpp>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <new>
@@ -9,9 +14,10 @@
 namespace keyline::state {
 namespace {
 
-constexpr std::size_t least_mapped = 64 << 10;
+constexpr std::size_t least_mapped = 32 << 10;
 constexpr std::size_t huge_page = 2 << 20;
-constexpr std::align_val_t line{64};
+
+bool is_recycled(std::size_t bytes) { return bytes <= detail::Buffer::largest_recycled && std::has_single_bit(bytes); }
 
 char* map(std::size_t bytes) {
     const bool huge = bytes >= huge_page;
@@ -31,21 +37,17 @@ char* map(std::size_t bytes) {
 
 }  // namespace
 
-ZeroedMemory::ZeroedMemory(std::size_t bytes) : size_(bytes) {
-    if (bytes >= least_mapped) {
-        size_ = bytes < huge_page ? bytes : (bytes + least_mapped - 1) / least_mapped * least_mapped;
-        data_ = map(size_);
-    } else {
-        data_ = static_cast<char*>(std::memset(::operator new(bytes, line), 0, bytes));
-    }
+std::size_t ZeroedMemory::recycled_size(std::size_t bytes) {
+    return bytes <= detail::Buffer::largest_recycled ? std::bit_ceil(bytes) : bytes;
 }
 
-ZeroedMemory::~ZeroedMemory() {
-    if (size_ >= least_mapped) {
-        munmap(data_, size_);
-    } else {
-        ::operator delete(data_, line);
-    }
+ZeroedMemory::ZeroedMemory(std::size_t bytes) {
+    const auto page = static_cast<std::size_t>(getpagesize());
+    size_ = bytes < least_mapped ? std::bit_ceil(bytes) : (bytes + page - 1) / page * page;
+    data_ =
+        is_recycled(size_) ? static_cast<char*>(std::memset(detail::Buffer::allocate(size_), 0, size_)) : map(size_);
 }
+
+ZeroedMemory::~ZeroedMemory() { is_recycled(size_) ? detail::Buffer::free(data_, size_) : void(munmap(data_, size_)); }
 
 }  // namespace keyline::state

@@ -8,6 +8,9 @@ namespace keyline::state {
 /// holds whatever the allocator does, and it lies on huge pages where it can.
 class ZeroedMemory {
 public:
+    /// The size to ask for in order to get a recycled buffer, if there is one that large.
+    static std::size_t recycled_size(std::size_t bytes);
+
     explicit ZeroedMemory(std::size_t bytes);
     ZeroedMemory(const ZeroedMemory&) = delete;
     ZeroedMemory& operator=(const ZeroedMemory&) = delete;

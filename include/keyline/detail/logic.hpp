@@ -66,6 +66,16 @@ public:
     virtual void expire(const Groups& /*groups*/, Produced& /*out*/) {}
 };
 
+/// States that lie one after another, and are all to be merged into one.
+struct StateRun {
+    const void* at(std::size_t index) const { return static_cast<const char*>(first) + index * stride; }
+
+    void* into;
+    const void* first;
+    std::size_t stride;
+    std::size_t count;
+};
+
 /// What a window computes.
 class Aggregator {
 public:
@@ -78,6 +88,8 @@ public:
     virtual void add(const Records& in, Rows rows, void* const* states, Failures& failures) = 0;
     /// Adds `from[i]` to `into[i]`, and leaves `from[i]` as it is. Called only if the window says that it merges.
     virtual void merge(std::span<void* const> into, const void* const* from) = 0;
+    /// The same for the slices of windows. Unless it is overridden, it calls `merge`.
+    virtual void merge_runs(std::span<const StateRun> runs);
     /// Sets the values and keys of `out`, whose input rows are the groups. It leaves the states as they are.
     virtual void results(const Groups& groups, Produced& out) = 0;
 };

@@ -36,14 +36,19 @@ public:
 
     void merge([[maybe_unused]] std::span<void* const> into, [[maybe_unused]] const void* const* from) override {
         if constexpr (Folding::can_merge) {
-            for (std::size_t i = 0; i < into.size();) {
-                // The slices of a window come one after another, and a flat sum of them can stay in a register.
-                State* const target = static_cast<State*>(into[i]);
-                std::conditional_t<Flat<State>, State, State&> merged = *target;
-                for (; i < into.size() && into[i] == target; ++i) {
-                    folding_.merge(merged, *static_cast<const State*>(from[i]));
-                }
-                if constexpr (Flat<State>) new (target) State(merged);
+            for (std::size_t i = 0; i < into.size(); ++i)
+                folding_.merge(*static_cast<State*>(into[i]), *static_cast<const State*>(from[i]));
+        }
+    }
+
+    void merge_runs([[maybe_unused]] std::span<const StateRun> runs) override {
+        if constexpr (Folding::can_merge) {
+            for (const StateRun& run : runs) {
+                // A flat state can stay in a register.
+                std::conditional_t<Flat<State>, State, State&> merged = *static_cast<State*>(run.into);
+                for (const State& state : std::span(static_cast<const State*>(run.first), run.count))
+                    folding_.merge(merged, state);
+                if constexpr (Flat<State>) new (run.into) State(merged);
             }
         }
     }
