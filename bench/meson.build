@@ -1,7 +1,8 @@
 executable('workloads', 'workloads/main.cpp', dependencies: layers['io'])
+executable('beyond_memory', 'workloads/beyond_memory.cpp', dependencies: layers['io'])
 
 executable(
   'parts_bench',
-  files('parts/format_bench.cpp'),
+  files('parts/exchange_bench.cpp', 'parts/format_bench.cpp', 'parts/state_bench.cpp'),
   dependencies: [layers['io'], dependency('benchmark'), cpp.find_library('benchmark_main')],
 )

@@ -14,11 +14,13 @@ namespace {
 constexpr std::align_val_t line_alignment{Buffer::alignment};
 /// An allocator keeps much of what is freed, for each thread, and no budget could count on getting that back.
 constexpr std::size_t least_mapped = 32 << 10;
+constexpr std::size_t least_huge = 4 << 20;
 
 void* make_block(std::size_t bytes) {
     if (bytes < least_mapped) return ::operator new(bytes, line_alignment);
     void* const block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED) throw std::bad_alloc();
+    if (bytes >= least_huge) madvise(block, bytes, MADV_HUGEPAGE);
     return block;
 }
 

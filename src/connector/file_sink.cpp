@@ -14,6 +14,8 @@ using runtime::Access;
 using runtime::FileStatus;
 using runtime::Task;
 
+constexpr std::uint64_t sync_ahead_bytes = 2 << 20;
+
 class FileSink final : public dataflow::Sink {
 public:
     FileSink(const FileSinkSpec& spec, const dataflow::SinkSetup& setup)
@@ -127,6 +129,9 @@ private:
         if (bytes.empty()) co_return;
         co_await file_->write(shard, bytes,
                               is_stream_ ? runtime::Transfer::stream : static_cast<std::int64_t>(length_));
+        const bool starts_sync =
+            is_durable_ && !is_stream_ && length_ / sync_ahead_bytes != (length_ + bytes.size()) / sync_ahead_bytes;
+        if (starts_sync) file_->start_sync();
         length_ += bytes.size();
         is_unsynced_ = true;
     }

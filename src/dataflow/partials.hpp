@@ -12,7 +12,12 @@ public:
     explicit KeyColumn(Keys keys) : keys_(std::move(keys)) {}
 
     ColumnPtr copy(Rows rows) const override { return std::make_unique<KeyColumn>(detail::gather(keys_, rows)); }
-    void append(std::span<Column* const> /*others*/) override { KEYLINE_CHECK(false); }
+    void append(std::span<Column* const> others) override {
+        for (const Column* other : others) {
+            const Keys& more = static_cast<const KeyColumn*>(other)->keys_;
+            keys_.are_words() ? keys_.own_words().append(more.words()) : detail::append(keys_.bytes(), more.bytes());
+        }
+    }
     Keys canonical() const override { return keys_; }
 
 private:

@@ -35,6 +35,7 @@ public:
     void write_now(std::string_view bytes, std::uint64_t offset) const;
     void truncate(std::uint64_t size) const;
     void sync() const;
+    void start_sync() const { files_.start_sync(descriptor_); }
 
 private:
     Transfer transfer(Transfer::Kind kind, std::string_view bytes, std::int64_t offset, std::size_t done) const;

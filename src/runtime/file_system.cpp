@@ -66,6 +66,8 @@ public:
 
     std::int64_t sync(int descriptor) override { return or_errno(fdatasync(descriptor)); }
 
+    void start_sync(int descriptor) noexcept override { sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
     FileStatus status(int descriptor) override {
         struct stat found{};
         if (fstat(descriptor, &found) != 0) throw_system_error("inspect an open file");

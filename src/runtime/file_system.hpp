@@ -40,6 +40,8 @@ public:
     virtual std::int64_t transfer(const Transfer& transfer) = 0;
     virtual std::int64_t truncate(int descriptor, std::uint64_t size) = 0;
     virtual std::int64_t sync(int descriptor) = 0;
+    /// Starts to write the file's changes out, so that a later sync has less to wait for. It promises nothing.
+    virtual void start_sync(int /*descriptor*/) noexcept {}
 
     virtual FileStatus status(int descriptor) = 0;
     /// False if another descriptor holds the lock. Closing gives it up.

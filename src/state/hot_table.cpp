@@ -71,7 +71,7 @@ template <class Key>
 HotTable::Place HotTable::find_or_insert(const Key& key) {
     Place place = find(key);
     if (place.segment->is_taken(place.index)) return place;
-    if (place.segment->is_full() || place.segment->is_clustered()) [[unlikely]] {
+    if (place.segment->needs_room()) [[unlikely]] {
         make_room(*place.segment);
         return find_or_insert(key);
     }
@@ -102,7 +102,6 @@ template <class Key, bool Tracked, bool Large>
 bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restrict states) {
     const std::size_t end = keys.size();
     const std::size_t state_offset = kind_.layout.state_offset;
-    const std::uint64_t rebuilds = rebuilds_;
     const Segment::View only = segments_.front()->view();
     const bool segmented = Large && segments_.size() > 1;
     const std::uint64_t* const words = keys.words().data();
@@ -131,8 +130,12 @@ bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restric
         if (!key.is_in(view.slot(index))) [[unlikely]] {
             index = view.find(key, index);
             if (read_as<std::uint64_t>(view.slot(index)) == 0) {
-                find_or_insert(key);
-                if (rebuilds_ != rebuilds) return false;
+                Segment& segment = *segments_[segmented ? segment_number(key.group()) : 0];
+                if (segment.needs_room()) {
+                    make_room(segment);
+                    return false;
+                }
+                segment.insert(index, key);
             }
         }
         states[row] = view.slot(index) + state_offset;
@@ -149,13 +152,14 @@ bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restric
 
 template <class Key>
 void HotTable::resolve_as(const Keys& keys, std::size_t begin, void** states) {
+    const bool marks = tracked_ && !is_all_dirty_;
     for (bool done = false; !done;) {
         if (segments_.size() > 1 || segments_.front()->bytes() > cached_bytes) {
-            done = tracked_ ? try_resolve<Key, true, true>(keys, begin, states)
-                            : try_resolve<Key, false, true>(keys, begin, states);
+            done = marks ? try_resolve<Key, true, true>(keys, begin, states)
+                         : try_resolve<Key, false, true>(keys, begin, states);
         } else {
-            done = tracked_ ? try_resolve<Key, true, false>(keys, begin, states)
-                            : try_resolve<Key, false, false>(keys, begin, states);
+            done = marks ? try_resolve<Key, true, false>(keys, begin, states)
+                         : try_resolve<Key, false, false>(keys, begin, states);
         }
     }
 }
@@ -214,14 +218,12 @@ bool HotTable::is_in_store(std::uint8_t flags) const {
 
 void HotTable::rebuild(std::size_t number, unsigned salt, const std::function<bool(std::uint8_t)>& keep) {
     Segment& old = *segments_[number];
-    std::size_t kept = old.size();
-    for (std::size_t index = 0; tracked_ && index < old.end(); ++index) {
-        if (old.is_taken(index) && !keep(old.flags(index))) --kept;
-    }
-    std::unique_ptr<Segment> fresh = make_segment(kept, salt, old.packed != nullptr);
-    for (std::size_t index = 0; index < old.end(); ++index) {
-        if (old.is_taken(index) && (kept == old.size() || keep(old.flags(index)))) fresh->adopt(old, index, tracked_);
-    }
+    Array<std::uint32_t> kept = old.taken_slots();
+    if (tracked_)
+        kept.resize(std::ranges::remove_if(kept, [&](std::uint32_t index) { return !keep(old.flags(index)); }).begin() -
+                    kept.begin());
+    std::unique_ptr<Segment> fresh = make_segment(kept.size(), salt, old.packed != nullptr);
+    fresh->adopt(old, kept, tracked_);
     fresh->packed = std::move(old.packed);
     segments_[number] = std::move(fresh);
     ++rebuilds_;
@@ -234,14 +236,13 @@ void HotTable::split() {
     segments_per_group_ = old.size() == 1 ? (2 << 20) / groups_ : 2 * segments_per_group_;
     for (std::size_t number = 0; number < old.size(); ++number) {
         const std::unique_ptr<Segment> whole = std::move(old[number]);
-        Array<std::uint8_t> halves(whole->end());
-        std::array<std::size_t, 2> sizes{};
-        for (std::size_t index = 0; index < whole->end(); ++index) {
-            if (whole->is_taken(index)) ++sizes[halves[index] = segment_number(whole->group(index)) % 2];
-        }
-        for (const int half : {0, 1}) segments_[2 * number + half] = make_segment(sizes[half], whole->salt());
-        for (std::size_t index = 0; index < whole->end(); ++index) {
-            if (whole->is_taken(index)) segments_[2 * number + halves[index]]->adopt(*whole, index, tracked_);
+        std::array<Array<std::uint32_t>, 2> halves;
+        for (Array<std::uint32_t>& half : halves) half.reserve(whole->size());
+        for (const std::uint32_t index : whole->taken_slots())
+            halves[segment_number(whole->group(index)) % 2].push_back(index);
+        for (const int half : {0, 1}) {
+            segments_[2 * number + half] = make_segment(halves[half].size(), whole->salt());
+            segments_[2 * number + half]->adopt(*whole, halves[half], tracked_);
         }
         if (whole->packed) split_packed(*whole->packed, 2 * number);
     }

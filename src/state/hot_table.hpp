@@ -148,6 +148,11 @@ private:
     bool backed_;
     /// Until the store is involved every entry is dirty, and flags are neither read nor written.
     bool tracked_ = false;
+    /// Most entries changed before the last checkpoint, so until the next all are taken to be dirty again, and a change
+    /// sets no flag. Their fingerprints still keep unchanged ones from being written.
+    bool is_all_dirty_ = false;
+    bool has_erased_ = false;
+    std::size_t changes_ = 0;  // Written since the last barrier.
     bool loading_ = false;
     unsigned pins_ = 0;
     unsigned first_group_ = 0;

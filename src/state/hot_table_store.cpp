@@ -134,7 +134,9 @@ void HotTable::restore(Place place, std::string_view encoded) {
 }
 
 void HotTable::erase(const Keys& keys) {
+    if (keys.size() == 0) return;
     track();
+    has_erased_ = true;
     for (std::size_t row = 0; row < keys.size(); ++row) {
         Place place = find(keys, row);
         if (!place.segment->is_taken(place.index)) {
@@ -159,7 +161,7 @@ void HotTable::erase(const Keys& keys) {
 }
 
 void HotTable::track() {
-    if (std::exchange(tracked_, true)) return;
+    if (std::exchange(tracked_, true) && !std::exchange(is_all_dirty_, false)) return;
     for (const auto& segment : segments_) {
         for (std::size_t index = 0; index < segment->end(); ++index) {
             segment->flags(index) = segment->is_taken(index) ? dirty : 0;
@@ -202,10 +204,12 @@ void HotTable::end_outgoing(std::string_view key, Kind kind) {
     out.keys.end_row();
     out.values.end_row();
     out.kinds.push_back(kind);
+    ++changes_;
 }
 
 bool HotTable::mark_pending() {
     track();
+    changes_ = 0;
     std::uint8_t all_flags = 0;
     for (const auto& segment : segments_) {
         std::uint8_t* const flags = segment->view().flags;
@@ -223,7 +227,10 @@ bool HotTable::sweep_some() {
     const auto unswept = std::ranges::find_if(segments_, [](const auto& one) {
         return one->swept_to < one->end() || (one->packed && one->packed->swept_to);
     });
-    if (unswept == segments_.end()) return false;
+    if (unswept == segments_.end()) {
+        is_all_dirty_ = !backed_ && !has_erased_ && 2 * changes_ > size();
+        return false;
+    }
     Segment& segment = **unswept;
     if (segment.swept_to == segment.end())
         segment.packed->swept_to = write_packed(*segment.packed, *segment.packed->swept_to, true);

@@ -85,6 +85,8 @@ std::string_view Segment::key(std::size_t index, KeySpace& space) const {
 }
 
 unsigned Segment::group(std::size_t index) const {
+    if (layout_.word_keys && index != capacity_)
+        return group_of(read_as<std::uint64_t>(view_.slot(index)) ^ WordKey::odd_one);
     KeySpace space;
     return group_of_bytes(key(index, space), layout_.word_keys);
 }
@@ -105,7 +107,7 @@ void Segment::insert(std::size_t index, const ByteKey& key) {
     occupy(index, view_.home(key.hash()));
 }
 
-void Segment::adopt(Segment& from, std::size_t from_index, bool with_flags) {
+[[gnu::always_inline]] inline void Segment::adopt_one(Segment& from, std::size_t from_index, bool with_flags) {
     char* const source = from.view_.slot(from_index);
     const auto tag = read_as<std::uint64_t>(source);
     const std::size_t home =
@@ -133,6 +135,22 @@ void Segment::adopt(Segment& from, std::size_t from_index, bool with_flags) {
         fingerprint(index) = from.fingerprint(from_index);
     }
     occupy(index, home);
+}
+
+void Segment::adopt(Segment& from, Rows slots, bool with_flags) {
+    for (const std::uint32_t index : slots) adopt_one(from, index, with_flags);
+}
+
+Array<std::uint32_t> Segment::taken_slots() const {
+    KEYLINE_CHECK(end() <= UINT32_MAX);
+    Array<std::uint32_t> slots(size_ + 1);
+    std::uint32_t* next = slots.data();
+    for (std::uint32_t index = 0, last = end(); index < last; ++index) {  // Which are taken cannot be predicted.
+        *next = index;
+        next += is_taken(index) ? 1 : 0;
+    }
+    slots.resize(size_);
+    return slots;
 }
 
 void Segment::occupy(std::size_t index, std::size_t home) {

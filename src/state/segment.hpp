@@ -55,7 +55,7 @@ public:
     /// What its states were last seen to own. It visits them all.
     std::size_t heap_bytes() const;
     unsigned salt() const { return salt_; }
-    bool is_full() const { return size_ >= most_entries(capacity_, layout_.stride); }
+    bool needs_room() const { return size_ >= most_entries_ || is_clustered(); }
     /// The keys have a pattern that this salt does not scatter.
     bool is_clustered() const { return displacement_ > 6 * size_ + 256; }
     static std::size_t most_entries(std::size_t capacity, std::size_t stride);
@@ -104,8 +104,9 @@ public:
     /// Gives an empty slot the key and an initial state.
     void insert(std::size_t index, const WordKey& key);
     void insert(std::size_t index, const ByteKey& key);
-    /// Takes over an entry. The segment that it comes from may then only lose other entries, and be destroyed.
-    void adopt(Segment& from, std::size_t index, bool with_flags);
+    /// Takes over entries. The segment that they come from may then only lose other entries, and be destroyed.
+    void adopt(Segment& from, Rows slots, bool with_flags);
+    Array<std::uint32_t> taken_slots() const;
 
     /// The heap size that a state, which is not plain, was last seen to have.
     static std::uint32_t& measured(void* state) { return static_cast<std::uint32_t*>(state)[-1]; }
@@ -124,6 +125,7 @@ public:
     std::size_t swept_to = 0;  // No slot before this one is pending.
 
 private:
+    void adopt_one(Segment& from, std::size_t from_index, bool with_flags);
     void occupy(std::size_t index, std::size_t home);
     void keep_long_key(char* slot, std::string_view bytes);
 
@@ -134,6 +136,7 @@ private:
     std::size_t capacity_;
     std::uint64_t* fingerprints_;
     View view_;
+    std::size_t most_entries_ = most_entries(capacity_, layout_.stride);
     std::size_t size_ = 0;
     std::size_t displacement_ = 0;
     Arena long_keys_;
