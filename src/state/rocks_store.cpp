@@ -60,15 +60,20 @@ public:
 
     void get(std::span<const std::string_view> keys,
              const std::function<void(std::size_t, std::string_view)>& found) override {
-        std::vector<rocksdb::Slice> slices(keys.size());
-        std::ranges::transform(keys, slices.begin(), slice);
-        std::vector<rocksdb::PinnableSlice> values(keys.size());
-        std::vector<rocksdb::Status> outcomes(keys.size());
-        db_->MultiGet({}, db_->DefaultColumnFamily(), keys.size(), slices.data(), values.data(), outcomes.data(), true);
-        for (std::size_t i = 0; i < keys.size(); ++i) {
-            if (outcomes[i].IsNotFound()) continue;
-            check(outcomes[i], "read");
-            found(i, view(values[i]));
+        // Each value keeps its block in the cache, over its limit if need be, so few are asked for at once.
+        constexpr std::size_t at_once = 64;
+        for (std::size_t begin = 0; begin < keys.size(); begin += at_once) {
+            const std::size_t count = std::min(at_once, keys.size() - begin);
+            std::vector<rocksdb::Slice> slices(count);
+            std::ranges::transform(keys.subspan(begin, count), slices.begin(), slice);
+            std::vector<rocksdb::PinnableSlice> values(count);
+            std::vector<rocksdb::Status> outcomes(count);
+            db_->MultiGet({}, db_->DefaultColumnFamily(), count, slices.data(), values.data(), outcomes.data(), true);
+            for (std::size_t i = 0; i < count; ++i) {
+                if (outcomes[i].IsNotFound()) continue;
+                check(outcomes[i], "read");
+                found(begin + i, view(values[i]));
+            }
         }
     }
 
