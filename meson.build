@@ -41,7 +41,10 @@ import('pkgconfig').generate(
   keyline,
   description: 'A low-latency engine for keyed streams',
   libraries: libraries,
-  subdirs: '.',
+  # In the uninstalled file, the headers are in the checkout. In the installed one, this is `includedir` again.
+  extra_cflags: '-I${headers}',
+  variables: {'headers': '${includedir}'},
+  uninstalled_variables: {'headers': '${srcdir}/include'},
 )
 
 subdir('tools')

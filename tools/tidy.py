@@ -27,14 +27,18 @@ def fingerprint(build: Path, command: str, source: str, checks: bytes) -> str:
     flags = words[: words.index("-MD")]
     rule = subprocess.run([*flags, "-M", source], cwd=build, capture_output=True, text=True, check=False).stdout
     inputs = [source, *rule.replace("\\\n", "").split()[1:]]
-    return hashlib.sha256(b"".join([checks, " ".join(flags).encode(), *(digest_of(build / name) for name in inputs)])).hexdigest()
+    return hashlib.sha256(
+        b"".join([checks, " ".join(flags).encode(), *(digest_of(build / name) for name in inputs)])
+    ).hexdigest()
 
 
 def check(build: Path, entry: dict[str, str], checks: bytes) -> bool:
     stamp = PASSED / fingerprint(build, entry["command"], entry["file"], checks)
     if stamp.exists():
         return True
-    tidy = subprocess.run([TIDY, "--quiet", "-p", ".", entry["file"]], cwd=build, capture_output=True, text=True, check=False)
+    tidy = subprocess.run(
+        [TIDY, "--quiet", "-p", ".", entry["file"]], cwd=build, capture_output=True, text=True, check=False
+    )
     if tidy.returncode == 0:
         stamp.touch()
     else:

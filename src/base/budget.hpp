@@ -8,13 +8,14 @@ namespace keyline {
 /// How one memory budget is shared out.
 struct Budget {
     Budget(std::size_t bytes, unsigned shards)
-        : tables(std::max(std::max(bytes / 100 * 82 / shards, shard_overhead) - shard_overhead, bytes / 5 / shards)),
+        : tables(std::max(std::max(bytes / 100 * 77 / shards, shard_overhead) - shard_overhead, bytes / 5 / shards)),
           combiners(std::min<std::size_t>(bytes / 100 * 4 / shards, 8 << 20)),
           recycled(std::min<std::size_t>(bytes / 100 * 4 / shards, 16 << 20)),
           store(bytes / 100 * 14),
           writers(std::clamp<std::size_t>(bytes >> 25, 2, 32)),
           in_flight(std::min<std::size_t>(bytes / 100 * 3, (2 << 20) * std::size_t{shards})),
-          chunk(std::clamp<std::size_t>(in_flight / shards / 4, 4 << 10, 256 << 10)) {}
+          decoded(bytes / 100 * 12),
+          chunk(std::clamp<std::size_t>(in_flight / shards / (bytes < (256 << 20) ? 16 : 4), 4 << 10, 256 << 10)) {}
 
     /// What a thread's allocator holds beyond what is in use.
     static constexpr std::size_t shard_overhead = 2560 << 10;
@@ -27,7 +28,8 @@ struct Budget {
     // For the whole job.
     std::size_t store;      // Block cache, indexes, filters and compactions.
     std::size_t writers;    // Threads that write to the store.
-    std::size_t in_flight;  // Input that is not yet through the job. Decoded and encoded, it takes a few times this.
+    std::size_t in_flight;  // Input that is not yet through the job,
+    std::size_t decoded;    // and what the first stage has made of it.
     std::size_t chunk;      // The most that a source should put in one chunk.
 };
 

@@ -69,6 +69,7 @@ private:
 };
 
 constinit thread_local Pool own_pool;
+constinit thread_local std::uint64_t allocated = 0;
 
 // Mapped blocks that one thread makes and another frees find their way back through here.
 constinit std::mutex shared_mutex;
@@ -76,7 +77,10 @@ constinit Pool shared_pool;
 
 }  // namespace
 
+std::uint64_t Buffer::allocated_here() { return allocated; }
+
 void* Buffer::allocate(std::size_t bytes) {
+    allocated += bytes;
     bytes = rounded(bytes);
     if (bytes > largest_recycled) return make_block(bytes);
     void* block = own_pool.take(bytes);

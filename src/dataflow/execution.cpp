@@ -21,7 +21,7 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
       started_(around_.platform.steady_clock()),
       layout_(lay_out(*graph_, options.shards)),
       ledger_(options.on_error),
-      feed_(shards_, budget().in_flight),
+      feed_(shards_, budget()),
       shared_(graph_->nodes.size()),
       crews_(options.shards) {
     if (graph_->nodes.empty()) throw Error("the job has no source");

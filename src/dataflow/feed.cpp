@@ -21,8 +21,9 @@ void Feed::changed() {
     shards_.notify_all();
 }
 
-std::optional<Feed::Ticket> Feed::deal() {
+std::optional<Feed::Ticket> Feed::deal(std::size_t growth) {
     const std::lock_guard lock(mutex_);
+    if (growth != 0) growth_ = growth;
     if (is_closed_) return std::nullopt;
     if (requested_) return issue_requested();
     if (is_full()) {
@@ -56,7 +57,8 @@ bool Feed::is_full() {
         bytes_ -= in_flight_.front().bytes;
         in_flight_.pop_front();
     }
-    return bytes_ >= most_bytes_ || in_flight_.size() >= most_in_flight - 2;
+    return bytes_ >= budget_.in_flight || bytes_ * growth_ >= budget_.decoded ||
+           in_flight_.size() >= most_in_flight - 2;
 }
 
 Feed::Ticket Feed::issue(std::size_t source, std::shared_ptr<Chunk> chunk) {

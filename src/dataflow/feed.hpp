@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/budget.hpp"
 #include "dataflow/snapshot.hpp"
 #include "dataflow/source.hpp"
 
@@ -25,7 +26,7 @@ public:
         std::vector<std::optional<Marker>> markers;
     };
 
-    Feed(const runtime::Shards& shards, std::size_t bytes_in_flight) : shards_(shards), most_bytes_(bytes_in_flight) {}
+    Feed(const runtime::Shards& shards, const Budget& budget) : shards_(shards), budget_(budget) {}
 
     /// Before the shards start.
     void add(Part& part, const std::function<std::unique_ptr<Source>(const std::optional<std::string>& saved)>& make);
@@ -42,7 +43,8 @@ public:
     /// Changes whenever `deal` may have something again.
     std::uint64_t version() const { return version_.load(std::memory_order_acquire); }
     void changed();
-    std::optional<Ticket> deal();
+    /// `growth` is how many times its size the shard's last chunk took in buffers on its way through the first stage.
+    std::optional<Ticket> deal(std::size_t growth);
 
     void wind_down();
     bool is_drained() const;
@@ -78,7 +80,7 @@ private:
     bool is_full();
 
     const runtime::Shards& shards_;
-    const std::size_t most_bytes_;
+    const Budget& budget_;
     std::vector<Input> inputs_;
     std::atomic<std::size_t> live_ = 0;
     std::atomic<bool> had_ended_ = false;
@@ -87,6 +89,7 @@ private:
     std::deque<InFlight> in_flight_;
     ChunkNumber first_in_flight_ = 0;
     std::size_t bytes_ = 0;
+    std::size_t growth_ = 0;
     std::size_t next_source_ = 0;
     std::optional<Marker> requested_;
     bool is_closed_ = false;

@@ -41,14 +41,17 @@ Task<> run_stage(runtime::Shard& shard, Inbox& inbox, Next chain) {
 
 Task<> run_sources(runtime::Shard& shard, Feed& feed, std::vector<Next> chains, Ledger& ledger, Counts& counts) {
     std::optional<std::uint64_t> empty_at;
+    std::size_t growth = 0;
     const auto may_deal = [&] { return empty_at != feed.version(); };
     while (true) {
         co_await shard.yield_until(may_deal);
         const std::uint64_t version = feed.version();
-        const std::optional<Feed::Ticket> ticket = feed.deal();
+        const std::optional<Feed::Ticket> ticket = feed.deal(std::exchange(growth, 0));
         empty_at = ticket ? std::nullopt : std::optional(version);
         if (!ticket) continue;
 
+        const std::uint64_t allocated = Buffer::allocated_here();
+        const std::size_t chunk_bytes = ticket->chunk != nullptr ? ticket->chunk->bytes() : 0;
         // The records go last, since a merge that they reach may wait to hear from the other sources.
         for (std::size_t turn = 1; turn <= chains.size(); ++turn) {
             const std::size_t source = (ticket->source + turn) % chains.size();
@@ -59,6 +62,7 @@ Task<> run_sources(runtime::Shard& shard, Feed& feed, std::vector<Next> chains, 
             if (!ticket->markers.empty()) batch.marker = ticket->markers[source];
             co_await chains[source].push(batch);
         }
+        if (chunk_bytes != 0) growth = (Buffer::allocated_here() - allocated) / chunk_bytes + 1;
     }
 }
 

@@ -16,6 +16,7 @@ Budget Simulation::pick_budget(const RunOptions& options) {
     if (options.memory_bytes != 0) budget.tables = options.memory_bytes / 3 * 2 / options.shards;
     budget.chunk = std::size_t{256} << random_() % 8;
     budget.in_flight = budget.chunk << random_() % 8;
+    budget.decoded = 64 * budget.in_flight;
     budget.combiners = std::min(budget.combiners, std::size_t{1024} << random_() % 12);
     return budget;
 }

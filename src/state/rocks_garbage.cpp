@@ -38,10 +38,15 @@ void Garbage::note_range(std::string_view from, std::string_view to) {
 void Garbage::settle() {
     std::unique_lock lock(mutex_);
     if (!std::exchange(has_deleted_, false)) return;
+    const auto wait = [&] {
+        const std::shared_future<void> compaction = compaction_;
+        lock.unlock();
+        if (compaction.valid()) compaction.wait_for(1s);
+        lock.lock();
+    };
+    wait();
     look();
-    const std::shared_future<void> compaction = compaction_;
-    lock.unlock();
-    if (compaction.valid()) compaction.wait_for(1s);
+    wait();
 }
 
 void Garbage::look() {
@@ -65,6 +70,7 @@ void Garbage::look() {
     compaction_ = std::async(std::launch::async, [this] {
         rocksdb::CompactRangeOptions options;
         options.exclusive_manual_compaction = false;
+        options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
         options.canceled = &is_cancelled_;
         db_.CompactRange(options, nullptr, nullptr).PermitUncheckedError();
     });

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <span>
 #include <type_traits>
@@ -32,6 +33,8 @@ public:
 
     static void* allocate(std::size_t bytes);
     static void free(void* block, std::size_t bytes) noexcept;
+    /// All that this thread has ever asked for.
+    static std::uint64_t allocated_here();
 
     /// A thread recycles only while it has one of these.
     struct Recycling {

@@ -15,7 +15,9 @@ public:
 
     bool are_words() const { return are_words_; }
     std::size_t size() const { return are_words_ ? words().size() : bytes_.size(); }
-    std::span<const std::uint64_t> words() const { return borrowed_.empty() ? std::span<const std::uint64_t>(own_words_) : borrowed_; }
+    std::span<const std::uint64_t> words() const {
+        return borrowed_.empty() ? std::span<const std::uint64_t>(own_words_) : borrowed_;
+    }
     const ByteRows& bytes() const { return bytes_; }
 
     /// Uses `words` where they are. They must outlive this.
