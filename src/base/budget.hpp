@@ -8,7 +8,7 @@ namespace keyline {
 /// How one memory budget is shared out.
 struct Budget {
     Budget(std::size_t bytes, unsigned shards)
-        : tables(std::max(std::max(bytes / 100 * 77 / shards, shard_overhead) - shard_overhead, bytes / 5 / shards)),
+        : tables(std::max(std::max(bytes / 100 * 72 / shards, shard_overhead) - shard_overhead, bytes / 5 / shards)),
           combiners(std::min<std::size_t>(bytes / 100 * 4 / shards, 8 << 20)),
           recycled(std::min<std::size_t>(bytes / 100 * 4 / shards, 16 << 20)),
           store(bytes / 100 * 14),

@@ -1,6 +1,7 @@
 #include "dataflow/execution.hpp"
 
 #include "dataflow/outbox.hpp"
+#include "dataflow/portions.hpp"
 #include "dataflow/retime.hpp"
 #include "dataflow/timed_cell.hpp"
 
@@ -171,6 +172,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .is_combined = link.is_combined,
                           .has_one_watermark = link.has_one_watermark,
                           .wakes = link.wakes};
+        if (link.kind == Link::Kind::main && node.role == Role::step) chain.push_back(make_portions(setup));
         switch (link.kind) {
             case Link::Kind::main: chain.push_back(node.make(setup)); break;
             case Link::Kind::combiner: chain.push_back(node.make_combiner(setup)); break;

@@ -15,6 +15,7 @@ sources = files(
   'ledger.cpp',
   'outbox.cpp',
   'panes.cpp',
+  'portions.cpp',
   'position.cpp',
   'retime.cpp',
   'round.cpp',

@@ -10,9 +10,6 @@
 namespace keyline::runtime {
 namespace {
 
-/// Enough to keep a fast disk's queue full.
-constexpr std::size_t light_threads = 32;
-
 template <class Clock>
 Duration since_epoch() {
     return std::chrono::duration_cast<Duration>(Clock::now().time_since_epoch());
@@ -71,7 +68,7 @@ private:
 
 class RealPlatform final : public Platform {
 public:
-    explicit RealPlatform(std::size_t heavy_threads) : heavy_(heavy_threads) {}
+    explicit RealPlatform(std::size_t heavy_threads) : light_(2 + 2 * heavy_threads), heavy_(heavy_threads) {}
 
     FileSystem& files() override { return real_file_system(); }
 
@@ -93,7 +90,7 @@ public:
     }
 
 private:
-    ThreadPool light_{light_threads};
+    ThreadPool light_;  // Each thread's allocator holds some memory, so a small budget has few of these too.
     ThreadPool heavy_;
 };
 

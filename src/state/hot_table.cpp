@@ -13,7 +13,7 @@ constexpr std::size_t overhead_bytes = sizeof(HotTable) + sizeof(Segment) + 160;
 constexpr std::size_t cached_bytes = 1 << 20;
 constexpr std::size_t rows_ahead = 32;
 /// A state is measured about once in as many changes as it has multiples of this, which bounds the cost per change.
-constexpr std::size_t bytes_per_measure = 256;
+constexpr std::size_t bytes_per_measure = 8 << 10;
 
 }  // namespace
 

@@ -33,6 +33,7 @@ public:
 
     /// How much a scan should read at once.
     std::size_t page_bytes() const { return std::clamp<std::size_t>(limit_ / 64, 1 << 10, 256 << 10); }
+    bool is_overdrawn() const { return bytes() > reachable_limit() + write_bytes_ / 2; }
     bool could_hold(std::size_t more_bytes) const { return bytes() + more_bytes <= limit_; }
 
 private:

@@ -48,7 +48,7 @@ public:
                 delete held;
             }));
         IOStatus status =
-            through(path, [&](auto real) { return target()->NewWritableFile(real, options, result, debug); });
+            through(path, [&](const auto& real) { return target()->NewWritableFile(real, options, result, debug); });
         if (status.ok()) *result = std::make_unique<UnsyncedFile>(std::move(*result));
         return status;
     }
@@ -58,22 +58,24 @@ public:
     }
     IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
                                std::unique_ptr<rocksdb::FSSequentialFile>* result, IODebugContext* debug) override {
-        return through(path, [&](auto real) { return target()->NewSequentialFile(real, options, result, debug); });
+        return through(path,
+                       [&](const auto& real) { return target()->NewSequentialFile(real, options, result, debug); });
     }
     IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
                                  std::unique_ptr<rocksdb::FSRandomAccessFile>* result, IODebugContext* debug) override {
-        return through(path, [&](auto real) { return target()->NewRandomAccessFile(real, options, result, debug); });
+        return through(path,
+                       [&](const auto& real) { return target()->NewRandomAccessFile(real, options, result, debug); });
     }
     IOStatus GetFileSize(const std::string& path, const IOOptions& options, std::uint64_t* size,
                          IODebugContext* debug) override {
-        return through(path, [&](auto real) { return target()->GetFileSize(real, options, size, debug); });
+        return through(path, [&](const auto& real) { return target()->GetFileSize(real, options, size, debug); });
     }
     IOStatus FileExists(const std::string& path, const IOOptions&, IODebugContext*) override {
         return find(path) ? IOStatus::OK() : IOStatus::NotFound();
     }
 
     IOStatus LinkFile(const std::string& from, const std::string& to, const IOOptions&, IODebugContext*) override {
-        return through(from, [&](auto) { return put(to, find(from)); });
+        return through(from, [&](const auto&) { return put(to, find(from)); });
     }
     IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
                         IODebugContext* debug) override {
@@ -81,7 +83,7 @@ public:
         return status.ok() ? DeleteFile(from, options, debug) : status;
     }
     IOStatus DeleteFile(const std::string& path, const IOOptions&, IODebugContext*) override {
-        return through(path, [&](auto) { return put(path, nullptr); });
+        return through(path, [&](const auto&) { return put(path, nullptr); });
     }
     IOStatus GetChildren(const std::string&, const IOOptions&, std::vector<std::string>* names,
                          IODebugContext*) override {
@@ -92,8 +94,8 @@ public:
     }
     IOStatus GetChildrenFileAttributes(const std::string& path, const IOOptions& options,
                                        std::vector<rocksdb::FileAttributes>* result, IODebugContext* debug) override {
-        return FileSystem::GetChildrenFileAttributes(
-            path, options, result, debug);  // NOLINT(bugprone-parent-virtual-call): it uses the two above.
+        // NOLINTNEXTLINE(bugprone-parent-virtual-call): the base class asks this one for names and sizes.
+        return FileSystem::GetChildrenFileAttributes(path, options, result, debug);
     }
 
     IOStatus NewDirectory(const std::string&, const IOOptions&, std::unique_ptr<rocksdb::FSDirectory>* result,

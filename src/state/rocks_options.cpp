@@ -52,12 +52,12 @@ rocksdb::Options rocks_options(const StoreOptions& wanted) {
     options.compression = rocksdb::kNoCompression;
     options.optimize_filters_for_hits = true;
 
-    // A round of evictions gives files that do not overlap, which land on the lowest level that is free for them, and
-    // so the first few rounds need no compaction. Universal compaction would rewrite less, but in RocksDB 7.8 it may
-    // give an ingested file a lower sequence number than the entries that it replaces.
-    options.level0_file_num_compaction_trigger = 8;
-    options.max_bytes_for_level_base = std::max<std::size_t>(16 * wanted.memory_bytes, 256 << 20);
-    options.max_bytes_for_level_multiplier = 4;
+    // It rewrites an entry a few times, where levelled compaction of so many small files rewrites it dozens of times.
+    options.compaction_style = rocksdb::kCompactionStyleUniversal;
+    options.compaction_options_universal.size_ratio = 50;
+    options.compaction_options_universal.min_merge_width = 4;
+    options.compaction_options_universal.max_size_amplification_percent = 1000;
+    options.level0_file_num_compaction_trigger = 20;
     options.target_file_size_base = std::clamp<std::size_t>(2 * wanted.memory_bytes, 16 << 20, 256 << 20);
     options.max_background_jobs = 3;
     options.max_bgerror_resume_count = 0;

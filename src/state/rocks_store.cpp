@@ -4,6 +4,7 @@
 #include "state/rocks_options.hpp"
 
 #include <rocksdb/db.h>
+#include <rocksdb/snapshot.h>
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/utilities/checkpoint.h>
 
@@ -18,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Ingestion is not held back when compaction falls behind, as other writes are, so it waits by itself beyond this.
-constexpr int most_unmerged_files = 16;
+constexpr int most_unmerged_files = 32;
 
 rocksdb::Slice slice(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
 std::string_view view(const rocksdb::Slice& bytes) { return {bytes.data(), bytes.size()}; }
@@ -141,6 +142,9 @@ private:
 
         const std::lock_guard lock(ingesting_);
         while (is_behind()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        // While there is a snapshot, the file gets the newest sequence number. Otherwise RocksDB 7.8 may give it that
+        // of a level, which can be lower than those of the entries that it replaces.
+        const rocksdb::ManagedSnapshot snapshot(db_);
         rocksdb::IngestExternalFileOptions how;
         how.move_files = true;
         how.write_global_seqno = false;

@@ -48,7 +48,7 @@ void Storage::raise_floor(TableId table, unsigned shard, Block block) {
 }
 
 void Storage::note_swept(std::size_t count) {
-    if ((unswept_ -= count) == 0) shards_[0].notify();
+    if (unswept_.fetch_sub(count) == count) shards_[0].notify();
 }
 
 void Storage::discard_unwanted() {
