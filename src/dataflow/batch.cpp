@@ -175,6 +175,7 @@ Batch derive(Batch& in, std::size_t begin, Produced&& produced, Derivation how) 
     }
     if (out.size != 0 && !produced.times.empty()) out.times = std::move(produced.times);
 
+    // NOLINTNEXTLINE(bugprone-use-after-move): only its records were moved.
     if (produced.resume_at && end < in.size) {
         out.frontier = in.positions[end];
     } else {

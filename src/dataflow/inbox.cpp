@@ -138,6 +138,7 @@ std::size_t Inbox::advance(Lane& lane, Batch& out) {
     if (!is_whole) return rows;
 
     Input& input = inputs_[lane.input];
+    // NOLINTNEXTLINE(bugprone-use-after-move): only its records were moved.
     if (batch.marker) {
         out.marker = batch.marker;
         input.watermark = std::max(input.watermark, batch.marker->watermark);

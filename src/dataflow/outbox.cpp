@@ -73,6 +73,7 @@ void Outbox::send(Channel& channel, Batch& batch) {
     }
     Batch records;
     records.set_records(std::move(batch));
+    // NOLINTNEXTLINE(bugprone-use-after-move): only its records were moved.
     send_part(channel, target, std::move(records), batch);
 }
 
@@ -95,6 +96,7 @@ void Outbox::send_by_key(Channel& channel, Batch& batch) {
         } else {
             part = batch.take(rows);
         }
+        // NOLINTNEXTLINE(bugprone-use-after-move): only its records were moved.
         send_part(channel, receiver, std::move(part), batch);
     }
 }

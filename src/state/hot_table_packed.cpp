@@ -76,7 +76,7 @@ bool HotTable::pack(std::size_t number) {
         const bool is_changed = stored == 0 || stored != fingerprint_of(stored::view(value));
         cold.add(segment.key(index, space), stored::view(value),
                  (is_changed ? Packed::changed : 0) | (stored != 0 ? Packed::in_store : 0));
-        if (cold.size() == 64 && 4 * cold.bytes() * segment.size() > 3 * live_bytes * cold.size())
+        if (cold.size() == 64 && 3 * cold.bytes() * segment.size() > live_bytes * cold.size())
             return false;  // Too little gain.
     }
     if (cold.size() < 64 || cold.size() < segment.size() / 3) return false;

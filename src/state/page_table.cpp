@@ -18,7 +18,8 @@ public:
     void destroy(void* state) const override { std::destroy_at(static_cast<std::string*>(state)); }
     std::size_t heap_bytes(const void* state) const override {
         const auto& bytes = *static_cast<const std::string*>(state);
-        return bytes.empty() ? 0 : bytes.capacity() + bytes.capacity() / 8;
+        // Pages come and go in many sizes, which leaves the allocator with more holes than other states do.
+        return bytes.empty() ? 0 : bytes.capacity() * 7 / 4;
     }
     void encode(const void* state, Array<char>& out) const override {
         out.append(*static_cast<const std::string*>(state));
