@@ -40,7 +40,8 @@ public:
         reserve(size_ + other.size_);
         if constexpr (Flat<T>) {
             if (other.size_ != 0)
-                std::memcpy(static_cast<void*>(data() + size_), other.data(), other.size_ * sizeof(T));
+                std::memcpy(static_cast<void*>(data() + size_), static_cast<const void*>(other.data()),
+                            other.size_ * sizeof(T));
             size_ += other.size_;
         } else {
             for (std::size_t row = 0; row < other.size_; ++row) push_back(std::move(other.data()[row]));
@@ -57,7 +58,8 @@ public:
             T* __restrict const to = selected.data();
             const std::size_t size = rows.size();
 #pragma GCC unroll 4
-            for (std::size_t i = 0; i < size; ++i) std::memcpy(static_cast<void*>(to + i), from + rows[i], sizeof(T));
+            for (std::size_t i = 0; i < size; ++i)
+                std::memcpy(static_cast<void*>(to + i), static_cast<const void*>(from + rows[i]), sizeof(T));
             selected.size_ = size;
         } else {
             for (const std::uint32_t row : rows) selected.push_back(static_cast<As>(data()[row]));
