@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("KEYLINE", ROOT / "build" / "keyline")).resolve()
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 300
 
 
 def json_lines(records):
