@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
+#include <set>
+
 namespace keyline::testing {
 namespace {
 
@@ -138,7 +141,7 @@ protected:
     std::map<std::string, std::string> files(const std::string& folder = ".") {
         std::map<std::string, std::string> all;
         for (const std::string& name : job.disk.list(folder)) {
-            const std::string path = folder == "." ? name : folder + "/" + name;
+            const std::string path = (std::filesystem::path(folder) / name).lexically_normal();
             all[path] = *job.disk.contents(path);
             all.merge(files(path));
         }

@@ -47,11 +47,11 @@ using Entries = std::vector<std::pair<K, V>>;
 template <class K, class V>
 auto collect(const Stream<K, V>& stream) {
     if constexpr (std::is_same_v<K, NoKey>) {
-        const auto values = std::make_shared<std::vector<V>>();
+        auto values = std::make_shared<std::vector<V>>();
         stream.gather().for_each([values](V value) { values->push_back(std::move(value)); });
         return values;
     } else {
-        const auto entries = std::make_shared<Entries<K, V>>();
+        auto entries = std::make_shared<Entries<K, V>>();
         stream.gather().for_each([entries](const K& key, V value) { entries->emplace_back(key, std::move(value)); });
         return entries;
     }
