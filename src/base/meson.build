@@ -1,5 +1,6 @@
 sources = files(
   'buffer.cpp',
+  'bytes.cpp',
   'check.cpp',
   'collection.cpp',
   'column.cpp',
@@ -8,6 +9,7 @@ sources = files(
   'logic.cpp',
   'nearest.cpp',
   'ordered_bytes.cpp',
+  'packed_rows.cpp',
   'page.cpp',
   'stored_bytes.cpp',
 )

@@ -7,9 +7,7 @@ namespace keyline::dataflow {
 namespace {
 
 std::size_t alignment_for(const StateType& inner) { return std::max(inner.alignment, sizeof(std::uint64_t)); }
-std::size_t stride_of(const StateType& inner) {
-    return (inner.size + inner.alignment - 1) / inner.alignment * inner.alignment;
-}
+std::size_t stride_of(const StateType& inner) { return round_up(inner.size, inner.alignment); }
 
 }  // namespace
 

@@ -5,9 +5,7 @@
 namespace keyline::dataflow {
 namespace {
 
-std::size_t offset_of(const StateType& inner) {
-    return (sizeof(TimedCell) + inner.alignment - 1) / inner.alignment * inner.alignment;
-}
+std::size_t offset_of(const StateType& inner) { return round_up(sizeof(TimedCell), inner.alignment); }
 
 void decode_header(std::string_view& bytes, TimedCell& cell) {
     cell.is_live = true;

@@ -27,7 +27,6 @@ sources = files(
   'pick_aggregates.cpp',
   'scalar_cast.cpp',
   'sketch_aggregates.cpp',
-  'state_parts.cpp',
   'stored.cpp',
   'string_functions.cpp',
   'sum_aggregates.cpp',

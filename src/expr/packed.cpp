@@ -5,16 +5,6 @@ namespace {
 
 using Unsigned128 = unsigned __int128;
 
-template <class Unsigned, class Signed>
-Unsigned zigzag(Signed value) {
-    return (static_cast<Unsigned>(value) << 1) ^ (value >> (8 * sizeof value - 1));
-}
-
-template <class Signed, class Unsigned>
-Signed from_zigzag(Unsigned bits) {
-    return static_cast<Signed>((bits >> 1) ^ -(bits & 1));
-}
-
 /// Builds a vector of one type, a value at a time.
 class Builder {
 public:
@@ -77,12 +67,12 @@ private:
 
 }  // namespace
 
-void write(Int value, Array<char>& out) { detail::stored::write_count(out, zigzag<std::uint64_t>(value)); }
+void write(Int value, Array<char>& out) { detail::stored::write_count(out, detail::stored::zigzag(value)); }
 void write(double value, Array<char>& out) { detail::stored::write_fixed(out, float_bits(value)); }
 void write(Text text, Array<char>& out) { detail::stored::write_text(out, text); }
 
 void write(Int128 value, Array<char>& out) {
-    auto bits = zigzag<Unsigned128>(value);
+    auto bits = detail::stored::zigzag<Unsigned128, Int128>(value);
     for (; bits >> 64 != 0; bits >>= 7) out.push_back(static_cast<char>(bits | 0x80));
     detail::stored::write_count(out, static_cast<std::uint64_t>(bits));
 }
@@ -117,14 +107,14 @@ void write(const Vector& values, std::size_t row, Array<char>& out) {
     }
 }
 
-Int Source::integer() { return from_zigzag<Int>(count()); }
+Int Source::integer() { return detail::stored::unzigzag(count()); }
 
 Int128 Source::wide() {
     Unsigned128 bits = 0;
     for (int shift = 0; shift < 128; shift += 7) {
         const char byte = take(1).front();
         bits |= static_cast<Unsigned128>(byte & 0x7F) << shift;
-        if ((byte & 0x80) == 0) return from_zigzag<Int128>(bits);
+        if ((byte & 0x80) == 0) return detail::stored::unzigzag<Int128, Unsigned128>(bits);
     }
     throw_malformed();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/bytes.hpp"
 #include "expr/packed.hpp"
 
 /// What the states of aggregates are made of: `Int`, `double`, `Wide` and `Bytes`. Each is valid as all zeros, needs an
@@ -18,50 +19,6 @@ public:
 
 private:
     Int words_[2];
-};
-
-/// A growing string. Its owner must `release` it.
-class Bytes {
-public:
-    std::size_t size() const { return size_; }
-    char* data() { return capacity_ == 0 ? local_ : heap_; }
-    operator Text() const { return {capacity_ == 0 ? local_ : heap_, size_}; }
-    /// With what the allocator keeps for itself.
-    std::size_t heap_bytes() const { return capacity_ == 0 ? 0 : capacity_ + 2 * sizeof heap_; }
-
-    template <class T>
-    std::span<T> as() {
-        return {reinterpret_cast<T*>(data()), size_ / sizeof(T)};
-    }
-    template <class T>
-    std::span<const T> as() const {
-        return {reinterpret_cast<const T*>(Text(*this).data()), size_ / sizeof(T)};
-    }
-
-    /// New bytes are uninitialised.
-    void resize(std::size_t size) {
-        if (size > std::max<std::size_t>(capacity_, sizeof local_)) grow(size);
-        size_ = static_cast<std::uint32_t>(size);
-    }
-    Bytes& operator=(Text text) {
-        resize(text.size());
-        std::copy(text.begin(), text.end(), data());
-        return *this;
-    }
-    /// Puts `text` in the place of the `size` bytes from `begin`.
-    void replace(std::size_t begin, std::size_t size, Text text);
-    void append(Text text) { replace(size_, 0, text); }
-    void release();
-
-private:
-    void grow(std::size_t size);
-
-    std::uint32_t size_;
-    std::uint32_t capacity_;  // 0 while the bytes are local.
-    union {
-        char* heap_;
-        char local_[16];
-    };
 };
 
 template <class T>

@@ -1,17 +1,18 @@
 #include "job/stored_row.hpp"
 
-#include "expr/state_parts.hpp"
+#include "base/bytes.hpp"
+#include "expr/packed.hpp"
 
 namespace keyline::job::stored_row {
 namespace {
 
 /// A packed value, which is never empty.
-expr::Bytes& bytes_in(void* state) { return *static_cast<expr::Bytes*>(state); }
-const expr::Bytes& bytes_in(const void* state) { return *static_cast<const expr::Bytes*>(state); }
+Bytes& bytes_in(void* state) { return *static_cast<Bytes*>(state); }
+const Bytes& bytes_in(const void* state) { return *static_cast<const Bytes*>(state); }
 
 class Type final : public StateType {
 public:
-    Type() : StateType(sizeof(expr::Bytes), alignof(expr::Bytes), false) {}
+    Type() : StateType(sizeof(Bytes), alignof(Bytes), false) {}
 
     void init(void* place) const override { std::memset(place, 0, size); }
     void destroy(void* state) const override { clear(state); }

@@ -7,8 +7,6 @@
 namespace keyline::state {
 namespace {
 
-std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
-
 /// The fractions of quadratic irrationals with small continued fractions. Their multiples lie evenly, so neighbouring
 /// numbers almost never collide.
 constexpr std::array<std::uint64_t, 4> even_multipliers{0x9E3779B97F4A7C15, 0x6A09E667F3BCC909, 0xBB67AE8584CAA73B,

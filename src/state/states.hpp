@@ -8,9 +8,7 @@ namespace keyline::state {
 class States {
 public:
     States(const StateType& type, std::size_t capacity)
-        : type_(type),
-          stride_((type.size + type.alignment - 1) / type.alignment * type.alignment),
-          memory_(capacity * stride_) {}
+        : type_(type), stride_(round_up(type.size, type.alignment)), memory_(capacity * stride_) {}
     States(States&& other) noexcept
         : type_(other.type_),
           stride_(other.stride_),

@@ -67,6 +67,8 @@ struct KeyedSpec {
     StateSpec state;
     std::optional<TimeToLive> ttl;
     ReadKeys read_keys;  // Needed with a time to live.
+    /// After each batch, those of its keys go whose state `is_vacant`.
+    bool may_vacate = false;
 };
 
 struct ProcessSpec {
@@ -82,6 +84,12 @@ struct ProcessSpec {
     bool timers_run_out = false;
     bool has_timers = true;
     bool is_sink = false;
+    /// Timers that only tidy up need not fire when input ends.
+    bool fires_at_end = true;
+    /// How far before the watermark the times of its outputs may lie. Its own watermark stays that far behind.
+    Micros hold = 0;
+    /// Its timers follow the watermark of the table that was merged into its input, rather than the least of all.
+    bool awaits_table = false;
 };
 
 /// Windows `[n * step, n * step + size)`. With a zone, both are whole days, and days start at its midnights.

@@ -35,8 +35,12 @@ struct Produced {
     /// The input row that each output comes from, in order. If unset, each row that did not fail has one output.
     std::optional<Array<std::uint32_t>> rows;
     Failures failures;
+    /// The rows that are set aside as late, in order. They may have outputs. Only a `Process` has any.
+    Failures late;
     /// A call with many outputs stops after about `batch_rows` of them, and is then called again from this row.
     std::optional<std::size_t> resume_at;
+    /// For a keyed step with no time to live: the last row that it took ends the state of every key on this shard.
+    bool clears = false;
 };
 
 /// Groups whose results are due: one key and window each.
@@ -45,6 +49,8 @@ struct Groups {
     void* const* states;
     std::span<const Micros> starts;
     std::span<const Micros> ends;
+    /// For running results of sessions, 1 where the group has been replaced by another. Otherwise it is empty.
+    std::span<const std::uint8_t> gone = {};
 };
 
 class Pages;
@@ -61,9 +67,13 @@ public:
     /// if it has one output for each of their rows. For a keyed step, `states[row]` is the state of that row's key.
     virtual void apply(Records& in, std::size_t begin, void* const* states, Produced& out) = 0;
 
-    /// For a step with a time to live: what it emits for keys that have expired, if anything. The groups have no starts
-    /// or ends. It sets `out.values`, of the class that `apply` gives, and may set `out.rows`.
+    /// For a step with a time to live: what it emits for keys that have expired or been cleared, if anything. The
+    /// groups have no starts or ends. It sets `out.values`, of the class that `apply` gives, and may set `out.rows`.
     virtual void expire(const Groups& /*groups*/, Produced& /*out*/) {}
+
+    /// For a keyed step: state that belongs to no key and is the same on every shard. `restore` follows `bind`.
+    virtual std::string save() const { return {}; }
+    virtual void restore(std::string_view /*saved*/) {}
 };
 
 /// States that lie one after another, and are all to be merged into one.

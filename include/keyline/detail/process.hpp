@@ -24,6 +24,8 @@ struct Event {
     Micros time = 0;
     /// The watermark just before a record, or the one that set a timer off.
     Micros watermark = 0;
+    /// All timers up to this have fired.
+    Micros reached = 0;
 };
 
 /// The records of a batch and the timers that come due among them, in the order of a plain loop.
@@ -54,9 +56,15 @@ public:
     /// Called once, before anything else.
     virtual void bind(Pages& /*pages*/) {}
 
+    /// As in `Logic`.
+    virtual std::string save() const { return {}; }
+    virtual void restore(std::string_view /*saved*/) {}
+
     /// Takes all events, and sets `out.rows` to the event that each output comes from. It sets `out.values`, unless all
     /// outputs are input records as they came. Unless it sets them, outputs have their event's key, and the time of
     /// their record or the last instant before their timer was due. `in` may have no records, and then no columns.
+    /// With many outputs, it may stop in or after any event and set `out.resume_at`. It is then called again with the
+    /// same records and events.
     virtual void run(Records& in, Events& events, Produced& out) = 0;
 };
 

@@ -22,6 +22,9 @@ public:
     virtual void destroy(void* /*state*/) const {}
     /// The state is gone for good, not just from memory: calls `discard` on its collections. `destroy` follows.
     virtual void discard(const void* /*state*/, Pages& /*pages*/) const {}
+    /// Whether a state means the same as none, and has no pages. Asked only of a step that `may_vacate`.
+    virtual bool is_vacant(const void* /*state*/) const { return false; }
+
     /// The memory that a state owns. It may take time in proportion to that.
     virtual std::size_t heap_bytes(const void* /*state*/) const { return 0; }
 

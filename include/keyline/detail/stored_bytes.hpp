@@ -50,10 +50,15 @@ inline std::uint64_t read_count(std::string_view& in) {
 }
 
 /// Makes a count of a signed number, which is small if the number is near 0.
-constexpr std::uint64_t zigzag(std::int64_t number) {
-    return static_cast<std::uint64_t>(number) << 1 ^ (number < 0 ? UINT64_MAX : 0);
+template <class Unsigned = std::uint64_t, class Signed = std::int64_t>
+constexpr Unsigned zigzag(std::type_identity_t<Signed> number) {
+    return static_cast<Unsigned>(number) << 1 ^ (number < 0 ? ~Unsigned{0} : 0);
 }
-constexpr std::int64_t unzigzag(std::uint64_t count) { return static_cast<std::int64_t>(count >> 1 ^ -(count & 1)); }
+
+template <class Signed = std::int64_t, class Unsigned = std::uint64_t>
+constexpr Signed unzigzag(std::type_identity_t<Unsigned> count) {
+    return static_cast<Signed>(count >> 1 ^ -(count & 1));
+}
 
 inline void write_text(Array<char>& out, std::string_view text) {
     write_count(out, text.size());

@@ -1,10 +1,10 @@
-#include "expr/state_parts.hpp"
+#include "base/bytes.hpp"
 
 #include <limits>
 
-namespace keyline::expr {
+namespace keyline {
 
-void Bytes::replace(std::size_t begin, std::size_t size, Text text) {
+void Bytes::replace(std::size_t begin, std::size_t size, std::string_view text) {
     const std::size_t after = size_ - begin - size;
     const std::size_t total = begin + text.size() + after;
     if (total > size_) resize(total);
@@ -24,7 +24,7 @@ void Bytes::grow(std::size_t size) {
     const std::size_t wanted = std::max<std::size_t>(size, capacity_ + capacity_ / 2);
     // Allocators round up to one of four sizes in each doubling, so that room may as well be used and counted.
     const std::size_t step = std::max<std::size_t>(std::bit_floor(wanted) / 4, 16);
-    const std::size_t capacity = std::min((wanted + step - 1) / step * step, most);
+    const std::size_t capacity = std::min(round_up(wanted, step), most);
     char* const larger = new char[capacity];
     std::memcpy(larger, data(), size_);
     if (capacity_ != 0) delete[] heap_;
@@ -32,4 +32,4 @@ void Bytes::grow(std::size_t size) {
     capacity_ = static_cast<std::uint32_t>(capacity);
 }
 
-}  // namespace keyline::expr
+}  // namespace keyline
