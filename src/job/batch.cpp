@@ -29,6 +29,13 @@ expr::Inputs Batch::inputs(const expr::Scope& scope, const expr::Uses& uses) con
     return inputs;
 }
 
+RowList Batch::present_rows() const {
+    if (!slots[is_absent_slot]) return all_rows(size);
+    Array<std::uint8_t> present;
+    for (const std::uint8_t absent : slots[is_absent_slot]->values<std::uint8_t>()) present.push_back(absent ^ 1U);
+    return rows_where(present);
+}
+
 Outlet::Outlet(const Shape& shape, const Needs& later) : type_(later.part_of(shape.value)) {
     carried_[value_slot] = true;
     for (const RecordVariable& variable : record_variables()) {

@@ -15,6 +15,8 @@ struct Batch {
 
     /// The variables of the scope that are used. Those that do not travel with records are left for the caller.
     expr::Inputs inputs(const expr::Scope& scope, const expr::Uses& uses) const;
+    /// The rows that are not deletions.
+    RowList present_rows() const;
 
     std::size_t size;
     std::array<row::VectorPtr, slot_count> slots;

@@ -74,17 +74,17 @@ constexpr Option state_options[] = {
 constexpr Option final_options[] = {id};
 
 constexpr Verb all_verbs[] = {
-    {{"filter", Holds::expression, "the condition that records must meet"}, {}, make_filter},
-    {{"map", Holds::expression_or_expressions, "the new value"}, {}, make_map},
-    {{"set", Holds::expressions, "the fields to add or replace"}, {}, make_set},
-    {{"drop", Holds::texts, "the fields to remove"}, {}, make_drop},
+    {{"filter", Holds::expression, "the condition that records must meet"}, {}, make_filter, Verb::as_either},
+    {{"map", Holds::expression_or_expressions, "the new value"}, {}, make_map, Verb::as_either},
+    {{"set", Holds::expressions, "the fields to add or replace"}, {}, make_set, Verb::as_either},
+    {{"drop", Holds::texts, "the fields to remove"}, {}, make_drop, Verb::as_either},
     {{"key_by", Holds::expression_or_expressions, "the new key"}, {}, make_key_by},
     {{"flat_map", Holds::expression, "the list whose elements each give a record"}, flat_map_options, make_flat_map},
     {{"aggregate", Holds::expressions, "the fields to compute for each key"}, aggregate_options, make_aggregate},
     {{"state", Holds::types, "the variables to keep for each key"}, state_options, make_state},
-    {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates},
-    {{"changes", Holds::nothing, "a table as a stream of `{op, before, after}`"}, {}, make_changes},
-    {{"final", Holds::nothing, "a table's rows when input ends"}, final_options, make_final},
+    {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates, Verb::as_table},
+    {{"changes", Holds::nothing, "a table as a stream of `{op, before, after}`"}, {}, make_changes, Verb::as_table},
+    {{"final", Holds::nothing, "a table's rows when input ends"}, final_options, make_final, Verb::as_table},
 };
 
 const Verb* verb_named(std::string_view name) {

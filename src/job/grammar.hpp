@@ -9,9 +9,13 @@ class Step;
 struct StepSite;
 
 struct Verb {
+    enum Reading : std::uint8_t { as_stream, as_table, as_either };
+
     Option argument;                  // Its name is the verb.
     std::span<const Option> options;  // What may stand beside it.
     std::unique_ptr<Step> (*make)(const StepSite& site);
+    /// How it takes a table whose rows never change.
+    Reading fixed_table = as_stream;
 };
 
 /// The top-level entries, and through `Option::inner` all below them except steps.

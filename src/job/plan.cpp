@@ -1,6 +1,7 @@
 #include "job/plan.hpp"
 
 #include "job/endpoint.hpp"
+#include "job/fixed_table.hpp"
 #include "job/grammar.hpp"
 #include "job/merge.hpp"
 
@@ -35,6 +36,8 @@ std::vector<std::string> replacements(const Addresses::ByName& replaced, const Y
     return found == replaced.end() ? std::vector<std::string>() : found->second;
 }
 
+bool is_fixed(const Shape& shape) { return shape.table && shape.table->is_fixed; }
+
 }  // namespace
 
 Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
@@ -56,7 +59,9 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
     }
     for (const YamlNode& sink : sinks.children) {
         claim(sink, sink.name);
-        const std::size_t input = add_from(sink);
+        const YamlNode* const envelope = sink.find("envelope");
+        std::size_t input = add_from(sink);
+        if (envelope == nullptr || envelope->text == "none") input = as_stream(input, sink.name);
         Endpoint endpoint(sink, *sink.find("write"), replacements(addresses.sinks, sink));
         sink_addresses_.push_back(endpoint.addresses.front());
         add(make_sink(sink, std::move(endpoint), shape_of(input)), {input});
@@ -70,12 +75,17 @@ std::size_t Plan::add(std::unique_ptr<Step> step, std::vector<std::size_t> input
     return stages_.size() - 1;
 }
 
+std::size_t Plan::as_stream(std::size_t stage, const std::string& reader) {
+    if (!is_fixed(shape_of(stage))) return stage;
+    return add(make_stream_of(shape_of(stage), reader + ".rows"), {stage});
+}
+
 std::size_t Plan::add_from(const YamlNode& owner) {
     const YamlNode& from = *owner.find("from");
     std::vector<std::size_t> inputs;
     std::vector<Shape> shapes;
     for (const YamlNode* name : from.one_or_many()) {
-        inputs.push_back(resolve(*name));
+        inputs.push_back(from.children.size() > 1 ? as_stream(resolve(*name), owner.name) : resolve(*name));
         shapes.push_back(shape_of(inputs.back()));
     }
     if (inputs.empty()) from.refuse("this list is empty", "name a source or a stream");
@@ -112,20 +122,33 @@ std::size_t Plan::add_stream(const YamlNode& stream) {
     open_streams_.push_back(&stream);
     std::size_t stage = add_from(stream);
     open_streams_.pop_back();
-    for (const YamlNode& step : children_of(stream.find("steps"))) {
-        const Verb& verb = check_step(step);
-        const YamlNode* const argument = step.find(verb.argument.name);
+    for (const YamlNode& step : children_of(stream.find("steps"))) stage = add_step(step, stream, stage);
+    named_.push_back({&stream, stage});
+    return stage;
+}
+
+std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::size_t input) {
+    const Verb& verb = check_step(step);
+    const YamlNode* const argument = step.find(verb.argument.name);
+    const std::string name = claim_name(step, stream, verb.argument.name);
+    const auto add_after = [&](std::size_t stage) {
         const StepSite site{.entries = step,
                             .argument = argument == nullptr ? step : *argument,
                             .verb = verb.argument.name,
-                            .name = claim_name(step, stream, verb.argument.name),
+                            .name = name,
                             .input = shape_of(stage),
                             .types = types_,
                             .rejects = rejects_};
-        stage = add(verb.make(site), {stage});
+        return add(verb.make(site), {stage});
+    };
+    if (verb.fixed_table == Verb::as_table || !is_fixed(shape_of(input))) return add_after(input);
+    if (verb.fixed_table == Verb::as_stream) return add_after(as_stream(input, name));
+    try {
+        return add_after(input);
+    } catch (const Error&) {
+        // It sets the key, or reads what only a stream has. Any other mistake is found again.
+        return add_after(as_stream(input, name));
     }
-    named_.push_back({&stream, stage});
-    return stage;
 }
 
 std::string Plan::claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb) {

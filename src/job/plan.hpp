@@ -33,7 +33,10 @@ private:
     };
 
     std::size_t add(std::unique_ptr<Step> step, std::vector<std::size_t> inputs);
+    /// Gives a fixed table as a stream, and any other stage as it is.
+    std::size_t as_stream(std::size_t stage, const std::string& reader);
     std::size_t add_from(const YamlNode& owner);
+    std::size_t add_step(const YamlNode& step, const YamlNode& stream, std::size_t input);
     std::size_t resolve(const YamlNode& name);
     std::size_t add_stream(const YamlNode& stream);
     std::string claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb);

@@ -73,6 +73,7 @@ Needs& Needs::add(const expr::Uses& more) {
 Needs& Needs::add(const Needs& more) {
     before |= more.before;
     each_change |= more.each_change;
+    ordered |= more.ordered;
     return add(more.uses);
 }
 

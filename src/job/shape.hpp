@@ -38,6 +38,9 @@ struct TableShape {
     bool deletes = false;
     /// Fields that differ after every change, so that no change leaves the row as it was.
     std::set<std::string> ever_changing;
+    /// A row never changes, though it may be filtered out or expire. The plan gives its rows as a stream to every step
+    /// and sink that takes one, so `need_stream` never meets such a table.
+    bool is_fixed = false;
 };
 
 /// The checked type of what flows between two steps.
@@ -74,6 +77,8 @@ struct Needs {
     /// Of a table: each change's old row, and each change at all rather than only the rows at the end.
     bool before = false;
     bool each_change = false;
+    /// Their results depend on the order of its records.
+    bool ordered = false;
 
     static Needs whole_value() { return {.uses = {.variables = {"value"}}}; }
 

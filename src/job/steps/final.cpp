@@ -59,15 +59,8 @@ public:
     Flow build(const Wiring& wiring) const override {
         const Outlet outlet(shape_, {.uses = wiring.later.uses});
         if (wiring.input().settled) {
-            return {
-                add_stateless(wiring.graph, wiring.input().node, name_, false, [outlet](Batch& batch, Produced& out) {
-                    if (!batch.slots[is_absent_slot]) return outlet.emit(batch, out);
-                    Array<std::uint8_t> present;
-                    for (const auto absent : batch.slots[is_absent_slot]->values<std::uint8_t>()) {
-                        present.push_back(absent ^ 1U);
-                    }
-                    outlet.emit(batch, rows_where(present), out);
-                })};
+            const auto apply = [outlet](Batch& batch, Produced& out) { outlet.emit(batch, batch.present_rows(), out); };
+            return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply)};
         }
         detail::WindowSpec spec;
         spec.name = name_;
