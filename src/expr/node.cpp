@@ -7,7 +7,7 @@
 namespace keyline::expr {
 namespace {
 
-std::string quoted(std::string_view text, char quote) {
+std::string in_quotes(std::string_view text, char quote) {
     std::string out(1, quote);
     for (const char c : text) out.append(c == quote ? 2 : 1, c);
     return out + quote;
@@ -15,13 +15,13 @@ std::string quoted(std::string_view text, char quote) {
 
 void define_source(const Node& node, std::string& out) {
     if (node.constant) {
-        out += node.constant->is_null(0) ? "null" : quoted(text_of(*node.constant, 0), '\'');
+        out += node.constant->is_null(0) ? "null" : in_quotes(text_of(*node.constant, 0), '\'');
     } else {
         const bool is_field = node.variable == 0 && !node.path.empty();
         if (!is_field) out += '$' + node.variable_name;
         for (const std::string& name : node.path) {
             if (!is_field || &name != node.path.data()) out += '.';
-            out += quoted(name, '"');
+            out += in_quotes(name, '"');
         }
     }
     out.append("::").append(node.source_type.to_string());
