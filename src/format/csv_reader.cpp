@@ -1,3 +1,4 @@
+#include "format/cell_messages.hpp"
 #include "format/csv_header.hpp"
 #include "format/csv_rows.hpp"
 #include "format/formats.hpp"
@@ -7,6 +8,10 @@
 
 namespace keyline::format {
 namespace {
+
+void need_fields(const Schema& schema) {
+    if (schema.declared.fields().empty()) throw Error("the format csv needs a `schema` with at least one field");
+}
 
 class CsvFramer final : public LineFramer {
 public:
@@ -73,6 +78,18 @@ private:
     std::size_t reopens_at_ = none;  // Where a quote would be the second of a pair.
 };
 
+BadRecord explain(CsvRows::Row row, std::size_t width, const CsvLayout& layout) {
+    if (row.fault != CsvRows::Fault::none) {
+        return {.reason = row.fault == CsvRows::Fault::unclosed_quote ? "a quote is never closed"
+                                                                      : "a cell goes on after its closing quote",
+                .culprit = span_between(row.fault_at, row.fault_at + 1),
+                .help = R"(inside a quoted cell, a quote is written twice: "")"};
+    }
+    return {.reason = fmt::format("the row has {} cell{}, but the {} has {}", width, width == 1 ? "" : "s",
+                                  layout.has_header ? "header" : "schema", layout.width),
+            .help = width > layout.width ? "a cell that holds the separator must be in quotes" : ""};
+}
+
 class CsvDecoder final : public CellDecoder {
 public:
     using CellDecoder::CellDecoder;
@@ -117,27 +134,62 @@ private:
         }
     }
 
-    static BadRecord explain(CsvRows::Row row, std::size_t width, const CsvLayout& layout) {
-        if (row.fault != CsvRows::Fault::none) {
-            return {.reason = row.fault == CsvRows::Fault::unclosed_quote ? "a quote is never closed"
-                                                                          : "a cell goes on after its closing quote",
-                    .culprit = span_between(row.fault_at, row.fault_at + 1),
-                    .help = R"(inside a quoted cell, a quote is written twice: "")"};
-        }
-        return {.reason = fmt::format("the row has {} cell{}, but the {} has {}", width, width == 1 ? "" : "s",
-                                      layout.has_header ? "header" : "schema", layout.width),
-                .help = width > layout.width ? "a cell that holds the separator must be in quotes" : ""};
+    Array<Cell> cells_;
+};
+
+/// Each message is one row, whose cells are in the order of the schema.
+class CsvMessageCells final : public CellDecoder {
+public:
+    CsvMessageCells(const Options& options, const Schema& schema) : CellDecoder(options, schema) {
+        need_fields(schema);
+        layout_.separator = options.separator.value_or(',');
+        layout_.has_header = false;
+        layout_.width = schema.declared.fields().size();
+        for (std::size_t column = 0; column < layout_.width; ++column) layout_.columns.push_back(column);
     }
 
+private:
+    Table split(std::string_view chunk, const Layout* layout, Decoded& decoded) override {
+        decoded.records = static_cast<const MessageLayout*>(layout)->records;
+        cells_.clear();
+        for (std::uint32_t record = 0; record < decoded.records.size(); ++record) {
+            const Span span = decoded.records[record];
+            const std::string_view text = text_of(chunk, span);
+            const std::size_t first = cells_.size();
+            CsvRows::Row row = CsvRows(text, layout_.separator).next(cells_);
+            const std::size_t width = cells_.size() - first;
+            for (std::size_t cell = first; cell < cells_.size(); ++cell) cells_[cell].begin += span.begin;
+            row.fault_at += span.begin;
+            if (row.fault != CsvRows::Fault::none || width != layout_.width) {
+                decoded.bad.push_back(explain(row, width, layout_));
+            } else if (!row::trimmed(text.substr(row.end)).empty()) {
+                decoded.bad.push_back({.reason = "the message holds more than one row"});
+            } else {
+                continue;
+            }
+            decoded.bad.back().record = record;
+            cells_.resize(first);
+            while (cells_.size() < first + layout_.width) cells_.push_back({});
+        }
+        return {cells_, layout_.width, layout_.columns};
+    }
+
+    CsvLayout layout_;
     Array<Cell> cells_;
 };
 
 }  // namespace
 
 Factories csv_reader(const Options& options, const Schema& schema) {
-    if (schema.declared.fields().empty()) throw Error("the format csv needs a `schema` with at least one field");
+    need_fields(schema);
     return {[options, schema] { return std::make_unique<CsvFramer>(options, schema.declared); },
             [options, schema] { return std::make_unique<CsvDecoder>(options, schema); }};
+}
+
+MessageReader csv_message_reader(const Options& options, const Schema& schema, const Subject& /*subject*/) {
+    refuse_header_in_messages(options);
+    return cell_message_reader(
+        schema, [options](const Schema& records) { return std::make_unique<CsvMessageCells>(options, records); });
 }
 
 }  // namespace keyline::format

@@ -21,6 +21,11 @@ inline bool opens_cell(std::string_view text, std::size_t at, char separator) {
     return at == 0 || text[at - 1] == separator || text[at - 1] == '\n' || text[at - 1] == '\r';
 }
 
+inline void refuse_header_in_messages(const Options& options) {
+    if (!options.header.value_or(false)) return;
+    throw Error("a key or a value in csv is one row, with its cells in the order of the schema; remove `header`");
+}
+
 /// Splits CSV into rows and cells. CR and LF each end a row, so CRLF leaves an empty one.
 class CsvRows {
 public:

@@ -101,11 +101,32 @@ private:
     std::string null_;
 };
 
+class CsvMessageWriter final : public MessageWriter {
+public:
+    explicit CsvMessageWriter(std::shared_ptr<const Writer> lines) : lines_(std::move(lines)) {}
+
+    void encode(const row::Vector& values, ByteRows& out, Failures& failures) const override {
+        ByteRows lines;
+        lines_->encode(values, lines, failures);
+        for (std::size_t row = 0; row < values.size(); ++row) {
+            out.push_back(lines[row].substr(0, values.is_null(row) ? 0 : lines[row].size() - 1));
+        }
+    }
+
+private:
+    std::shared_ptr<const Writer> lines_;
+};
+
 }  // namespace
 
 std::shared_ptr<const Writer> csv_writer(const Options& options, const row::Type& type) {
     if (type.kind() == Kind::record && type.fields().empty()) throw Error("the format csv needs at least one field");
     return std::make_shared<CsvWriter>(options, type);
+}
+
+MessageWriterPtr csv_message_writer(const Options& options, const row::Type& type, const Subject& /*subject*/) {
+    refuse_header_in_messages(options);
+    return std::make_shared<CsvMessageWriter>(csv_writer(options, type));
 }
 
 }  // namespace keyline::format

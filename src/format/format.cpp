@@ -16,14 +16,41 @@ struct Format {
     Factories (*reader)(const Options&, const Schema&) = nullptr;
     std::shared_ptr<const Writer> (*writer)(const Options&, const row::Type&) = nullptr;
     row::Type (*schema)() = nullptr;
+    MessageReader (*message_reader)(const Options&, const Schema&, const Subject&) = nullptr;
+    MessageWriterPtr (*message_writer)(const Options&, const row::Type&, const Subject&) = nullptr;
+    std::optional<row::Type> (*own_schema)(const Options&, const Subject&) = nullptr;
 };
 
 const std::vector<Format>& formats() {
     static const std::vector<Format> all{
-        {"json", {".json", ".jsonl", ".ndjson"}, {"encoding"}, json_reader, json_writer},
-        {"csv", {".csv", ".tsv"}, {"separator", "header", "nulls", "decimal_mark", "encoding"}, csv_reader, csv_writer},
-        {"text", {".txt"}, {"encoding"}, text_reader, text_writer, text_schema},
-        {"regex", {}, {"pattern", "nulls", "decimal_mark", "encoding"}, regex_reader},
+        {.name = "json",
+         .extensions = {".json", ".jsonl", ".ndjson"},
+         .options = {"encoding"},
+         .reader = json_reader,
+         .writer = json_writer,
+         .message_reader = json_message_reader,
+         .message_writer = json_message_writer,
+         .own_schema = json_own_schema},
+        {.name = "csv",
+         .extensions = {".csv", ".tsv"},
+         .options = {"separator", "header", "nulls", "decimal_mark", "encoding"},
+         .reader = csv_reader,
+         .writer = csv_writer,
+         .message_reader = csv_message_reader,
+         .message_writer = csv_message_writer},
+        {.name = "text",
+         .extensions = {".txt"},
+         .options = {"encoding"},
+         .reader = text_reader,
+         .writer = text_writer,
+         .schema = text_schema,
+         .message_reader = text_message_reader,
+         .message_writer = text_message_writer,
+         .own_schema = text_own_schema},
+        {.name = "regex",
+         .options = {"pattern", "nulls", "decimal_mark", "encoding"},
+         .reader = regex_reader,
+         .message_reader = regex_message_reader},
     };
     return all;
 }
@@ -40,6 +67,7 @@ void check_options(const Format& format, const Options& options) {
         {"separator", options.separator.has_value()}, {"header", options.header.has_value()},
         {"nulls", options.nulls.has_value()},         {"decimal_mark", options.decimal_mark.has_value()},
         {"encoding", !options.encoding.empty()},      {"pattern", !options.pattern.empty()},
+        {"registry", !options.registry.empty()},
     };
     for (const auto& [name, is_given] : given) {
         if (!is_given || std::find(format.options.begin(), format.options.end(), name) != format.options.end())
@@ -65,6 +93,17 @@ const Format& format_of(const Options& options) {
     const auto nearest = nearest_name(options.type, format_names());
     throw Error(fmt::format("there is no format `{}`; {}", options.type,
                             nearest ? "did you mean `" + *nearest + "`?" : "there are: " + listed(format_names())));
+}
+
+const Format& writable_format_of(const Options& options) {
+    const Format& format = format_of(options);
+    if (format.message_writer == nullptr) {
+        throw Error(fmt::format("the format {} is only for reading; write json, csv or text", format.name));
+    }
+    if (!options.encoding.empty() && !row::equal_ignoring_case(options.encoding, "utf-8")) {
+        throw Error("output is always UTF-8; remove `encoding`");
+    }
+    return format;
 }
 
 bool has_extension(std::string_view path, std::string_view extension) {
@@ -124,14 +163,30 @@ std::shared_ptr<const Reader> make_reader(const Options& options, const Schema& 
 }
 
 std::shared_ptr<const Writer> make_writer(const Options& options, const row::Type& type) {
+    return writable_format_of(options).writer(options, type);
+}
+
+std::optional<row::Type> own_schema(const Options& options, const Subject& subject) {
     const Format& format = format_of(options);
-    if (format.writer == nullptr) {
-        throw Error(fmt::format("the format {} is only for reading; write json, csv or text", format.name));
+    return format.own_schema == nullptr ? std::nullopt : format.own_schema(options, subject);
+}
+
+MessageReader make_message_reader(const Options& options, const Schema& schema, const Subject& subject) {
+    return format_of(options).message_reader(options, schema, subject);
+}
+
+MessageWriterPtr make_message_writer(const Options& options, const row::Type& type, const Subject& subject) {
+    return writable_format_of(options).message_writer(options, type, subject);
+}
+
+row::VectorPtr carried_part(const row::VectorPtr& declared, const row::Type& carried) {
+    if (carried.fields().size() == declared->type().fields().size()) return declared;
+    const auto part = std::make_shared<row::Vector>(carried, declared->size());
+    for (const row::Field& field : carried.fields()) {
+        part->children().push_back(declared->children()[*declared->type().find(field.name)]);
     }
-    if (!options.encoding.empty() && !row::equal_ignoring_case(options.encoding, "utf-8")) {
-        throw Error("output is always UTF-8; remove `encoding`");
-    }
-    return format.writer(options, type);
+    if (declared->may_have_nulls()) part->set_nulls(declared->nulls());
+    return part;
 }
 
 }  // namespace keyline::format

@@ -25,6 +25,7 @@ struct Options {
     std::optional<char> decimal_mark;
     std::string encoding;  // Empty for UTF-8. The bytes are converted before a format sees them.
     std::string pattern;
+    std::string registry;  // The address of a schema registry.
 };
 
 /// What a decoder has to know about the file that a chunk comes from, such as its separator and its columns.
@@ -105,13 +106,28 @@ public:
     virtual void encode(const row::Vector& values, ByteRows& out, Failures& failures) const = 0;
 };
 
+/// How values are spelled, beyond what their format says.
+enum class Dialect : std::uint8_t {
+    plain,
+    /// Debezium's decimals, dates and timestamps, perhaps within `{schema, payload}`.
+    debezium_key,
+    /// The same, in records of `after`, `op` and perhaps `before`. `fields_seen` is then about the fields of `after`.
+    /// Where a field of `after` cannot hold `debezium_unavailable`, a decoder may add the field `unchanged`: bytes that
+    /// are null, or have a 1 for each such field.
+    debezium_event,
+};
+
+/// What Debezium puts for a large value that has not changed.
+inline constexpr std::string_view debezium_unavailable = "__debezium_unavailable_value";
+
 struct Schema {
-    /// What each record is checked against: a record type.
+    /// What each record is checked against. In a file it is a record type.
     row::Type declared;
     /// The top-level fields of `declared` that the decoded rows hold, in the same order.
     row::Type carried;
     /// Of times that have no offset.
     row::Zone zone;
+    Dialect dialect = Dialect::plain;
 };
 
 std::vector<std::string> format_names();
@@ -119,7 +135,7 @@ std::vector<std::string> format_names();
 /// The format that a path's extension stands for, looking past `.gz` and `.zst`; JSON if it stands for none.
 Options options_for_path(std::string_view path);
 
-/// The schema that a format has of itself, as `text` does.
+/// The schema that a format's files always have, as those of `text` do.
 std::optional<row::Type> fixed_schema(const Options& options);
 
 /// These throw `Error`, with the remedy, if the format is unknown or its options or the type do not suit it.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/format.hpp"
+#include "format/message.hpp"
 
 #include <functional>
 
@@ -21,6 +21,19 @@ Factories regex_reader(const Options& options, const Schema& schema);
 std::shared_ptr<const Writer> json_writer(const Options& options, const row::Type& type);
 std::shared_ptr<const Writer> csv_writer(const Options& options, const row::Type& type);
 std::shared_ptr<const Writer> text_writer(const Options& options, const row::Type& type);
+
+MessageReader json_message_reader(const Options& options, const Schema& schema, const Subject& subject);
+MessageReader csv_message_reader(const Options& options, const Schema& schema, const Subject& subject);
+MessageReader text_message_reader(const Options& options, const Schema& schema, const Subject& subject);
+MessageReader regex_message_reader(const Options& options, const Schema& schema, const Subject& subject);
+
+using MessageWriterPtr = std::shared_ptr<const MessageWriter>;
+MessageWriterPtr json_message_writer(const Options& options, const row::Type& type, const Subject& subject);
+MessageWriterPtr csv_message_writer(const Options& options, const row::Type& type, const Subject& subject);
+MessageWriterPtr text_message_writer(const Options& options, const row::Type& type, const Subject& subject);
+
+std::optional<row::Type> json_own_schema(const Options& options, const Subject& subject);
+std::optional<row::Type> text_own_schema(const Options& options, const Subject& subject);
 
 row::Type text_schema();
 

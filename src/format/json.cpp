@@ -64,6 +64,38 @@ public:
     }
 };
 
+class JsonMessageDecoder final : public MessageDecoder {
+public:
+    explicit JsonMessageDecoder(const Schema& schema)
+        : carried_(schema.carried), reader_(schema.declared, "", schema.zone, row::Loss::refuse) {}
+
+    row::VectorPtr decode(const Messages& messages, std::vector<BadMessage>& bad) override {
+        std::vector<row::JsonFault> faults;
+        const row::VectorPtr all = reader_.read(messages.bodies, messages.nulls, messages.owner, faults);
+        for (row::JsonFault& fault : faults) {
+            bad.push_back({fault.row, std::move(fault.reason), fault.culprit, std::move(fault.help)});
+        }
+        return carried_part(all, carried_);
+    }
+
+    std::vector<bool> fields_seen() const override { return reader_.fields_seen(); }
+
+private:
+    row::Type carried_;
+    row::JsonReader reader_;
+};
+
+class JsonMessageWriter final : public MessageWriter {
+public:
+    void encode(const row::Vector& values, ByteRows& out, Failures& /*failures*/) const override {
+        const row::JsonWriter writer(values);
+        for (std::size_t row = 0; row < values.size(); ++row) {
+            if (!values.is_null(row)) writer.write(row, out.bytes());
+            out.end_row();
+        }
+    }
+};
+
 }  // namespace
 
 Factories json_reader(const Options& /*options*/, const Schema& schema) {
@@ -72,6 +104,19 @@ Factories json_reader(const Options& /*options*/, const Schema& schema) {
 
 std::shared_ptr<const Writer> json_writer(const Options& /*options*/, const row::Type& /*type*/) {
     return std::make_shared<JsonLinesWriter>();
+}
+
+MessageReader json_message_reader(const Options& /*options*/, const Schema& schema, const Subject& /*subject*/) {
+    return [schema] { return std::make_unique<JsonMessageDecoder>(schema); };
+}
+
+MessageWriterPtr json_message_writer(const Options& /*options*/, const row::Type& /*type*/,
+                                     const Subject& /*subject*/) {
+    return std::make_shared<JsonMessageWriter>();
+}
+
+std::optional<row::Type> json_own_schema(const Options& /*options*/, const Subject& subject) {
+    return subject.is_key ? std::optional(row::Type(row::Kind::json)) : std::nullopt;
 }
 
 }  // namespace keyline::format

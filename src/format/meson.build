@@ -1,4 +1,5 @@
 sources = files(
+  'cell_messages.cpp',
   'cells.cpp',
   'csv_header.cpp',
   'csv_reader.cpp',

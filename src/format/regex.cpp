@@ -1,3 +1,4 @@
+#include "format/cell_messages.hpp"
 #include "format/cells.hpp"
 #include "format/formats.hpp"
 #include "format/lines.hpp"
@@ -26,6 +27,9 @@ public:
     /// Each decoder compiles the pattern for itself, since threads that share one contend for its lock.
     RegexDecoder(const Options& options, const Schema& schema)
         : CellDecoder(options, schema), pattern_(with_python_groups(options.pattern), RE2::Quiet) {
+        if (options.pattern.empty()) {
+            throw Error(R"(the format regex needs a `pattern`, as in {type: regex, pattern: '(?P<name>\S+)'})");
+        }
         if (!pattern_.ok())
             throw Error(fmt::format("`pattern` is not a valid regular expression: {}", pattern_.error()));
         const auto fields = schema.declared.fields();
@@ -46,8 +50,9 @@ public:
     }
 
 private:
-    Table split(std::string_view chunk, const Layout* /*layout*/, Decoded& decoded) override {
-        decoded.records = split_lines(chunk, BlankLines::skip);
+    Table split(std::string_view chunk, const Layout* layout, Decoded& decoded) override {
+        decoded.records = layout == nullptr ? split_lines(chunk, BlankLines::skip)
+                                            : static_cast<const MessageLayout*>(layout)->records;
         cells_.clear();
         for (std::uint32_t record = 0; record < decoded.records.size(); ++record) {
             const std::string_view line = text_of(chunk, decoded.records[record]);
@@ -79,12 +84,14 @@ private:
 }  // namespace
 
 Factories regex_reader(const Options& options, const Schema& schema) {
-    if (options.pattern.empty()) {
-        throw Error(R"(the format regex needs a `pattern`, as in {type: regex, pattern: '(?P<name>\S+)'})");
-    }
     const RegexDecoder checked(options, schema);
     return {[] { return std::make_unique<LineFramer>(); },
             [options, schema] { return std::make_unique<RegexDecoder>(options, schema); }};
+}
+
+MessageReader regex_message_reader(const Options& options, const Schema& schema, const Subject& /*subject*/) {
+    return cell_message_reader(
+        schema, [options](const Schema& records) { return std::make_unique<RegexDecoder>(options, records); });
 }
 
 }  // namespace keyline::format

@@ -1,6 +1,8 @@
 #include "format/cells.hpp"
 #include "format/formats.hpp"
 #include "format/lines.hpp"
+#include "row/column_builder.hpp"
+#include "row/json_reader.hpp"
 #include "row/json_writer.hpp"
 
 #include <fmt/core.h>
@@ -9,6 +11,9 @@
 
 namespace keyline::format {
 namespace {
+
+constexpr const char* cannot_write_null =
+    "the format text cannot write null; replace it with `coalesce`, or filter it out";
 
 class TextDecoder final : public CellDecoder {
 public:
@@ -34,14 +39,70 @@ public:
         for (std::uint32_t row = 0; row < lines.size(); ++row) {
             const std::size_t begin = bytes.size();
             if (lines.is_null(row)) {
-                failures.push_back(
-                    {row, "the format text cannot write null; replace it with `coalesce`, or filter it out"});
+                failures.push_back({row, cannot_write_null});
             } else if (row::write_plain(lines, row, bytes);
                        std::find(bytes.begin() + begin, bytes.end(), '\n') != bytes.end()) {
                 failures.push_back({row, "the format text cannot write a line break within a line; write json or csv"});
                 bytes.resize(begin);
             } else {
                 bytes.push_back('\n');
+            }
+            out.end_row();
+        }
+    }
+};
+
+/// The value of a record's only field, or a plain value.
+const row::Type& only_value(const row::Type& type) {
+    if (type.kind() != row::Kind::record) return type;
+    if (type.fields().size() == 1) return type.fields().front().type;
+    throw Error(fmt::format(
+        "the format text writes one value per line, but the records are {}; `map` them to one field, or write json",
+        type.to_string()));
+}
+
+class TextMessageDecoder final : public MessageDecoder {
+public:
+    explicit TextMessageDecoder(const Schema& schema)
+        : schema_(schema), column_(only_value(schema.declared), schema.zone, row::Loss::refuse) {}
+
+    row::VectorPtr decode(const Messages& messages, std::vector<BadMessage>& bad) override {
+        column_.start(messages.size());
+        for (std::uint32_t row = 0; row < messages.size(); ++row) {
+            const std::string_view text = messages.bodies[row];
+            if (messages.is_null(row)) {
+                column_.set_null(row);
+            } else if (!row::is_utf8(text)) {
+                column_.set_null(row);
+                bad.push_back({row, "the text is not valid UTF-8", {}, "if it is not text, name its format"});
+            } else if (!column_.parse(row, text)) {
+                column_.set_null(row);
+                row::Misfit misfit = column_.misfit("", text, true);
+                bad.push_back({row, std::move(misfit.reason), text, std::move(misfit.help)});
+            }
+        }
+        row::VectorPtr values = column_.finish(messages.size(), messages.owner);
+        if (schema_.declared.kind() != row::Kind::record) return values;
+        const auto records = std::make_shared<row::Vector>(schema_.carried, messages.size());
+        if (!schema_.carried.fields().empty()) records->children().push_back(values);
+        if (values->may_have_nulls()) records->set_nulls(values->nulls());
+        return records;
+    }
+
+private:
+    Schema schema_;
+    row::ColumnBuilder column_;
+};
+
+class TextMessageWriter final : public MessageWriter {
+public:
+    void encode(const row::Vector& values, ByteRows& out, Failures& failures) const override {
+        const row::Vector& texts = values.type().kind() == row::Kind::record ? values.child(0) : values;
+        for (std::uint32_t row = 0; row < texts.size(); ++row) {
+            if (!texts.is_null(row)) {
+                row::write_plain(texts, row, out.bytes());
+            } else if (!values.is_null(row)) {
+                failures.push_back({row, cannot_write_null});
             }
             out.end_row();
         }
@@ -58,12 +119,26 @@ Factories text_reader(const Options& options, const Schema& schema) {
 }
 
 std::shared_ptr<const Writer> text_writer(const Options& /*options*/, const row::Type& type) {
-    if (type.kind() == row::Kind::record && type.fields().size() != 1) {
-        throw Error(fmt::format(
-            "the format text writes one value per line, but the records are {}; `map` them to one field, or write json",
-            type.to_string()));
-    }
+    only_value(type);
     return std::make_shared<TextWriter>();
+}
+
+MessageReader text_message_reader(const Options& /*options*/, const Schema& schema, const Subject& /*subject*/) {
+    const row::Type& type = schema.declared;
+    const row::Kind kind = type.fields().size() == 1 ? only_value(type).kind() : type.kind();
+    if (kind == row::Kind::record || kind == row::Kind::list || kind == row::Kind::json) {
+        throw Error(fmt::format("the format text reads one plain value, not {}; choose json or csv", type.to_string()));
+    }
+    return [schema] { return std::make_unique<TextMessageDecoder>(schema); };
+}
+
+MessageWriterPtr text_message_writer(const Options& /*options*/, const row::Type& type, const Subject& /*subject*/) {
+    only_value(type);
+    return std::make_shared<TextMessageWriter>();
+}
+
+std::optional<row::Type> text_own_schema(const Options& /*options*/, const Subject& subject) {
+    return subject.is_key ? row::Type(row::Kind::string) : text_schema();
 }
 
 }  // namespace keyline::format

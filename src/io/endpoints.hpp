@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/format.hpp"
+#include "io/envelope.hpp"
 
 #include <keyline/detail/graph.hpp>
 
@@ -11,8 +11,10 @@ struct SourceSpec {
     std::string name;
     /// Paths and patterns, or `-` alone for standard input.
     std::vector<std::string> addresses;
+    /// Of the values. Under an envelope, the schema is that of the table's rows.
     format::Options format;
     format::Schema schema;
+    Wrapping wrapping;
     /// Adds each record's line number, as an int, to its values as a second vector.
     bool with_offsets = false;
 };
@@ -22,16 +24,32 @@ struct SinkSpec {
     /// A path, or `-` for standard output.
     std::string address;
     format::Options format;
+    /// Of the values, or under an envelope of the table's rows.
     row::Type type;
+    Wrapping wrapping;
 };
 
 /// Throws `Error` unless some connector serves the address.
 void check_address(const std::string& address);
 
-/// Its values are `row::RowColumn`s of `schema.carried`. Throws `Error` if the address or the format is wrong.
+/// The topic of an address whose records are messages, each with a key. Empty for one of files or lines.
+std::string topic_of(const std::string& address);
+
+/// How the keys of a topic are written under a bare `format`, and read if no registry has their schema. A source's
+/// `key` type may be unknown.
+format::Options implied_key_format(const std::optional<row::Type>& key);
+/// How they are read, beside values of this format. Throws `Error` if its registry cannot be asked.
+format::Options implied_key_format(const std::optional<row::Type>& key, const format::Options& values,
+                                   const std::string& topic);
+/// The type of a source's values or rows, if their format supplies one. Throws `Error`.
+std::optional<row::Type> own_row_type(const format::Options& values, const std::string& topic, Envelope envelope);
+
+/// Its values are `row::RowColumn`s of `schema.carried`, or under an envelope of `Changes`. With a `key_format` its
+/// keys are `row::RowColumn`s too. Throws `Error` if the address or the format is wrong.
 detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec);
 
-/// Writes the first vector of `row::RowColumn`s. Throws `Error` if the address or the format is wrong.
+/// Writes the first vectors of `row::RowColumn`s of values and keys. Under an envelope, the values are of
+/// `change_type`. Throws `Error` if the address or the format is wrong.
 detail::NodeId add_sink(detail::Graph& graph, detail::NodeId input, const SinkSpec& spec);
 
 }  // namespace keyline::io

@@ -1,5 +1,7 @@
 sources = files(
+  'envelope.cpp',
   'launch.cpp',
+  'messages.cpp',
   'running_job.cpp',
   'simulation.cpp',
   'sink.cpp',

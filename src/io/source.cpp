@@ -159,6 +159,12 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
         graph, {.name = spec.name, .make_source = make, .role = dataflow::Role::source, .definition = definition});
 }
 
+std::string topic_of(const std::string& address) {
+    constexpr std::string_view scheme = "kafka://";
+    const std::size_t slash = address.find('/', scheme.size());
+    return address.starts_with(scheme) && slash != std::string::npos ? address.substr(slash + 1) : std::string();
+}
+
 void check_address(const std::string& address) {
     if (address.empty()) throw Error("the address is empty; give a path, or `-` for a standard stream");
     const std::size_t scheme_end = address.find("://");

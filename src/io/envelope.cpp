@@ -1,0 +1,148 @@
+#include "io/envelope.hpp"
+
+#include "row/column_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace keyline::io {
+namespace {
+
+using row::Kind;
+using row::Type;
+using row::Vector;
+using row::VectorPtr;
+
+/// Whether this is what Debezium puts for a large value that the database left out of its log.
+bool is_placeholder(const Vector& values, std::size_t row) {
+    constexpr std::string_view word = format::debezium_unavailable;
+    if (values.is_null(row)) return false;
+    const Kind kind = values.type().kind();
+    if (kind == Kind::string || kind == Kind::bytes) return values.values<std::string_view>()[row] == word;
+    if (kind == Kind::json) {
+        static const std::string quoted = fmt::format("\"{}\"", word);
+        static const std::string as_list = fmt::format("[{}]", quoted);
+        static const std::string as_map = fmt::format("{{{0}:{0}}}", quoted);
+        const std::string_view text = values.values<std::string_view>()[row];
+        return text == quoted || text == as_list || text == as_map;
+    }
+    if (kind != Kind::list) return false;
+    const row::ListRange list = values.values<row::ListRange>()[row];
+    const Vector& elements = values.child(0);
+    if (elements.type().kind() != Kind::integer) return list.size == 1 && is_placeholder(elements, list.begin);
+    return std::ranges::equal(elements.values<std::int64_t>().subspan(list.begin, list.size), word);
+}
+
+/// `marked` are the fields that the format has found to be unavailable, as `Changes::unchanged`. It may be unset.
+VectorPtr find_unchanged(const Vector& after, const Vector* marked) {
+    const auto unchanged = std::make_shared<Vector>(Type(Kind::bytes), after.size());
+    const std::size_t fields = after.type().fields().size();
+    std::string flags(fields, '\0');
+    for (std::size_t row = 0; row < after.size(); ++row) {
+        const bool is_marked = marked != nullptr && !marked->is_null(row);
+        bool any = false;
+        for (std::size_t field = 0; field < fields; ++field) {
+            const bool keeps = (is_marked && marked->values<std::string_view>()[row][field] != 0) ||
+                               is_placeholder(after.child(field), row);
+            flags[field] = keeps ? 1 : 0;
+            any |= keeps;
+        }
+        if (any) {
+            unchanged->values<std::string_view>()[row] = unchanged->arena().copy(flags);
+        } else {
+            unchanged->set_null(row);
+        }
+    }
+    return unchanged;
+}
+
+const VectorPtr& field_of(const Vector& records, std::string_view name) {
+    return records.children()[*records.type().find(name)];
+}
+
+Operation debezium_operation(const Vector& ops, const Vector& after, std::uint32_t row, Failures& failures) {
+    const std::string_view op = ops.values<std::string_view>()[row];
+    if (op == "d") return Operation::remove;
+    if (op == "t") return Operation::clear;
+    if (op == "m") return Operation::nothing;
+    if (op == "c" || op == "r" || op == "u") {
+        if (!after.is_null(row)) return Operation::upsert;
+        failures.push_back({row, fmt::format("this Debezium event has the `op` \"{}\", but no row in `after`", op)});
+    } else if (ops.is_null(row)) {
+        failures.push_back(
+            {row,
+             "this is no Debezium event, as it has no `op`; if the values are plain rows, use `envelope: upsert`"});
+    } else {
+        failures.push_back(
+            {row, fmt::format("a Debezium event's `op` is c, r, u, d, t or m, not \"{}\"", row::excerpt(op))});
+    }
+    return Operation::nothing;
+}
+
+VectorPtr as_values(const Changes& changes) {
+    const Type type = Type::record({{"operation", Type(Kind::integer)},
+                                    {"after", changes.after->type()},
+                                    {"before", changes.before->type()},
+                                    {"unchanged", changes.unchanged->type()}});
+    return row::make_record(type, changes.after->size(),
+                            {changes.operations, changes.after, changes.before, changes.unchanged});
+}
+
+}  // namespace
+
+Changes Changes::in(const Vector& values) {
+    const std::vector<VectorPtr>& fields = values.children();
+    return {fields[0], fields[1], fields[2], fields[3]};
+}
+
+format::Schema envelope_schema(const format::Schema& rows, const Wrapping& wrapping) {
+    if (wrapping.envelope != Envelope::debezium) return rows;
+    if (rows.declared.kind() != Kind::record) throw Error("the rows of a Debezium table are records with fields");
+    std::vector<row::Field> fields{{"after", rows.declared}, {"op", Type(Kind::string)}};
+    if (wrapping.keyed_by_row) fields.insert(fields.begin(), {"before", rows.declared});
+    const Type event = Type::record(std::move(fields));
+    return {event, event, rows.zone, format::Dialect::debezium_event};
+}
+
+VectorPtr open_envelope(const VectorPtr& decoded, const Wrapping& wrapping, Failures& failures) {
+    if (wrapping.envelope == Envelope::none) return decoded;
+    const std::size_t size = decoded->size();
+    const auto operations = std::make_shared<Vector>(Type(Kind::integer), size);
+    const VectorPtr nothing = row::all_null(Type(), size);
+    Changes changes{operations, decoded, nothing, nothing};
+    const Vector* ops = nullptr;
+    if (wrapping.envelope == Envelope::debezium) {
+        ops = field_of(*decoded, "op").get();
+        changes.after = field_of(*decoded, "after");
+        if (wrapping.keyed_by_row) changes.before = field_of(*decoded, "before");
+        const bool is_marked = decoded->type().find("unchanged").has_value();
+        changes.unchanged = find_unchanged(*changes.after, is_marked ? field_of(*decoded, "unchanged").get() : nullptr);
+    }
+    for (std::uint32_t row = 0; row < size; ++row) {
+        const Operation operation = decoded->is_null(row) ? Operation::tombstone
+                                    : ops == nullptr      ? Operation::upsert
+                                                          : debezium_operation(*ops, *changes.after, row, failures);
+        operations->values<std::int64_t>()[row] = static_cast<std::int64_t>(operation);
+    }
+    return as_values(changes);
+}
+
+Type change_type(const Type& rows) {
+    return Type::record({{"op", Type(Kind::string)}, {"before", rows}, {"after", rows}});
+}
+
+Type envelope_type(const Type& rows, Envelope envelope) {
+    if (envelope != Envelope::debezium) return rows;
+    return Type::record({{"before", rows}, {"after", rows}, {"op", Type(Kind::string)}});
+}
+
+VectorPtr seal_envelope(const VectorPtr& values, Envelope envelope) {
+    if (envelope == Envelope::none) return values;
+    const VectorPtr& after = field_of(*values, "after");
+    if (envelope == Envelope::upsert) return after;
+    return row::make_record(envelope_type(after->type(), envelope), values->size(),
+                            {field_of(*values, "before"), after, field_of(*values, "op")});
+}
+
+}  // namespace keyline::io

@@ -1,0 +1,176 @@
+#include "io/messages.hpp"
+
+#include "row/column.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
+
+namespace keyline::io {
+namespace {
+
+using row::Kind;
+using row::RowColumn;
+using row::VectorPtr;
+
+constexpr std::string_view about_key = "in the key, ";
+
+/// Sorts by `place`, and keeps the first fault of each.
+template <class Fault>
+void keep_first_faults(std::vector<Fault>& faults, std::uint32_t Fault::* place) {
+    std::map<std::uint32_t, Fault> first;
+    for (Fault& fault : faults) first.try_emplace(fault.*place, std::move(fault));
+    faults.clear();
+    for (auto& [row, fault] : first) faults.push_back(std::move(fault));
+}
+
+/// A table without a primary key has no message keys, and its rows would replace one another.
+void refuse_missing_keys(const format::Messages& keys, const Changes& changes, std::vector<format::BadMessage>& bad) {
+    for (std::uint32_t row = 0; row < keys.nulls.size(); ++row) {
+        const Operation operation = changes.operation(row);
+        if (!keys.is_null(row) || (operation != Operation::upsert && operation != Operation::remove)) continue;
+        bad.push_back({.message = row,
+                       .reason = "this Debezium event has no key",
+                       .help = "give the source a `key` over the columns that identify a row"});
+    }
+}
+
+Array<std::uint8_t> nulls_of(const row::Vector& values) {
+    Array<std::uint8_t> nulls(values.size());
+    for (std::size_t row = 0; row < values.size(); ++row) nulls[row] = values.is_null(row) ? 1 : 0;
+    return nulls;
+}
+
+}  // namespace
+
+format::Options implied_key_format(const std::optional<row::Type>& key) {
+    return {.type = !key || key->kind() == Kind::string ? "text" : "json"};
+}
+
+format::Options implied_key_format(const std::optional<row::Type>& key, const format::Options& values,
+                                   const std::string& topic) {
+    const format::Options registered{.type = values.type, .registry = values.registry};
+    const bool is_registered = !values.registry.empty() && format::own_schema(registered, {topic, true});
+    return is_registered ? registered : implied_key_format(key);
+}
+
+std::optional<row::Type> own_row_type(const format::Options& values, const std::string& topic, Envelope envelope) {
+    std::optional<row::Type> type = format::own_schema(values, {topic, false});
+    if (!type || envelope != Envelope::debezium) return type;
+    const auto after = type->find("after");
+    if (!after) throw Error(fmt::format("the values are {}, which is no Debezium event", type->to_string()));
+    return type->fields()[*after].type;
+}
+
+FieldWatch::FieldWatch(const SourceSpec& spec)
+    : source_(spec.name), declared_(spec.schema.declared), seen_(declared_.fields().size()) {}
+
+void FieldWatch::note(const std::vector<bool>& seen) {
+    if (seen.size() != seen_.size()) return;
+    for (std::size_t field = 0; field < seen.size(); ++field) {
+        if (seen[field] && !seen_[field]) seen_[field] = true;
+    }
+    if (!has_records_) has_records_ = true;
+}
+
+void FieldWatch::report(Summary& summary) const {
+    for (std::size_t field = 0; has_records_ && field < seen_.size(); ++field) {
+        if (seen_[field]) continue;
+        summary.warnings.push_back(
+            fmt::format(R"(no record of source "{}" had the field "{}")", source_, declared_.fields()[field].name));
+    }
+}
+
+MessageFormats::MessageFormats(const SourceSpec& spec, const std::string& topic)
+    : values(format::make_message_reader(spec.format, envelope_schema(spec.schema, spec.wrapping), {topic, false})) {
+    const Wrapping& wrapping = spec.wrapping;
+    if (!wrapping.key_format) return;
+    const auto dialect =
+        wrapping.envelope == Envelope::debezium ? format::Dialect::debezium_key : format::Dialect::plain;
+    keys = format::make_message_reader(
+        *wrapping.key_format, {wrapping.key_type, wrapping.key_type, spec.schema.zone, dialect}, {topic, true});
+}
+
+Records DecodedMessages::good_records(std::vector<VectorPtr> variables, Array<Micros> times) const {
+    variables.insert(variables.begin(), values);
+    Records records{values->size(), std::make_unique<RowColumn>(std::move(variables)),
+                    keys ? RowColumn::of(keys) : nullptr, std::move(times)};
+    if (bad.empty()) return records;
+    Array<std::uint32_t> good;
+    auto next_bad = bad.begin();
+    for (std::uint32_t row = 0; row < records.size; ++row) {
+        if (next_bad != bad.end() && next_bad->message == row) {
+            ++next_bad;
+        } else {
+            good.push_back(row);
+        }
+    }
+    return {good.size(), records.values->copy(good), keys ? records.keys->copy(good) : nullptr,
+            records.times.empty() ? Array<Micros>() : detail::gather(records.times, good)};
+}
+
+MessageDecoding::MessageDecoding(const SourceSpec& spec, MessageFormats formats, std::size_t shards)
+    : wrapping_(spec.wrapping), formats_(std::move(formats)), decoders_(shards), fields_(spec) {}
+
+DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& keys, const format::Messages& values) {
+    Decoders& decoders = decoders_[shard];
+    if (!decoders.values) decoders = {formats_.keys ? formats_.keys() : nullptr, formats_.values()};
+    DecodedMessages decoded;
+    if (decoders.keys) decoded.keys = decoders.keys->decode(keys, decoded.bad);
+    for (format::BadMessage& one : decoded.bad) one.reason.insert(0, about_key);
+
+    const VectorPtr opened = decoders.values->decode(values, decoded.bad);
+    if (std::cmp_less(std::ranges::count(opened->nulls(), 1), opened->size()))
+        fields_.note(decoders.values->fields_seen());
+    Failures failures;
+    decoded.values = open_envelope(opened, wrapping_, failures);
+    for (Failure& failure : failures) decoded.bad.push_back({failure.row, std::move(failure.reason)});
+    if (wrapping_.envelope == Envelope::debezium && decoders.keys && !wrapping_.keyed_by_row) {
+        refuse_missing_keys(keys, Changes::in(*decoded.values), decoded.bad);
+    }
+    keep_first_faults(decoded.bad, &format::BadMessage::message);
+    return decoded;
+}
+
+dataflow::Undecodable undecodable(const format::BadMessage& bad, std::string_view shown) {
+    dataflow::Undecodable result{bad.message, {.message = bad.reason, .help = bad.help}};
+    const std::less_equal<> at_most;
+    if (!bad.culprit.empty() && at_most(shown.data(), bad.culprit.data()) &&
+        at_most(bad.culprit.data() + bad.culprit.size(), shown.data() + shown.size())) {
+        result.why.culprit_begin = bad.culprit.data() - shown.data();
+        result.why.culprit_size = bad.culprit.size();
+    }
+    return result;
+}
+
+MessageEncoding::MessageEncoding(const SinkSpec& spec, const std::string& topic)
+    : envelope_(spec.wrapping.envelope),
+      values_(format::make_message_writer(spec.format, envelope_type(spec.type, envelope_), {topic, false})) {
+    const row::Type& key = spec.wrapping.key_type;
+    if (key.kind() == Kind::null) return;
+    keys_ = format::make_message_writer(spec.wrapping.key_format.value_or(implied_key_format(key)), key, {topic, true});
+}
+
+EncodedMessages MessageEncoding::encode(const Records& records, Failures& failures) const {
+    EncodedMessages messages;
+    if (keys_) {
+        const row::Vector& keys = *RowColumn::in(records.keys).vectors.front();
+        keys_->encode(keys, messages.keys, failures);
+        for (Failure& failure : failures) failure.reason.insert(0, about_key);
+        messages.null_keys = nulls_of(keys);
+    } else {
+        messages.null_keys.resize(records.size);
+        std::ranges::fill(messages.null_keys, 1);
+        for (std::size_t row = 0; row < records.size; ++row) messages.keys.end_row();
+    }
+    const VectorPtr values = seal_envelope(RowColumn::in(records.values).vectors.front(), envelope_);
+    values_->encode(*values, messages.values, failures);
+    messages.null_values = nulls_of(*values);
+    keep_first_faults(failures, &Failure::row);
+    return messages;
+}
+
+}  // namespace keyline::io
