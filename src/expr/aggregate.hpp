@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expr/function.hpp"
+#include "expr/moves.hpp"
 #include "expr/packed.hpp"
 
 #include <keyline/detail/collection.hpp>
@@ -40,8 +41,21 @@ struct Journal {
     bool was_added(std::size_t row) const { return skipped.empty() || skipped[row] == 0; }
 };
 
-/// One aggregate over batches. Its methods are those of `Aggregation`, for one part of the state.
-class Aggregate {
+/// A batch of moves, for one aggregate's parts of their states.
+struct Moves {
+    std::span<const Move> all;
+    Rows reports;  // The moves after which a result is wanted.
+    std::size_t offset;
+    Pages& pages;
+
+    template <class State>
+    State& part(const Move& move) const {
+        return *reinterpret_cast<State*>(static_cast<char*>(move.state) + offset);
+    }
+};
+
+/// What one aggregate keeps of a group. Its methods are those of `Aggregation`, for one part of the state.
+class Summary {
 public:
     struct Traits {
         std::size_t state_size;
@@ -51,26 +65,50 @@ public:
         bool depends_on_order = !merges_exactly;
     };
 
-    explicit Aggregate(Traits traits) : traits(traits) {}
-    virtual ~Aggregate() = default;
+    explicit Summary(Traits traits) : traits(traits) {}
+    virtual ~Summary() = default;
 
-    virtual void add(const Feed& feed, Rows rows, States states) const = 0;
-    virtual void merge(States /*into*/, States /*from*/, std::size_t /*size*/) const {}
     /// `call` has no arguments.
     virtual VectorPtr results(States states, const Call& call) const = 0;
-    /// Writes to `journal` if there is one.
-    virtual VectorPtr add_running(const Feed& feed, States states, Journal* journal, const Call& call) const = 0;
-    /// Takes back the rows of an `add_running` from `first` on.
-    virtual void undo(const Feed& feed, States states, const Journal& journal, std::size_t first) const = 0;
 
     virtual void encode(const void* state, Array<char>& out) const = 0;
     /// If it throws, the state is still fit to destroy.
     virtual void decode(packed::Source& in, void* state) const = 0;
     virtual std::size_t heap_bytes(const void* state) const = 0;
-    virtual void discard(const void* /*state*/, Pages& /*pages*/) const {}
+    virtual void discard(const void* state, Pages& pages) const = 0;
     virtual void destroy(void* state) const = 0;
 
+    void clear(void* state, Pages& pages) const {
+        discard(state, pages);
+        destroy(state);
+        std::memset(state, 0, traits.state_size);
+    }
+
     const Traits traits;
+};
+
+/// An aggregate that records enter and leave.
+class Removable : public Summary {
+public:
+    using Summary::Summary;
+
+    virtual VectorPtr move(const Feed& feed, const Moves& moves, const Call& call) const = 0;
+};
+
+/// An aggregate that records only enter.
+class Aggregate : public Summary {
+public:
+    using Summary::Summary;
+
+    virtual void add(const Feed& feed, Rows rows, States states) const = 0;
+    virtual void merge(States /*into*/, States /*from*/, std::size_t /*size*/) const {}
+    /// Writes to `journal` if there is one.
+    virtual VectorPtr add_running(const Feed& feed, States states, Journal* journal, const Call& call) const = 0;
+    /// Takes back the rows of an `add_running` from `first` on.
+    virtual void undo(const Feed& feed, States states, const Journal& journal, std::size_t first) const = 0;
+
+    /// What gives the same results from the same arguments, and lets records leave.
+    virtual std::shared_ptr<const Removable> removable() const = 0;
 };
 
 /// Lets through to a binding's aggregate only the first row with each value of `key`, which is of ints or text.

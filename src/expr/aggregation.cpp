@@ -54,13 +54,19 @@ VectorPtr results_from(const AggregationPlan& plan, Inputs groups, Failures& fai
 
 /// With `journals`, it writes one for each call.
 VectorPtr run(const AggregationPlan& plan, const Vector& arguments, void* const* states, Pages* pages,
-              const Inputs& groups, Journal* journals, Failures& failures) {
+              const Inputs& groups, Journal* journals, const Aggregation::Guard& guard, Failures& failures) {
     KEYLINE_CHECK(groups.size == arguments.size());
-    return results_from(plan, groups, failures, [&](const AggregateCall& call, const Call& output) {
+    VectorPtr values = results_from(plan, groups, failures, [&](const AggregateCall& call, const Call& output) {
         Journal* const journal = journals == nullptr ? nullptr : journals++;
         return call.aggregate->add_running(CallFeed(call, arguments).feed(), {states, call.offset, pages}, journal,
                                            output);
     });
+    if (guard) {
+        Inputs results = groups;
+        results.variables.front() = values;
+        guard(results, failures);
+    }
+    return values;
 }
 
 Array<std::uint32_t> row_range(std::size_t begin, std::size_t size) {
@@ -72,10 +78,10 @@ Array<std::uint32_t> row_range(std::size_t begin, std::size_t size) {
 /// Runs up to the first row that fails, whose failure it reports. It takes back that row and the ones after it, and
 /// gives results up to and including it.
 VectorPtr run_to_failure(const AggregationPlan& plan, const Vector& arguments, void* const* states, Pages* pages,
-                         const Inputs& groups, std::optional<Failure>& failure) {
+                         const Inputs& groups, const Aggregation::Guard& guard, std::optional<Failure>& failure) {
     std::vector<Journal> journals(plan.calls.size());
     Failures failures;
-    VectorPtr values = run(plan, arguments, states, pages, groups, journals.data(), failures);
+    VectorPtr values = run(plan, arguments, states, pages, groups, journals.data(), guard, failures);
     if (failures.empty()) return values;
     failure = std::move(failures.front());
     auto journal = journals.begin();
@@ -103,6 +109,16 @@ const void* part_of(const void* state, const AggregateCall& call) {
 Aggregation::Aggregation(const std::vector<NamedText>& entries, const Scope& record_scope, const Scope& result_scope)
     : plan_(std::make_shared<AggregationPlan>(entries, record_scope, result_scope)) {}
 
+Aggregation Aggregation::removable() const {
+    auto plan = std::make_shared<AggregationPlan>(*plan_);
+    for (AggregateCall& call : plan->calls) call.removable = call.aggregate->removable();
+    plan->lay_out();
+    plan->traits.merges_exactly = false;
+    Aggregation other = *this;
+    other.plan_ = std::move(plan);
+    return other;
+}
+
 const row::Type& Aggregation::type() const { return plan_->result.type(); }
 const Uses& Aggregation::record_uses() const { return plan_->record_uses; }
 const Uses& Aggregation::result_uses() const { return plan_->result_uses; }
@@ -119,27 +135,31 @@ row::VectorPtr Aggregation::arguments(const Inputs& records, Failures& failures)
 }
 
 void Aggregation::destroy(void* state) const {
-    for (const AggregateCall& call : plan_->calls) call.aggregate->destroy(part_of(state, call));
+    for (const AggregateCall& call : plan_->calls) call.summary().destroy(part_of(state, call));
 }
 
 void Aggregation::discard(const void* state, Pages& pages) const {
-    for (const AggregateCall& call : plan_->calls) call.aggregate->discard(part_of(state, call), pages);
+    for (const AggregateCall& call : plan_->calls) call.summary().discard(part_of(state, call), pages);
+}
+
+void Aggregation::clear(void* state, Pages& pages) const {
+    for (const AggregateCall& call : plan_->calls) call.summary().clear(part_of(state, call), pages);
 }
 
 std::size_t Aggregation::heap_bytes(const void* state) const {
     std::size_t bytes = 0;
-    for (const AggregateCall& call : plan_->calls) bytes += call.aggregate->heap_bytes(part_of(state, call));
+    for (const AggregateCall& call : plan_->calls) bytes += call.summary().heap_bytes(part_of(state, call));
     return bytes;
 }
 
 void Aggregation::encode(const void* state, Array<char>& out) const {
-    for (const AggregateCall& call : plan_->calls) call.aggregate->encode(part_of(state, call), out);
+    for (const AggregateCall& call : plan_->calls) call.summary().encode(part_of(state, call), out);
 }
 
 void Aggregation::decode(std::string_view bytes, void* zeroed_state) const {
     packed::Source in{bytes};
     try {
-        for (const AggregateCall& call : plan_->calls) call.aggregate->decode(in, part_of(zeroed_state, call));
+        for (const AggregateCall& call : plan_->calls) call.summary().decode(in, part_of(zeroed_state, call));
         if (!in.rest.empty()) packed::throw_malformed();
     } catch (...) {
         destroy(zeroed_state);
@@ -163,15 +183,15 @@ void Aggregation::merge(std::span<void* const> into, const void* const* from) co
 row::VectorPtr Aggregation::results(const void* const* states, Pages* pages, const Inputs& groups,
                                     Failures& failures) const {
     return results_from(*plan_, groups, failures, [&](const AggregateCall& call, const Call& output) {
-        return call.aggregate->results({const_cast<void* const*>(states), call.offset, pages}, output);
+        return call.summary().results({const_cast<void* const*>(states), call.offset, pages}, output);
     });
 }
 
 row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* const* states, Pages* pages,
-                                        const Inputs& groups, bool undo, Failures& failures) const {
-    if (!undo || !can_fail()) return run(*plan_, arguments, states, pages, groups, nullptr, failures);
+                                        const Inputs& groups, bool undo, Failures& failures, const Guard& guard) const {
+    if (!undo || !(can_fail() || guard)) return run(*plan_, arguments, states, pages, groups, nullptr, guard, failures);
     std::optional<Failure> failure;
-    std::vector<VectorPtr> pieces{run_to_failure(*plan_, arguments, states, pages, groups, failure)};
+    std::vector<VectorPtr> pieces{run_to_failure(*plan_, arguments, states, pages, groups, guard, failure)};
     Failures found;
     for (std::size_t done = 0;;) {
         if (failure) found.push_back({static_cast<std::uint32_t>(done + failure->row), std::move(failure->reason)});
@@ -181,10 +201,18 @@ row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* cons
         const auto rows = row_range(done, std::min(2 * pieces.back()->size(), arguments.size() - done));
         failure.reset();
         pieces.push_back(
-            run_to_failure(*plan_, *row::take(arguments, rows), states + done, pages, take(groups, rows), failure));
+            run_to_failure(*plan_, *row::take(arguments, rows), states + done, pages, take(groups, rows), guard, failure));
     }
     add_failures(std::move(found), failures);
     return row::concatenate(pieces);
+}
+
+row::VectorPtr Aggregation::move(const row::Vector& arguments, std::span<const Move> moves, Rows reports, Pages& pages,
+                                 const Inputs& groups, Failures& failures) const {
+    KEYLINE_CHECK(groups.size == reports.size());
+    return results_from(*plan_, groups, failures, [&](const AggregateCall& call, const Call& output) {
+        return call.removable->move(CallFeed(call, arguments).feed(), {moves, reports, call.offset, pages}, output);
+    });
 }
 
 }  // namespace keyline::expr

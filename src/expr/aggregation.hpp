@@ -1,8 +1,11 @@
 #pragma once
 
 #include "expr/expression.hpp"
+#include "expr/moves.hpp"
 
 #include <keyline/detail/collection.hpp>
+
+#include <functional>
 
 namespace keyline::expr {
 
@@ -22,6 +25,10 @@ public:
     /// no fields. Throws `Mistake`.
     Aggregation(const std::vector<NamedText>& entries, const Scope& record_scope, const Scope& result_scope);
 
+    /// The same entries over groups that records may leave again. Its states are of another kind, which only `move`
+    /// changes. Sums of floats are then exact and rounded once, and the estimates are exact.
+    Aggregation removable() const;
+
     /// The record that it gives.
     const row::Type& type() const;
     const Uses& record_uses() const;
@@ -39,6 +46,8 @@ public:
     void destroy(void* state) const;
     /// Frees the pages of a state that is gone for good.
     void discard(const void* state, detail::Pages& pages) const;
+    /// Makes a state that of a group with no records.
+    void clear(void* state, detail::Pages& pages) const;
     /// The memory that a state owns. Its cost does not depend on what the state holds.
     std::size_t heap_bytes(const void* state) const;
 
@@ -67,10 +76,18 @@ public:
     row::VectorPtr results(const void* const* states, detail::Pages* pages, const Inputs& groups,
                            Failures& failures) const;
 
+    /// Adds the rows that it refuses to the failures. It is given the result scope, with the results as `$value`.
+    using Guard = std::function<void(const Inputs& results, Failures& failures)>;
+
     /// Adds each row of `arguments` to its state, in order, and gives the result just after each. With `undo`, a row
     /// whose result fails leaves its state as it was; without, only the rows up to the first failure are right.
     row::VectorPtr add_running(const row::Vector& arguments, void* const* states, detail::Pages* pages,
-                               const Inputs& groups, bool undo, Failures& failures) const;
+                               const Inputs& groups, bool undo, Failures& failures, const Guard& guard = {}) const;
+
+    /// Makes the moves in order, and gives the result just after each of those that `reports` lists, which are also
+    /// the rows of `groups`. A move stands even if its result fails. Only if it is `removable`.
+    row::VectorPtr move(const row::Vector& arguments, std::span<const Move> moves, Rows reports, detail::Pages& pages,
+                        const Inputs& groups, Failures& failures) const;
 
 private:
     std::shared_ptr<const AggregationPlan> plan_;

@@ -118,15 +118,19 @@ AggregationPlan::AggregationPlan(const std::vector<NamedText>& entries, const Sc
     add_uses(result, result_uses);
 
     std::sort(calls.begin(), calls.end(), [](const auto& a, const auto& b) { return a.definition < b.definition; });
-    traits.can_fail = result.can_fail;
+    for (const AggregateCall& call : calls) definition += (definition.empty() ? "" : "; ") + call.definition;
+    lay_out();
+}
+
+void AggregationPlan::lay_out() {
+    traits = {0, false, true, result.can_fail};
     for (AggregateCall& call : calls) {
-        definition += (definition.empty() ? "" : "; ") + call.definition;
         call.offset = traits.state_size;
-        traits.state_size += call.aggregate->traits.state_size;
-        traits.owns_memory |= call.aggregate->traits.owns_memory;
-        traits.merges_exactly &= call.aggregate->traits.merges_exactly;
-        traits.depends_on_order |= call.aggregate->traits.depends_on_order;
-        traits.can_fail |= call.aggregate->traits.can_fail;
+        traits.state_size += call.summary().traits.state_size;
+        traits.owns_memory |= call.summary().traits.owns_memory;
+        traits.merges_exactly &= call.summary().traits.merges_exactly;
+        traits.depends_on_order |= call.summary().traits.depends_on_order;
+        traits.can_fail |= call.summary().traits.can_fail;
     }
 }
 

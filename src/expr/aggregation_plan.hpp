@@ -13,12 +13,19 @@ struct AggregateCall {
     Type type;
     std::size_t variable;    // Which the plan's `result` reads it as.
     std::size_t offset = 0;  // In a state.
+    /// If set, it takes the place of `aggregate`.
+    std::shared_ptr<const Removable> removable = nullptr;
+
+    const Summary& summary() const { return removable ? static_cast<const Summary&>(*removable) : *aggregate; }
 };
 
 /// What an `Aggregation` runs.
 struct AggregationPlan {
     /// Throws `Mistake`.
     AggregationPlan(const std::vector<NamedText>& entries, const Scope& record_scope, const Scope& result_scope);
+
+    /// Gives the calls their places in a state, and finds the `traits`.
+    void lay_out();
 
     Node arguments;
     std::vector<AggregateCall> calls;  // In the order of their definitions.
@@ -28,7 +35,7 @@ struct AggregationPlan {
     Uses record_uses;
     Uses result_uses;
     std::string definition;
-    Aggregate::Traits traits{0, false, true, false};
+    Summary::Traits traits{};
 };
 
 }  // namespace keyline::expr

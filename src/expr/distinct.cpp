@@ -1,4 +1,4 @@
-#include "expr/aggregate.hpp"
+#include "expr/removable.hpp"
 #include "expr/state_parts.hpp"
 #include "expr/stored.hpp"
 
@@ -43,9 +43,6 @@ public:
 
 private:
     static constexpr std::size_t most_few = 256;
-
-    /// Keys that rise, as ids do, then go to the same page.
-    static std::uint64_t ordered_word(Int key) { return __builtin_bswap64(ordered::from_signed(key)); }
 
     /// Where a key is or belongs in the array, in bytes, and whether it is there. The search has no branch to
     /// mispredict.
@@ -101,6 +98,13 @@ public:
             if (journal.was_added(row)) states.at<KeySet>(row).erase(*states.pages, keys_of(feed)[row]);
         }
         inner_->undo(feed, inner(states), journal, first);
+    }
+
+    removable::Pointer removable() const override {
+        removable::Pointer inner = inner_->removable();
+        // Of all that take `distinct`, only a list shows which record brought a value.
+        if (inner->traits.depends_on_order) return removable::distinct_list();
+        return removable::distinct(std::is_same_v<Key, Text>, std::move(inner));
     }
 
     void encode(const void* state, Array<char>& out) const override {

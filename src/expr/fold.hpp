@@ -1,42 +1,34 @@
 #pragma once
 
-#include "expr/aggregate.hpp"
-#include "expr/state_parts.hpp"
-
-#include <tuple>
+#include "expr/removable_fold.hpp"
 
 namespace keyline::expr {
 
-/// Makes an `Aggregate` of a fold: a class that deals with one state and one row. It has
+/// Makes an `Aggregate` of a fold that has, besides what `FoldParts` asks for,
 ///
-///     struct State;                                   // Of the parts in state_parts.hpp.
-///     static auto parts(auto& state);                 // A `std::tie` of them, in the order they are encoded.
 ///     void add(State&, In...) const;                  // For a row in which no argument is null.
 ///     Out result(Cell or Risky, const State&) const;
+///     removable::Pointer removable() const;           // Unless it is a fold for `RemovableFold` too.
 ///
 /// and, where they apply:
 ///
 ///     void merge(State&, const State&) const;         // If that is exact, and the order does not matter.
-///     bool is_sound(const State&) const;              // If decoded bytes could lead `add` or `result` astray.
 ///     void save(const State&, Array<char>&, In...) const;      // If less than the whole state will undo an `add`.
 ///     void restore(State&, packed::Source&, In...) const;
 template <class Fold, class Context, class... In>
-class FoldAggregate final : public Aggregate {
+class FoldAggregate final : public FoldParts<Fold, Aggregate, In...> {
+    using Base = FoldParts<Fold, Aggregate, In...>;
     using State = typename Fold::State;
-    using Parts = decltype(Fold::parts(std::declval<State&>()));
+    using Base::fold_;
+    using Base::owns_memory;
+    using Base::with_columns;
 
-    template <class... Part>
-    static constexpr bool has_bytes(std::tuple<Part...>*) {
-        return (std::is_same_v<Part, Bytes&> || ...);
-    }
-    static constexpr bool owns_memory = has_bytes(static_cast<Parts*>(nullptr));
     static constexpr bool merges = requires { &Fold::merge; };
     static constexpr bool saves = requires { &Fold::save; };
-    static_assert(alignof(State) == 8 && std::is_trivially_copyable_v<State>);
 
 public:
     explicit FoldAggregate(Fold fold)
-        : Aggregate({sizeof(State), owns_memory, merges, std::is_same_v<Context, Risky>}), fold_(std::move(fold)) {}
+        : Base(std::move(fold), {sizeof(State), owns_memory, merges, std::is_same_v<Context, Risky>}) {}
 
     void add(const Feed& feed, Rows rows, States states) const override {
         with_columns(feed, [&fold = fold_, rows, states, skipped = feed.skipped](const In*... in) {
@@ -92,51 +84,29 @@ public:
                 } else if constexpr (packed::Source saved{journal.saved[row]}; saves) {
                     fold_.restore(state, saved, in[row]...);
                 } else {
-                    decode(saved, &state);
+                    this->decode(saved, &state);
                 }
             }
         });
     }
 
-    void encode(const void* state, Array<char>& out) const override {
-        std::apply([&](const auto&... part) { (encode_part(part, out), ...); },
-                   Fold::parts(*static_cast<const State*>(state)));
-    }
-
-    void decode(packed::Source& in, void* state) const override {
-        std::apply([&](auto&... part) { (decode_part(in, part), ...); }, Fold::parts(*static_cast<State*>(state)));
-        if constexpr (requires { &Fold::is_sound; }) {
-            if (!fold_.is_sound(*static_cast<State*>(state))) packed::throw_malformed();
+    removable::Pointer removable() const override {
+        if constexpr (requires { &Fold::move; }) {
+            return removable::of_fold(fold_);
+        } else {
+            return fold_.removable();
         }
     }
 
-    std::size_t heap_bytes(const void* state) const override {
-        return std::apply([](const auto&... part) { return (heap_bytes_of(part) + ...); },
-                          Fold::parts(*static_cast<const State*>(state)));
-    }
-
-    void destroy(void* state) const override {
-        std::apply([](auto&... part) { (release_part(part), ...); }, Fold::parts(*static_cast<State*>(state)));
-    }
-
 private:
-    template <class Body>
-    static auto with_columns(const Feed& feed, const Body& body) {
-        return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-            return body(feed.arguments[Index]->template values<In>().data()...);
-        }(std::index_sequence_for<In...>());
-    }
-
     void save(const State& state, ByteRows& saved, [[maybe_unused]] In... in) const {
         if constexpr (saves) {
             fold_.save(state, saved.bytes(), in...);
         } else {
-            encode(&state, saved.bytes());
+            this->encode(&state, saved.bytes());
         }
         saved.end_row();
     }
-
-    Fold fold_;
 };
 
 template <class Fold, class Adder, class Ender, class State, class Context, class Out, class... In>

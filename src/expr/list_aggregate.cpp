@@ -1,4 +1,4 @@
-#include "expr/aggregate.hpp"
+#include "expr/removable.hpp"
 #include "expr/state_parts.hpp"
 #include "expr/stored.hpp"
 
@@ -117,6 +117,8 @@ public:
             if (journal.was_added(row)) states.at<Elements>(row).pop(*states.pages, values_of(feed)[row]);
         }
     }
+
+    removable::Pointer removable() const override { return removable::list(); }
 
     void encode(const void* state, Array<char>& out) const override { elements_in(state).encode(out); }
     void decode(packed::Source& in, void* state) const override { static_cast<Elements*>(state)->decode(in); }

@@ -33,6 +33,7 @@ struct Extreme {
         if constexpr (std::is_same_v<T, Text>) return cell.copy(Text(state.value));
         return state.value;
     }
+    removable::Pointer removable() const { return removable::extreme(std::is_same_v<T, Text>, Greatest); }
 };
 
 /// A packed value is never empty, so an empty one is none.
@@ -51,6 +52,7 @@ struct End {
         if (is_last || state.value.size() == 0) state.value = value;
     }
     Text result(Cell cell, const State& state) const { return packed_result(cell, state.value); }
+    removable::Pointer removable() const { return removable::end(is_last); }
     bool is_last;
 };
 
@@ -68,6 +70,7 @@ struct ArgExtreme {
         state.by = by;
     }
     Text result(Cell cell, const State& state) const { return packed_result(cell, state.value); }
+    removable::Pointer removable() const { return removable::best(std::is_same_v<By, Text>, greatest, {}); }
     bool greatest;
 };
 
@@ -124,6 +127,8 @@ struct Top {
         }
         return cell.copy(list);
     }
+
+    removable::Pointer removable() const { return removable::best(true, greatest, limit); }
 
     bool greatest;
     Int limit;

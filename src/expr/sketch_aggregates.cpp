@@ -106,6 +106,8 @@ struct DistinctEstimate {
         for (double weight = 1; empty > 1e-12; weight *= 2) sum += registers * (empty *= empty) * weight;
         return std::llround(registers * registers / (2 * std::log(2.0) * sum));
     }
+
+    removable::Pointer removable() const { return removable::distinct(false, removable::count()); }
 };
 
 /// Counts values in buckets that ignore the last `shift` bits of a float. `shift` is the least that leaves few enough
@@ -200,7 +202,7 @@ struct QuantileEstimate {
     /// The middle of the bucket that holds the least value with `fraction` of all at or below it.
     Int result(Cell cell, const State& state) const {
         if (state.count == 0) return cell.null();
-        auto rank = static_cast<Int>(std::ceil(fraction * static_cast<double>(state.count) * (1 - 1e-15)));
+        Int rank = removable::rank_of_quantile(fraction, state.count);
         if (rank <= 1) return state.least;
         if (rank >= state.count) return state.greatest;
         for (const Bucket bucket : state.buckets.as<Bucket>()) {
@@ -213,6 +215,8 @@ struct QuantileEstimate {
         }
         packed::throw_malformed();
     }
+
+    removable::Pointer removable() const { return removable::quantile(fraction); }
 
     double fraction;
 };

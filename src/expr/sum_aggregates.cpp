@@ -16,6 +16,7 @@ struct Count {
     };
     static auto parts(auto& state) { return std::tie(state.count); }
     void add(State& state) const { ++state.count; }
+    void move(State& state, const Move& move, Pages& /*pages*/) const { state.count += move.sign(); }
     void merge(State& state, const State& from) const { state.count += from.count; }
     Int result(Cell, const State& state) const { return state.count; }
 };
@@ -39,6 +40,14 @@ struct Total {
     void add(State& state, T value) const {
         ++state.count;
         accumulate(state, value);
+    }
+    void move(State& state, const Move& move, Pages& /*pages*/, T value) const {
+        if (move.enters()) return add(state, value);
+        --state.count;
+        T low = 0;
+        if (__builtin_sub_overflow(T(state.low), value, &low)) [[unlikely]]
+            state.wraps += value < 0 ? 1 : -1;
+        state.low = low;
     }
     void merge(State& state, const State& from) const {
         state.count += from.count;
@@ -103,6 +112,7 @@ struct FloatSum {
         if (state.count == 0) return cell.null();
         return is_mean ? state.sum / static_cast<double>(state.count) : state.sum;
     }
+    removable::Pointer removable() const { return removable::float_sum(is_mean); }
     bool is_mean = false;
 };
 
@@ -123,9 +133,9 @@ struct Spread {
         const Int freedom = state.count - (of_sample ? 1 : 0);
         if (freedom <= 0) return cell.null();
         const double variance = state.count == 1 ? 0 : state.squares / static_cast<double>(freedom);
-        if (!std::isfinite(variance)) return cell.fail("the variance of these values is not a finite float");
-        return takes_root ? std::sqrt(variance) : variance;
+        return removable::spread_result(cell, variance, takes_root);
     }
+    removable::Pointer removable() const { return removable::spread(of_sample, takes_root); }
     bool of_sample;
     bool takes_root;
 };
@@ -191,6 +201,8 @@ std::vector<Overload> spreads(bool of_sample, bool takes_root) {
 }
 
 }  // namespace
+
+removable::Pointer removable::count() { return of_fold(Count{}); }
 
 Functions sum_aggregates() {
     return {
