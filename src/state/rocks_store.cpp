@@ -24,12 +24,20 @@ constexpr int most_unmerged_files = 32;
 rocksdb::Slice slice(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
 std::string_view view(const rocksdb::Slice& bytes) { return {bytes.data(), bytes.size()}; }
 
+/// Whole indexes and filters are faster to search than partitioned ones, but stay in memory for as long as their files
+/// live. A store that outlives its run may be opened with the least budget.
+std::size_t room_for_whole_indexes(const StoreOptions& wanted) {
+    constexpr std::size_t most_lasting = 4 << 20;
+    if (!wanted.snapshot.empty()) return 0;
+    return wanted.folder.empty() ? wanted.memory_bytes / 2 : std::min(wanted.memory_bytes / 2, most_lasting);
+}
+
 class RocksStore final : public Store {
 public:
     explicit RocksStore(const StoreOptions& wanted)
         : folder_(wanted.read_only ? wanted.snapshot : wanted.folder),
           options_(rocks_options(wanted)),
-          whole_index_bytes_(wanted.snapshot.empty() ? static_cast<std::int64_t>(wanted.memory_bytes / 2) : 0) {
+          whole_index_bytes_(static_cast<std::int64_t>(room_for_whole_indexes(wanted))) {
         if (wanted.read_only) {
             options_.max_open_files = -1;  // Once they are open, the snapshot may go.
             check(rocksdb::DB::OpenForReadOnly(options_, folder_, &db_), "open");
