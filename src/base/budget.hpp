@@ -31,6 +31,8 @@ struct Budget {
     std::size_t in_flight;  // Input that is not yet through the job,
     std::size_t decoded;    // and what the first stage has made of it.
     std::size_t chunk;      // The most that a source should put in one chunk.
+    /// While the process holds more than this, the tables give up some of their share. 0 leaves it unwatched.
+    std::size_t resident = 0;
 };
 
 }  // namespace keyline

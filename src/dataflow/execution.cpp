@@ -127,7 +127,7 @@ void Execution::refuse_overwriting() const {
 void Execution::staff(unsigned index) {
     runtime::Shard& shard = shards_[index];
     Crew& crew = crews_[index];
-    crew.keeper = std::make_unique<state::Keeper>(shard, *storage_, budget().tables);
+    crew.keeper = std::make_unique<state::Keeper>(shard, *storage_, budget().tables, budget().resident);
     if (index == 0) shard.spawn(conduct());
     shard.spawn(crew.keeper->run());
     shard.spawn(crew.inquiries.serve(shard));

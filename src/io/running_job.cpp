@@ -1,5 +1,6 @@
 #include "io/launch.hpp"
 #include "runtime/allowance.hpp"
+#include "runtime/resident.hpp"
 
 #include <fmt/core.h>
 #include <pthread.h>
@@ -25,6 +26,17 @@ RunOptions completed(RunOptions options) {
     return options;
 }
 
+/// The target lies well below the promised peak, since an allocator is slow to follow evictions. What the host holds
+/// already is not the job's.
+Budget watched_budget(const RunOptions& options) {
+    constexpr std::size_t code_bytes = 16 << 20;
+    constexpr std::size_t most_at_start = 28 << 20;
+    const std::size_t hosts_bytes = std::max(runtime::resident_memory(), most_at_start) - most_at_start;
+    Budget budget(options.memory_bytes, options.shards);
+    budget.resident = options.memory_bytes + options.memory_bytes / 16 + code_bytes + hosts_bytes;
+    return budget;
+}
+
 /// The host's signals are for its own threads, and a closed pipe or too large a file is an error like any other.
 void block_signals() {
     sigset_t signals;
@@ -41,7 +53,7 @@ class detail::Run {
 public:
     Run(const std::shared_ptr<const Graph>& graph, const RunOptions& options)
         : platform_(runtime::make_real_platform(Budget(options.memory_bytes, options.shards).writers)),
-          launch_(graph, options, Budget(options.memory_bytes, options.shards), *platform_, state::open_rocks_store),
+          launch_(graph, options, watched_budget(options), *platform_, state::open_rocks_store),
           keeps_state_(launch_.keeps_state()),
           running_(options.shards) {
         dataflow::Execution& execution = launch_.execution();

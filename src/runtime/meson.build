@@ -4,6 +4,7 @@ sources = files(
   'file.cpp',
   'file_system.cpp',
   'platform.cpp',
+  'resident.cpp',
   'shard.cpp',
   'simulated_disk.cpp',
   'simulated_platform.cpp',

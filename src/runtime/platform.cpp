@@ -1,5 +1,7 @@
 #include "runtime/platform.hpp"
 
+#include "runtime/resident.hpp"
+
 #include <condition_variable>
 #include <cstdlib>
 #include <deque>
@@ -53,6 +55,7 @@ private:
             queue_.pop_front();
             lock.unlock();
             work();
+            trim_allocator();
             lock.lock();
         }
     }

@@ -12,13 +12,11 @@ constexpr std::size_t overhead_bytes = sizeof(HotTable) + sizeof(Segment) + 160;
 /// Beyond this a table misses the second-level cache, and slots are fetched ahead of their use.
 constexpr std::size_t cached_bytes = 1 << 20;
 constexpr std::size_t rows_ahead = 32;
-/// A state is measured about once in as many changes as it has multiples of this, which bounds the cost per change.
-constexpr std::size_t bytes_per_measure = 8 << 10;
 
 }  // namespace
 
 HotTable::HotTable(const TableKind& kind, std::optional<Block> block, bool backed, std::size_t expected_size)
-    : kind_(kind), block_(block), backed_(backed), tracked_(backed) {
+    : kind_(kind), block_(block), backed_(backed), tracking_(backed ? Tracking::by_flag : Tracking::none) {
     Keeper& keeper = kind.space.keeper();
     const unsigned shard = keeper.shard().index();
     if (!kind.has_any_group) {
@@ -152,7 +150,7 @@ bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restric
 
 template <class Key>
 void HotTable::resolve_as(const Keys& keys, std::size_t begin, void** states) {
-    const bool marks = tracked_ && !is_all_dirty_;
+    const bool marks = tracking_ == Tracking::by_flag;
     for (bool done = false; !done;) {
         if (segments_.size() > 1 || segments_.front()->bytes() > cached_bytes) {
             done = marks ? try_resolve<Key, true, true>(keys, begin, states)
@@ -169,23 +167,6 @@ void HotTable::resolve(const Keys& keys, std::size_t begin, void** states) {
     keys.are_words() ? resolve_as<WordKey>(keys, begin, states) : resolve_as<ByteKey>(keys, begin, states);
 }
 
-void HotTable::measure(std::span<void* const> states) {
-    if (kind_.layout.type->plain) return;
-    for (void* state : states) {
-        if (kind_.space.keeper().one_in(Segment::measured(state) / bytes_per_measure)) measure(state);
-    }
-}
-
-void HotTable::measure(void* state) {
-    if (kind_.layout.type->plain) return;
-    std::uint32_t& measured = Segment::measured(state);
-    kind_.space.account() -= measured;
-    // Evictions leave holes in the allocator's pages.
-    const std::size_t owned = kind_.layout.type->heap_bytes(state);
-    measured = static_cast<std::uint32_t>(std::min<std::size_t>(owned + owned / 4, UINT32_MAX));
-    kind_.space.account() += measured;
-}
-
 std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned salt, bool has_packed) const {
     const std::size_t room = entries + entries * 3 / 10 + 2;
     std::size_t capacity = room * 4 / 3 + 2;
@@ -200,14 +181,14 @@ std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned sa
 
 void HotTable::make_room(Segment& segment) {
     const Keeper& keeper = kind_.space.keeper();
-    const bool too_large = segment.weight() > keeper.segment_bytes();
+    // No split makes one large state smaller.
+    const bool too_large = segment.weight(keeper.segment_bytes() / 4) > keeper.segment_bytes();
     if (too_large && kind_.space.spills() && 2 * segments_.size() <= groups_) return split();
-
-    const auto number = std::ranges::find(segments_, &segment, &std::unique_ptr<Segment>::get) - segments_.begin();
-    drop_erased(number, segment.salt() + (segment.is_clustered() ? 1 : 0));
+    drop_erased(segment, segment.salt() + (segment.is_clustered() ? 1 : 0));
 }
 
-void HotTable::drop_erased(std::size_t number, unsigned salt) {
+void HotTable::drop_erased(const Segment& segment, unsigned salt) {
+    const auto number = std::ranges::find(segments_, &segment, &std::unique_ptr<Segment>::get) - segments_.begin();
     rebuild(number, salt, [this](std::uint8_t flags) { return (flags & erased) == 0 || !is_in_store(flags); });
 }
 
@@ -219,11 +200,11 @@ bool HotTable::is_in_store(std::uint8_t flags) const {
 void HotTable::rebuild(std::size_t number, unsigned salt, const std::function<bool(std::uint8_t)>& keep) {
     Segment& old = *segments_[number];
     Array<std::uint32_t> kept = old.taken_slots();
-    if (tracked_)
+    if (has_flags())
         kept.resize(std::ranges::remove_if(kept, [&](std::uint32_t index) { return !keep(old.flags(index)); }).begin() -
                     kept.begin());
     std::unique_ptr<Segment> fresh = make_segment(kept.size(), salt, old.packed != nullptr);
-    fresh->adopt(old, kept, tracked_);
+    fresh->adopt(old, kept, has_flags());
     fresh->packed = std::move(old.packed);
     segments_[number] = std::move(fresh);
     ++rebuilds_;
@@ -242,7 +223,7 @@ void HotTable::split() {
             halves[segment_number(whole->group(index)) % 2].push_back(index);
         for (const int half : {0, 1}) {
             segments_[2 * number + half] = make_segment(halves[half].size(), whole->salt());
-            segments_[2 * number + half]->adopt(*whole, halves[half], tracked_);
+            segments_[2 * number + half]->adopt(*whole, halves[half], has_flags());
         }
         if (whole->packed) split_packed(*whole->packed, 2 * number);
     }

@@ -79,7 +79,16 @@ private:
     friend class Keeper;
     friend class Scan;
     friend class Space;
-    class Space;
+
+    /// How the entries that have changed are told from the others.
+    enum class Tracking : std::uint8_t {
+        /// Until the store is involved every entry is dirty, and flags and fingerprints are neither read nor written.
+        none,
+        /// Most entries changed before the last checkpoint, so until the next all are taken to be dirty again, and a
+        /// change sets no flag. Their fingerprints still keep unchanged ones from being written. No entry is erased.
+        by_fingerprint,
+        by_flag,
+    };
 
     struct ColdRead;
     struct Place {
@@ -103,15 +112,24 @@ private:
     Place find_or_insert(const Keys& keys, std::size_t row);
     Array<std::uint32_t> rows_not_in_slots(const Keys& keys, std::size_t begin) const;
     void make_room(Segment& segment);
-    void drop_erased(std::size_t number, unsigned salt);
+    void drop_erased(const Segment& segment, unsigned salt);
     bool is_in_store(std::uint8_t flags) const;
     void split();
     std::unique_ptr<Segment> make_segment(std::size_t entries, unsigned salt, bool has_packed = false) const;
     /// Replaces a segment by one with the entries for which `keep` holds.
     void rebuild(std::size_t number, unsigned salt, const std::function<bool(std::uint8_t flags)>& keep);
+
+    // In hot_table_sizes.cpp: what states own.
     void measure(void* state);
+    void measure_if_due(void* state, std::size_t uses);
+    std::optional<Place> place_of(const void* state) const;
+    std::uint64_t hash_of_entry(Place place) const;
+    /// Makes the large states that are in use look hot to the next eviction.
+    void spare_large_states(Segment& segment);
 
     // In hot_table_store.cpp: what goes to the store and comes from it.
+    bool has_flags() const { return tracking_ != Tracking::none; }
+    /// From now on, changes set flags.
     void track();
     void before_change(Place place);
     void write_store_key(std::string_view key, Array<char>& out) const;
@@ -146,12 +164,7 @@ private:
     const TableKind& kind_;
     std::optional<Block> block_;
     bool backed_;
-    /// Until the store is involved every entry is dirty, and flags are neither read nor written.
-    bool tracked_ = false;
-    /// Most entries changed before the last checkpoint, so until the next all are taken to be dirty again, and a change
-    /// sets no flag. Their fingerprints still keep unchanged ones from being written.
-    bool is_all_dirty_ = false;
-    bool has_erased_ = false;
+    Tracking tracking_;
     std::size_t changes_ = 0;  // Written since the last barrier.
     bool loading_ = false;
     unsigned pins_ = 0;

@@ -5,6 +5,7 @@ namespace keyline::state {
 namespace {
 
 constexpr std::size_t entries_per_sweep = 8192;
+constexpr std::size_t least_packed = 64;
 /// Packing rewrites what is packed already, which has to be worth it.
 constexpr std::size_t most_packed_per_live = 6;
 
@@ -60,6 +61,7 @@ Array<std::uint32_t> HotTable::unpack(const Keys& keys, Rows rows) {
 
 bool HotTable::pack(std::size_t number) {
     Segment& segment = *segments_[number];
+    if (segment.size() < least_packed) return false;
     const std::size_t live_bytes = segment.bytes() + segment.heap_bytes();
     if (segment.packed && (segment.packed->swept_to || segment.packed->bytes() > most_packed_per_live * live_bytes))
         return false;
@@ -76,10 +78,10 @@ bool HotTable::pack(std::size_t number) {
         const bool is_changed = stored == 0 || stored != fingerprint_of(stored::view(value));
         cold.add(segment.key(index, space), stored::view(value),
                  (is_changed ? Packed::changed : 0) | (stored != 0 ? Packed::in_store : 0));
-        if (cold.size() == 64 && 3 * cold.bytes() * segment.size() > live_bytes * cold.size())
+        if (cold.size() == least_packed && 3 * cold.bytes() * segment.size() > live_bytes * cold.size())
             return false;  // Too little gain.
     }
-    if (cold.size() < 64 || cold.size() < segment.size() / 3) return false;
+    if (cold.size() < least_packed || cold.size() < segment.size() / 3) return false;
 
     backed_ = true;
     segment.packed = std::make_unique<Packed>(std::move(cold), segment.packed.get(), kind_.space.account());

@@ -109,7 +109,7 @@ std::optional<std::string> HotTable::peek_now(const Keys& key) const {
 HotTable::ColdRead HotTable::peek_in_memory(const Keys& key, std::optional<std::string>& state) const {
     Array<char> bytes;
     if (const auto [segment, index] = find(key, 0); segment->is_taken(index)) {
-        if (tracked_ && (segment->flags(index) & erased) != 0) return {};
+        if (has_flags() && (segment->flags(index) & erased) != 0) return {};
         kind_.layout.type->encode(segment->state(index), bytes);
         state = stored::view(bytes);
         return {};
@@ -136,7 +136,6 @@ void HotTable::restore(Place place, std::string_view encoded) {
 void HotTable::erase(const Keys& keys) {
     if (keys.size() == 0) return;
     track();
-    has_erased_ = true;
     for (std::size_t row = 0; row < keys.size(); ++row) {
         Place place = find(keys, row);
         if (!place.segment->is_taken(place.index)) {
@@ -152,16 +151,12 @@ void HotTable::erase(const Keys& keys) {
         kind_.layout.type->init(segment->state(index));
         measure(segment->state(index));
         segment->flags(index) = segment->fingerprint(index) == 0 ? erased : erased | dirty;
-        ++segment->erasures;
-    }
-    for (std::size_t number = 0; number < segments_.size(); ++number) {
-        const Segment& segment = *segments_[number];
-        if (segment.erasures > 64 + segment.capacity() / 4) drop_erased(number, segment.salt());
+        if (++segment->erasures > 64 + segment->capacity() / 4) drop_erased(*segment, segment->salt());
     }
 }
 
 void HotTable::track() {
-    if (std::exchange(tracked_, true) && !std::exchange(is_all_dirty_, false)) return;
+    if (std::exchange(tracking_, Tracking::by_flag) == Tracking::by_flag) return;
     for (const auto& segment : segments_) {
         for (std::size_t index = 0; index < segment->end(); ++index) {
             segment->flags(index) = segment->is_taken(index) ? dirty : 0;
@@ -172,6 +167,7 @@ void HotTable::track() {
 void HotTable::before_change(Place place) {
     std::uint8_t& flags = place.segment->flags(place.index);
     if ((flags & pending) != 0) write_entry(place);
+    if ((flags & erased) != 0 && place.segment->erasures != 0) --place.segment->erasures;
     flags &= ~erased;
 }
 
@@ -228,7 +224,9 @@ bool HotTable::sweep_some() {
         return one->swept_to < one->end() || (one->packed && one->packed->swept_to);
     });
     if (unswept == segments_.end()) {
-        is_all_dirty_ = !backed_ && !has_erased_ && 2 * changes_ > size();
+        const auto has_erased = [](const auto& one) { return one->has_any(erased); };
+        if (!backed_ && 2 * changes_ > size() && std::ranges::none_of(segments_, has_erased))
+            tracking_ = Tracking::by_fingerprint;
         return false;
     }
     Segment& segment = **unswept;

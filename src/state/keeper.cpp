@@ -14,11 +14,16 @@ constexpr std::size_t most_readers = 16;
 
 }  // namespace
 
-Keeper::Keeper(runtime::Shard& shard, Storage& storage, std::size_t budget_bytes)
-    : shard_(shard), storage_(storage), limit_(budget_bytes), write_bytes_(std::min(limit_ / 14, most_write_bytes)) {}
+Keeper::Keeper(runtime::Shard& shard, Storage& storage, std::size_t share_bytes, std::size_t resident_target)
+    : shard_(shard),
+      storage_(storage),
+      share_(share_bytes),
+      write_bytes_(std::min(share_ / 14, most_write_bytes)),
+      pressure_(shard.platform(), share_, resident_target, storage.shard_count()) {}
 
 Task<> Keeper::run() {
     const auto has_work = [this] {
+        pressure_.look(table_bytes_);
         if (unevictable_ != 0 && std::exchange(last_cut_, storage_.last_cut()) != storage_.last_cut()) unevictable_ = 0;
         return unswept_spaces_ != 0 || std::ranges::any_of(to_flush_, can_flush) || should_evict();
     };
@@ -76,6 +81,7 @@ Task<> Keeper::evict() {
         if (!victims.empty() && victims.front().table == victim.table && victims.front().segment == victim.segment)
             break;
         table.track();
+        table.spare_large_states(*table.segments_[victim.segment]);
         if (victims.empty() && table.pins_ == 0 && table.pack(victim.segment)) {
             fruitless_turns_ = 0;
             pass_victim();
@@ -111,7 +117,7 @@ Task<> Keeper::evict() {
 }
 
 Departures& Keeper::departures() {
-    if (!departures_) table_bytes_ += departures_.emplace(storage_.is_restored() ? 0 : limit_ / 20).bytes();
+    if (!departures_) table_bytes_ += departures_.emplace(storage_.is_restored() ? 0 : share_ / 20).bytes();
     return *departures_;
 }
 
@@ -164,7 +170,17 @@ Task<> Keeper::read(std::size_t keys, std::size_t readers, const std::function<v
     time_per_read_ = (3 * time_per_read_ + taken * readers / keys) / 4;
 }
 
-bool Space::has_room() const { return keeper_.bytes() <= (is_frozen() ? keeper_.limit_ : keeper_.reachable_limit()); }
+bool Space::has_room() const {
+    return keeper_.bytes() <= (is_frozen() ? keeper_.limit() : keeper_.reachable(keeper_.limit()));
+}
+
+void Space::end_batch(std::size_t rows) {
+    if (large_states_.empty()) return;
+    large_states_.end_batch(rows);
+    const LargeStates::Spared before = std::exchange(spared_, large_states_.spared());
+    keeper_.spared_.bytes += spared_.bytes - before.bytes;
+    keeper_.spared_.largest += spared_.largest - before.largest;
+}
 
 void Space::freeze(std::uint64_t epoch) {
     frozen_for_ = epoch;

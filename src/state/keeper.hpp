@@ -2,6 +2,8 @@
 
 #include "state/departures.hpp"
 #include "state/hot_table.hpp"
+#include "state/large_states.hpp"
+#include "state/pressure.hpp"
 #include "state/storage.hpp"
 
 #include <algorithm>
@@ -14,7 +16,7 @@ namespace keyline::state {
 /// there. Everything here belongs to the shard's thread.
 class Keeper {
 public:
-    Keeper(runtime::Shard& shard, Storage& storage, std::size_t budget_bytes);
+    Keeper(runtime::Shard& shard, Storage& storage, std::size_t share_bytes, std::size_t resident_target = 0);
 
     runtime::Shard& shard() const { return shard_; }
     Storage& storage() const { return storage_; }
@@ -32,20 +34,28 @@ public:
     }
 
     /// How much a scan should read at once.
-    std::size_t page_bytes() const { return std::clamp<std::size_t>(limit_ / 64, 1 << 10, 256 << 10); }
-    bool is_overdrawn() const { return bytes() > reachable_limit() + write_bytes_ / 2; }
-    bool could_hold(std::size_t more_bytes) const { return bytes() + more_bytes <= limit_; }
+    std::size_t page_bytes() const { return std::clamp<std::size_t>(share_ / 64, 1 << 10, 256 << 10); }
+    /// Whether batches should be smaller. That cannot help with one large state, but may with several.
+    bool is_overdrawn() const { return bytes() > reachable(limit_beside(spared_.largest)) + write_bytes_ / 2; }
+    bool could_hold(std::size_t more_bytes) const { return bytes() + more_bytes <= limit(); }
 
 private:
     friend class HotTable;
     friend class Space;
 
     std::size_t bytes() const { return table_bytes_ + outgoing_.bytes() + writing_bytes_; }
-    bool is_short_of_memory() const { return table_bytes_ > limit_ / 3; }
-    std::size_t reachable_limit() const { return std::max(limit_, unevictable_ + 3 * write_bytes_); }
-    bool should_evict() const { return table_bytes_ + 2 * write_bytes_ > reachable_limit(); }
+    bool is_short_of_memory() const { return table_bytes_ > share_ / 3; }
+    /// However much the states that are spared take, the others keep some room.
+    std::size_t limit_beside(std::size_t spared_bytes) const {
+        return std::max(pressure_.allowance(), spared_bytes + share_ / 3);
+    }
+    std::size_t limit() const { return limit_beside(spared_.bytes); }
+    std::size_t reachable(std::size_t limit) const { return std::max(limit, unevictable_ + 3 * write_bytes_); }
+    bool should_evict() const { return table_bytes_ + 2 * write_bytes_ > reachable(limit()); }
     /// The size at which a table's segments are split.
     std::size_t segment_bytes() const { return std::min<std::size_t>(write_bytes_ * 2 / 3, 48 << 20); }
+    std::size_t least_spared_bytes() const { return share_ / 8; }
+    std::size_t large_state_bytes() const { return std::min<std::size_t>(least_spared_bytes(), 256 << 10); }
 
     Writes& outgoing() { return outgoing_; }
     bool is_writing() const { return writing_bytes_ != 0 || !outgoing_.empty(); }
@@ -73,8 +83,10 @@ private:
 
     runtime::Shard& shard_;
     Storage& storage_;
-    const std::size_t limit_;
+    const std::size_t share_;
     const std::size_t write_bytes_;
+    Pressure pressure_;
+    LargeStates::Spared spared_;  // Summed over the spaces.
 
     std::list<HotTable*> tables_;  // The next to be evicted from is first.
     std::size_t table_bytes_ = 0;
@@ -99,7 +111,7 @@ private:
 class Space {
 public:
     /// The tables of a space that does not spill are outside the keeper's budget, and in no checkpoint.
-    Space(Keeper& keeper, bool spills) : keeper_(keeper), spills_(spills) {}
+    Space(Keeper& keeper, bool spills) : keeper_(keeper), spills_(spills), large_states_(keeper.least_spared_bytes()) {}
     Space(const Space&) = delete;
     Space& operator=(const Space&) = delete;
     ~Space() = default;
@@ -112,6 +124,10 @@ public:
     /// Whether the operator may take another batch. It has to wait for this before each, with nothing pinned.
     bool has_room() const;
 
+    LargeStates& large_states() { return large_states_; }
+    /// Once the large states that a batch has used have been noted.
+    void end_batch(std::size_t rows);
+
     /// What the tables hold now will be in the snapshot of this epoch.
     void freeze(std::uint64_t epoch);
     bool is_frozen() const { return frozen_for_ > keeper_.storage().last_cut(); }
@@ -121,6 +137,8 @@ private:
     bool spills_;
     std::size_t own_bytes_ = 0;
     std::uint64_t frozen_for_ = 0;
+    LargeStates large_states_;
+    LargeStates::Spared spared_;  // As the keeper knows it.
 };
 
 }  // namespace keyline::state

@@ -50,22 +50,31 @@ Segment::~Segment() {
     }
 }
 
-std::size_t Segment::heap_bytes() const {
+std::size_t Segment::heap_bytes(std::size_t most_each) const {
     std::size_t bytes = 0;
     for (std::size_t index = 0; !layout_.type->plain && index < end(); ++index) {
-        if (is_taken(index)) bytes += measured(state(index));
+        if (is_taken(index)) bytes += std::min<std::size_t>(measured(state(index)), most_each);
     }
     return bytes;
 }
 
-std::size_t Segment::weight() const {
-    return bytes() + heap_bytes() + (packed ? packed->bytes() + packed->size() * Writes::bytes_per_entry : 0);
+std::size_t Segment::weight(std::size_t most_each) const {
+    return bytes() + heap_bytes(most_each) + (packed ? packed->bytes() + packed->size() * Writes::bytes_per_entry : 0);
 }
 
 std::size_t Segment::most_entries(std::size_t capacity, std::size_t stride) {
     // While a table fits in the cache, collisions cost more than empty slots do.
     const std::size_t full = capacity * 3 / 4;
     return capacity * stride <= (128 << 10) ? std::max(full / 2, std::min<std::size_t>(full, 12)) : full;
+}
+
+bool Segment::has_any(Flag flag) const {
+    return std::any_of(view_.flags, view_.flags + end(), [flag](std::uint8_t flags) { return (flags & flag) != 0; });
+}
+
+std::optional<std::size_t> Segment::index_of(const void* state) const {
+    const auto from_first = reinterpret_cast<std::uintptr_t>(state) - reinterpret_cast<std::uintptr_t>(this->state(0));
+    return from_first < end() * view_.stride ? std::optional(from_first / view_.stride) : std::nullopt;
 }
 
 std::string_view Segment::key(std::size_t index, KeySpace& space) const {

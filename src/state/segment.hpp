@@ -52,8 +52,8 @@ public:
     std::size_t end() const { return capacity_ + 1; }
     std::size_t size() const { return size_; }
     std::size_t bytes() const { return memory_.size() + key_bytes_; }
-    /// What its states were last seen to own. It visits them all.
-    std::size_t heap_bytes() const;
+    /// What its states were last seen to own, with no more than `most_each` for any. It visits them all.
+    std::size_t heap_bytes(std::size_t most_each = SIZE_MAX) const;
     unsigned salt() const { return salt_; }
     bool needs_room() const { return size_ >= most_entries_ || is_clustered(); }
     /// The keys have a pattern that this salt does not scatter.
@@ -93,6 +93,8 @@ public:
 
     bool is_taken(std::size_t index) const { return read_as<std::uint64_t>(view_.slot(index)) != 0; }
     void* state(std::size_t index) const { return view_.slot(index) + layout_.state_offset; }
+    /// The slot of a state, if it lies here.
+    std::optional<std::size_t> index_of(const void* state) const;
     /// The canonical bytes, in the slot's own memory or in `space`.
     std::string_view key(std::size_t index, KeySpace& space) const;
     unsigned group(std::size_t index) const;
@@ -115,13 +117,14 @@ public:
     void cool() const {
         for (std::size_t index = 0; index < end(); ++index) view_.flags[index] &= ~(used | hot);
     }
+    bool has_any(Flag flag) const;
     /// The memory that it holds, and that writing all of it to the store would take.
-    std::size_t weight() const;
+    std::size_t weight(std::size_t most_each = SIZE_MAX) const;
 
     // Kept by the table.
     /// The colder entries of the same groups, if any. No key is in both.
     std::unique_ptr<Packed> packed;
-    std::size_t erasures = 0;
+    std::size_t erasures = 0;  // Since it was made, less the keys that have come back.
     std::size_t swept_to = 0;  // No slot before this one is pending.
 
 private:

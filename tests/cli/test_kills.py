@@ -157,5 +157,4 @@ def test_the_output_is_that_of_an_unbroken_run(keyline, name):
         shutil.rmtree(keyline.folder / "saved")
     assert len(lines) > 5
     assert max(lines) > RECORDS / 2
-    # These states are large and change their sizes, and docs/state.md says what the allocator then keeps on top.
-    assert max(shares) <= 1.4
+    assert max(shares) <= 1

@@ -2,7 +2,7 @@ test(
   'library',
   executable(
     'library_test',
-    files('aggregates_test.cpp', 'persistence_test.cpp', 'streams_test.cpp', 'types_test.cpp'),
+    files('aggregates_test.cpp', 'large_key_test.cpp', 'persistence_test.cpp', 'streams_test.cpp', 'types_test.cpp'),
     include_directories: test_includes,
     dependencies: [layers['io']] + test_libraries,
   ),
