@@ -96,22 +96,24 @@ std::optional<Sibling> put_under(const Node& node, std::string_view key, std::st
     return insert_into(node, bytes, index, key, value);
 }
 
-/// Says whether the page is now empty.
-bool erase_under(const Node& node, std::string_view key, bool& was_there) {
-    const std::string_view before = node.bytes();
-    const page::Index index = node.height == 0 ? page::lower_bound(before, key) : child_for(before, key);
+/// Removes `key`, or with `to` all from it up to that in its leaf. Says whether the page is now empty.
+bool erase_under(const Node& node, std::string_view key, std::optional<std::string_view> to, page::Index& erased) {
+    std::string* bytes = &node.bytes();
     if (node.height == 0) {
-        was_there = index != page::count(before) && page::key(before, index) == key;
-        if (!was_there) return false;
-    } else {
-        const Node child = node.child(before, index);
-        if (!erase_under(child, key, was_there)) return false;
-        node.pages.erase(child.id);
+        const page::Index index = page::lower_bound(*bytes, key);
+        const bool is_there = index != page::count(*bytes) && page::key(*bytes, index) == key;
+        erased = !is_there ? 0 : to ? page::lower_bound(*bytes, *to) - index : 1;
+        if (erased != 0) page::erase(*bytes, index, erased);
+        return page::count(*bytes) == 0;
     }
-    std::string& bytes = node.bytes();
-    page::erase(bytes, index);
-    if (node.height != 0 && index == 0 && page::count(bytes) != 0) blank_first_key(bytes);
-    return page::count(bytes) == 0;
+    const page::Index index = child_for(*bytes, key);
+    const Node child = node.child(*bytes, index);
+    if (!erase_under(child, key, to, erased)) return false;
+    node.pages.erase(child.id);
+    bytes = &node.bytes();
+    page::erase(*bytes, index);
+    if (index == 0 && page::count(*bytes) != 0) blank_first_key(*bytes);
+    return page::count(*bytes) == 0;
 }
 
 Collection::Entry entry_at(std::string_view leaf, page::Index index) {
@@ -173,10 +175,17 @@ bool Collection::put(Pages& pages, std::string_view key, std::string_view value)
     return is_new;
 }
 
-bool Collection::erase(Pages& pages, std::string_view key) {
+bool Collection::erase(Pages& pages, std::string_view key) { return remove(pages, key, std::nullopt); }
+
+bool Collection::erase_some(Pages& pages, std::string_view from, std::string_view to) {
+    const Cursor first = Cursor::in_place(*this, pages, from);
+    return !first.is_done() && first.key() < to && remove(pages, std::string(first.key()), to);
+}
+
+bool Collection::remove(Pages& pages, std::string_view key, std::optional<std::string_view> to) {
     if (empty()) return false;
-    bool was_there = false;
-    if (erase_under({pages, &root_->page, {}, root_->height}, key, was_there)) {
+    page::Index erased = 0;
+    if (erase_under({pages, &root_->page, {}, root_->height}, key, to, erased)) {
         destroy();
         return true;
     }
@@ -185,8 +194,8 @@ bool Collection::erase(Pages& pages, std::string_view key) {
         root_->page = pages.get(only);
         pages.erase(only);
     }
-    root_->size -= was_there ? 1 : 0;
-    return was_there;
+    root_->size -= erased;
+    return erased != 0;
 }
 
 void Collection::clear(Pages& pages) {
@@ -218,13 +227,13 @@ void Collection::decode(std::string_view& in) {
     root_ = new Root{std::string(bytes), size, height};
 }
 
-Collection::Cursor::Cursor(const Collection& collection, Pages& pages, std::string_view from)
-    : collection_(&collection), pages_(&pages) {
+Collection::Cursor::Cursor(const Collection& collection, Pages& pages, std::string_view from, bool copies)
+    : collection_(&collection), pages_(&pages), copies_(copies) {
     seek(from);
 }
 
-std::string_view Collection::Cursor::key() const { return page::key(leaf_, index_); }
-std::string_view Collection::Cursor::value() const { return page::value(leaf_, index_); }
+std::string_view Collection::Cursor::key() const { return page::key(leaf(), index_); }
+std::string_view Collection::Cursor::value() const { return page::value(leaf(), index_); }
 
 void Collection::Cursor::advance() {
     if (++index_ == count_ && next_leaf_) seek(*std::exchange(next_leaf_, {}));
@@ -234,18 +243,19 @@ void Collection::Cursor::seek(std::string_view from) {
     index_ = count_ = 0;
     if (collection_->empty()) return;
     std::string_view inner = collection_->root_->page;
-    if (collection_->root_->height == 0) leaf_ = inner;
+    if (copies_ && collection_->root_->height == 0) copy_ = inner;
     for (unsigned height = collection_->root_->height; height != 0; --height) {
         const page::Index child = child_for(inner, from);
         if (child + 1 < page::count(inner)) next_leaf_ = page::key(inner, child + 1);
-        if (height == 1) {
-            leaf_ = pages_->copy(child_id(inner, child));
+        if (copies_ && height == 1) {
+            copy_ = pages_->copy(child_id(inner, child));
         } else {
             inner = pages_->get(child_id(inner, child));
         }
     }
-    count_ = page::count(leaf_);
-    index_ = page::lower_bound(leaf_, from);
+    in_place_ = inner;
+    count_ = page::count(leaf());
+    index_ = page::lower_bound(leaf(), from);
     if (is_done() && next_leaf_) seek(*std::exchange(next_leaf_, {}));
 }
 

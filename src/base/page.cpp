@@ -64,12 +64,12 @@ void insert(std::string& page, Index index, std::string_view key, std::string_vi
     shift_ends(page, index, static_cast<Index>(size));
 }
 
-void erase(std::string& page, Index index) {
-    const std::string_view gone = entry(page, index);
-    page.erase(gone.data() - page.data(), gone.size());
-    page.erase((index + 1) * width, width);
-    set_number(page, 0, count(page) - 1);
-    shift_ends(page, index, -static_cast<Index>(gone.size()));
+void erase(std::string& page, Index index, Index entries) {
+    const Index size = start_of(page, index + entries) - start_of(page, index);
+    page.erase(entry(page, index).data() - page.data(), size);
+    page.erase((index + 1) * width, entries * width);
+    set_number(page, 0, count(page) - entries);
+    shift_ends(page, index, -size);
 }
 
 std::string slice(std::string_view page, Index begin, Index end) {

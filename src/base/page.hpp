@@ -38,7 +38,7 @@ inline std::string_view value(std::string_view page, Index index) {
 Index lower_bound(std::string_view page, std::string_view wanted);
 
 void insert(std::string& page, Index index, std::string_view key, std::string_view value);
-void erase(std::string& page, Index index);
+void erase(std::string& page, Index index, Index entries = 1);
 /// A page of the entries in `[begin, end)`.
 std::string slice(std::string_view page, Index begin, Index end);
 

@@ -210,6 +210,11 @@ std::optional<FileReader::Taken> FileReader::take() {
     return taken;
 }
 
+bool FileReader::is_at_stream() {
+    const std::lock_guard lock(mutex_);
+    return reading_ && reading_->is_stream;
+}
+
 bool FileReader::has_ended() {
     const std::lock_guard lock(mutex_);
     return ready_.empty() && !reading_ && next_file_ == plan_.size();

@@ -28,6 +28,8 @@ public:
     bool is_drained();
     std::optional<Taken> take();
     bool has_ended();
+    /// Whether it is reading a pipe or the like, which may keep it waiting.
+    bool is_at_stream();
     std::string save();
     const std::vector<runtime::FileStatus>& files() const { return statuses_; }
     void report(Summary& summary) const;

@@ -11,9 +11,11 @@ namespace keyline::dataflow {
 /// News that follows the last record of a chunk. Every stage on every shard sees it at that very position.
 struct Marker {
     Micros watermark = start_of_time;
+    /// Just after a table has been merged in for a lookup as of a time: that table's own watermark.
+    Micros awaited = start_of_time;
     /// The checkpoint whose barrier this is, or 0.
     std::uint64_t epoch = 0;
-    /// The source has no more records. All that follows is what the end of input sets off.
+    /// No source has any more records. All that follows is what the end of input sets off.
     bool ends_records = false;
     /// Nothing follows.
     bool is_last = false;

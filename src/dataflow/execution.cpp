@@ -86,7 +86,7 @@ void Execution::make_endpoints() {
         const Node& node = graph_->nodes[id];
         sink_of_.push_back(node.make_sink ? make_sink(node.make_sink, *part_of_[id]) : nullptr);
         if (!node.make_source) continue;
-        feed_.add(*part_of_[id], [&](const std::optional<std::string>& saved) {
+        feed_.add(id, node.read_after, *part_of_[id], [&](const std::optional<std::string>& saved) {
             return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved});
         });
     }
@@ -159,6 +159,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
         const Setup setup{.shard = shards_[shard],
                           .shards = shards_,
                           .keeper = *crew.keeper,
+                          .feed = feed_,
                           .ledger = ledger_,
                           .counts = crew.counts,
                           .budget = budget(),
@@ -171,12 +172,16 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .numbers_children = link.numbers_children,
                           .is_combined = link.is_combined,
                           .has_one_watermark = link.has_one_watermark,
+                          .follows_time = link.follows_time,
+                          .lag = link.lag,
+                          .passes_over_late = node.passes_over_late,
                           .wakes = link.wakes};
         if (link.kind == Link::Kind::main && node.role == Role::step) chain.push_back(make_portions(setup));
         switch (link.kind) {
             case Link::Kind::main: chain.push_back(node.make(setup)); break;
             case Link::Kind::combiner: chain.push_back(node.make_combiner(setup)); break;
             case Link::Kind::retime: chain.push_back(make_retime()); break;
+            case Link::Kind::hold_back: chain.push_back(make_hold_back(link.lag)); break;
         }
         if (const state::HotTable* table = chain.back()->table()) crew.tables[link.node] = table;
     }

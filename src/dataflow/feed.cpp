@@ -4,7 +4,8 @@
 
 namespace keyline::dataflow {
 
-void Feed::add(Part& part, const std::function<std::unique_ptr<Source>(const std::optional<std::string>&)>& make) {
+void Feed::add(detail::NodeId node, std::vector<detail::NodeId> read_after, Part& part,
+               const std::function<std::unique_ptr<Source>(const std::optional<std::string>&)>& make) {
     std::optional<std::string> saved;
     bool is_read_out = false;
     if (part.saved) {
@@ -12,7 +13,7 @@ void Feed::add(Part& part, const std::function<std::unique_ptr<Source>(const std
         is_read_out = stored::read_fixed<char>(bytes) != 0;
         saved = bytes;
     }
-    inputs_.push_back({make(saved), &part, is_read_out});
+    inputs_.push_back({make(saved), &part, is_read_out, node, std::move(read_after)});
     ++live_;
 }
 
@@ -33,21 +34,40 @@ std::optional<Feed::Ticket> Feed::deal(std::size_t growth) {
     for (std::size_t tries = 0; tries < inputs_.size(); ++tries) {
         const std::size_t number = std::exchange(next_source_, (next_source_ + 1) % inputs_.size());
         Input& input = inputs_[number];
-        if (input.has_ended) continue;
+        if (input.has_ended || awaits_tables(input) || (!input.is_ending && is_ahead(input))) continue;
         if (std::shared_ptr<Chunk> chunk = input.is_read_out ? nullptr : input.source->take()) {
             return issue(number, std::move(chunk));
         }
-        if (!input.is_read_out && !input.source->has_ended()) continue;
+        if (!input.is_read_out && !input.source->has_ended()) {
+            if (input.has_read_present || !input.source->has_read_present()) continue;
+            input.has_read_present = true;
+            changed();
+            continue;
+        }
 
         // First comes the news that no record follows, and then the watermark that closes everything.
         input.has_ended = std::exchange(input.is_ending, true);
         if (input.has_ended && --live_ == 0) shards_[0].notify();
+        if (inputs_.size() > 1) changed();  // Others may have been waiting for it.
         Ticket ticket = issue(number, nullptr);
         ticket.markers.resize(inputs_.size());
         ticket.markers[number] = input.has_ended ? Marker{.watermark = end_of_time} : Marker{.ends_records = true};
         return ticket;
     }
     return std::nullopt;
+}
+
+bool Feed::awaits_tables(const Input& input) const {
+    return !input.read_after.empty() && std::ranges::any_of(inputs_, [&](const Input& other) {
+        return !other.has_ended && !other.has_read_present && std::ranges::count(input.read_after, other.node) != 0;
+    });
+}
+
+bool Feed::is_ahead(const Input& input) const {
+    return input.watermark && std::ranges::any_of(inputs_, [&](const Input& other) {
+               return other.watermark && other.watermark < input.watermark && !other.is_ending &&
+                      other.source->is_behind();
+           });
 }
 
 bool Feed::is_full() {
@@ -109,10 +129,17 @@ void Feed::settle(ChunkNumber end) {
     if (is_held_ && is_held_.exchange(false)) changed();
 }
 
-std::pair<std::string_view, Chunk*> Feed::find(ChunkNumber number) {
+Feed::Found Feed::find(ChunkNumber number) {
     const std::lock_guard lock(mutex_);
     const InFlight& found = in_flight_.at(number - first_in_flight_);
-    return {inputs_[found.source].part->name, found.chunk.get()};
+    return {found.source, inputs_[found.source].part->name, found.chunk.get()};
+}
+
+void Feed::note_watermark(ChunkNumber number, Micros watermark) {
+    if (inputs_.size() == 1) return;
+    const std::lock_guard lock(mutex_);
+    std::optional<Micros>& known = inputs_[in_flight_.at(number - first_in_flight_).source].watermark;
+    known = std::max(known.value_or(watermark), watermark);
 }
 
 }  // namespace keyline::dataflow

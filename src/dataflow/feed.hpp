@@ -4,6 +4,8 @@
 #include "dataflow/snapshot.hpp"
 #include "dataflow/source.hpp"
 
+#include <keyline/detail/graph.hpp>
+
 #include <deque>
 #include <mutex>
 
@@ -11,7 +13,8 @@ namespace keyline::dataflow {
 
 /// Deals the chunks of all sources, in one numbered sequence, to whichever shard asks. Every source's stage sees every
 /// number, with or without records, so that positions compare across sources and a barrier is just one more number.
-/// It holds back while too much is in flight. Any shard may call it.
+/// It holds back while too much is in flight, and pauses a source whose watermark is ahead of another's. Any shard may
+/// call it.
 class Feed {
 public:
     /// No more chunks than this are ever in flight.
@@ -29,7 +32,8 @@ public:
     Feed(const runtime::Shards& shards, const Budget& budget) : shards_(shards), budget_(budget) {}
 
     /// Before the shards start.
-    void add(Part& part, const std::function<std::unique_ptr<Source>(const std::optional<std::string>& saved)>& make);
+    void add(detail::NodeId node, std::vector<detail::NodeId> read_after, Part& part,
+             const std::function<std::unique_ptr<Source>(const std::optional<std::string>& saved)>& make);
     /// After they have stopped.
     void close() noexcept {
         in_flight_.clear();
@@ -58,14 +62,26 @@ public:
 
     /// Says that the chunks before this one have been through the whole job.
     void settle(ChunkNumber end);
-    /// For a chunk that has been decoded but not settled: its source's name, and it. Null if it has no records.
-    std::pair<std::string_view, Chunk*> find(ChunkNumber number);
+    struct Found {
+        std::size_t source;
+        std::string_view source_name;
+        Chunk* chunk;  // Null if it has no records.
+    };
+
+    // These are for a chunk that has been decoded but not settled.
+    Found find(ChunkNumber number);
+    /// Says how far its source's watermark has come.
+    void note_watermark(ChunkNumber number, Micros watermark);
 
 private:
     struct Input {
         std::unique_ptr<Source> source;
         Part* part;
         bool is_read_out;  // In an earlier run. What has been added to it since is not read.
+        detail::NodeId node;
+        std::vector<detail::NodeId> read_after;
+        std::optional<Micros> watermark;
+        bool has_read_present = false;
         bool is_ending = false;
         bool has_ended = false;
     };
@@ -78,6 +94,8 @@ private:
     Ticket issue(std::size_t source, std::shared_ptr<Chunk> chunk);
     Ticket issue_requested();
     bool is_full();
+    bool awaits_tables(const Input& input) const;
+    bool is_ahead(const Input& input) const;
 
     const runtime::Shards& shards_;
     const Budget& budget_;

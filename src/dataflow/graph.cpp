@@ -1,6 +1,9 @@
 #include "dataflow/graph.hpp"
 
+#include <keyline/detail/windowing.hpp>
+
 #include <algorithm>
+#include <set>
 
 namespace keyline {
 namespace {
@@ -11,7 +14,38 @@ bool is_taken(const detail::Graph& graph, std::optional<dataflow::Role> role, co
     return std::ranges::any_of(graph.nodes, [&](const auto& node) { return node.role == role && node.name == name; });
 }
 
+/// The nodes, and all that their `links` lead to.
+std::set<detail::NodeId> reached_from(const detail::Graph& graph, std::vector<detail::NodeId> nodes,
+                                      std::vector<detail::NodeId> dataflow::Node::* links) {
+    std::set<detail::NodeId> reached;
+    while (!nodes.empty()) {
+        const detail::NodeId node = nodes.back();
+        nodes.pop_back();
+        if (reached.insert(node).second) std::ranges::copy(graph.nodes[node].*links, std::back_inserter(nodes));
+    }
+    return reached;
+}
+
 }  // namespace
+
+void dataflow::add_companion(Graph& graph, NodeId step, NodeId companion, const std::string& part) {
+    graph.nodes[companion].name = graph.nodes[step].name + "/" + part;
+    graph.nodes[step].companions.push_back(companion);
+}
+
+detail::NodeId dataflow::add_lookup_merge(Graph& graph, std::vector<NodeId> inputs, Timekeeping table_time) {
+    const std::set<NodeId> of_stream = reached_from(graph, {inputs.back()}, &Node::inputs);
+    for (const NodeId first : reached_from(graph, inputs, &Node::inputs)) {
+        if (!graph.nodes[first].make_source || of_stream.contains(first)) continue;
+        const std::set<NodeId> earlier = reached_from(graph, {first}, &Node::read_after);
+        for (const NodeId later : of_stream) {
+            if (graph.nodes[later].make_source && !earlier.contains(later))
+                graph.nodes[later].read_after.push_back(first);
+        }
+    }
+    const std::size_t tables = inputs.size() - 1;
+    return add_node(graph, {.inputs = std::move(inputs), .tables = tables, .table_time = table_time});
+}
 
 detail::NodeId dataflow::add_node(Graph& graph, Node node) {
     if (graph.nodes.size() == most_nodes)
@@ -39,11 +73,14 @@ NodeId add_gather(Graph& graph, NodeId input) {
 }
 
 void rename(Graph& graph, NodeId node, std::string name) {
-    dataflow::Node& named = graph.nodes.at(node);
+    dataflow::Node& named = graph.nodes[graph.nodes.at(node).stands_for.value_or(node)];
     if (named.name != name && is_taken(graph, named.role, name))
         throw Error("two operators are named \"" + name + "\"");
+    for (const NodeId companion : named.companions) graph.nodes[companion].name.replace(0, named.name.size(), name);
     named.name = std::move(name);
 }
+
+void pass_over_late_records(Graph& graph, NodeId node) { graph.nodes.at(node).passes_over_late = true; }
 
 }  // namespace detail
 }  // namespace keyline

@@ -19,6 +19,13 @@ enum class Placement : std::uint8_t {
     one_shard,
 };
 
+/// What the watermark of an input counts for where it is merged.
+enum class Timekeeping : std::uint8_t {
+    least,    // The least of all is the merged stream's.
+    awaited,  // The same, and markers also carry it apart.
+    ignored,
+};
+
 using MakeOperator = std::function<std::unique_ptr<Operator>(const Setup&)>;
 
 /// All that the core knows about a step of a job.
@@ -47,10 +54,34 @@ struct Node {
     bool emits_by_time = false;
     /// It also emits for records, which therefore have to be ordered by time before they reach it.
     bool needs_timed_input = false;
+    /// How far behind its input's its watermark stays.
+    Micros hold = 0;
+    /// It gives its records watermarks of its own, in order.
+    bool starts_clock = false;
+    /// Its input's values are `PackedRows`, of which those tagged `clears` go to every shard.
+    bool broadcasts = false;
+    bool passes_over_late = false;
+
+    /// For a merge before a lookup: how many of its first inputs are tables, and what their watermarks count for.
+    std::size_t tables = 0;
+    Timekeeping table_time = Timekeeping::least;
+    /// For a source: those that are read to their present end before it.
+    std::vector<NodeId> read_after;
+    /// Earlier nodes of the same step, which are named after this one.
+    std::vector<NodeId> companions;
+    /// For a nameless node that ends a step: the one that has the step's name.
+    std::optional<NodeId> stands_for;
 };
 
 /// Numbers the node's name if another node of its role has it.
 NodeId add_node(Graph& graph, Node node);
+
+/// Names a node `STEP/PART` after the last node of its step, and keeps it so. It is reset with the step.
+void add_companion(Graph& graph, NodeId step, NodeId companion, const std::string& part);
+
+/// Merges tables and then a stream, which is the last of `inputs`. The sources that only the tables need are read
+/// first, unless they have to wait for the stream's themselves.
+NodeId add_lookup_merge(Graph& graph, std::vector<NodeId> inputs, Timekeeping table_time);
 
 /// Its input's values are `TextColumn`s, which one shard writes in order.
 NodeId add_sink(Graph& graph, NodeId input, std::string name, std::string definition, decltype(Node::make_sink) make);

@@ -110,7 +110,7 @@ Batch Inbox::next() {
     } while (!out.marker && !keeps_chunks_apart_ && rows < enough_rows && can_advance() &&
              (rows == 0 || rows_in_front() < batch_rows) && unordered_records() == nullptr);
 
-    if (out.marker) out.marker->watermark = std::ranges::min_element(inputs_, {}, &Input::watermark)->watermark;
+    if (out.marker) complete(*out.marker);
     for (Lane& lane : lanes_) {
         std::ranges::move(lane.taken, std::back_inserter(parts_));
         lane.taken.clear();
@@ -119,6 +119,19 @@ Batch Inbox::next() {
     parts_.clear();
     frontier_ = out.frontier;
     return out;
+}
+
+/// Makes one input's marker speak for them all.
+void Inbox::complete(Marker& marker) const {
+    marker.watermark = end_of_time;
+    marker.ends_records = true;
+    for (const Input& input : inputs_) {
+        const Timekeeping time = input.channel->edge().time;
+        if (time == Timekeeping::ignored) continue;
+        if (time == Timekeeping::awaited) marker.awaited = input.watermark;
+        marker.watermark = std::min(marker.watermark, input.watermark);
+        marker.ends_records &= input.has_ended_records;
+    }
 }
 
 /// Takes the rows of the lane's first message that lie before the frontier of `out`, and counts them.
@@ -139,9 +152,10 @@ std::size_t Inbox::advance(Lane& lane, Batch& out) {
 
     Input& input = inputs_[lane.input];
     // NOLINTNEXTLINE(bugprone-use-after-move): only its records were moved.
-    if (batch.marker) {
+    if (batch.marker && input.channel->edge().time != Timekeeping::ignored) {
         out.marker = batch.marker;
         input.watermark = std::max(input.watermark, batch.marker->watermark);
+        input.has_ended_records |= batch.marker->ends_records;
     }
     if (!message.is_credited) input.channel->return_credit(message.sender, shard_);
     lane.reached = std::move(batch.frontier);

@@ -32,6 +32,7 @@ private:
         Channel* channel;
         std::size_t first_lane;
         Micros watermark = start_of_time;
+        bool has_ended_records = false;
         ChunkNumber turn = 0;
         std::multimap<ChunkNumber, MessagePtr> out_of_turn;
     };
@@ -43,6 +44,7 @@ private:
     std::size_t rows_in_front() const;
     Message* unordered_records() const;
     std::size_t advance(Lane& lane, Batch& out);
+    void complete(Marker& marker) const;
 
     unsigned shard_;
     bool lends_credit_;

@@ -16,6 +16,10 @@ struct Stream {
     int depth = 0;
     /// The node that gave its records their watermarks, or their source. Unset if they are not in the order of those.
     std::optional<NodeId> clock;
+    /// How far behind that clock its watermarks are.
+    Micros lag = 0;
+    /// It has the rows of a lookup's table, which are not of that clock.
+    bool has_foreign_records = false;
 };
 
 class Planner {
@@ -61,16 +65,25 @@ private:
         if (routing) {
             follow(stream, *routing, routing == Routing::gather ? Spread::one : Spread::all);
             layout_.edges.back().is_unordered = is_combined;
+            layout_.edges.back().broadcasts = node.broadcasts;
             stream.is_partitioned = routing == Routing::by_key;
         } else if (is_fork) {
             follow(stream, Routing::stay, spread_of(stream));
         }
+        if (node.needs_timed_input && stream.has_foreign_records) stream.clock.reset();
         if (is_retimed) add_link(stream, {id, Link::Kind::retime});
 
         if (node.role == Role::watermark)
             stream.clock = stream.depth == 0 && stream.clock ? std::optional(id) : std::nullopt;
-        Link link{.node = id, .is_combined = is_combined, .has_one_watermark = stream.clock.has_value()};
-        if (node.emits_by_time && !node.wakes) stream.clock.reset();
+        Link link{.node = id,
+                  .is_combined = is_combined,
+                  .has_one_watermark = stream.clock.has_value(),
+                  .follows_time = stream.depth != 0,
+                  .lag = stream.lag};
+        if ((node.emits_by_time && !node.wakes) || node.hold == end_of_time) stream.clock.reset();
+        if (node.starts_clock) stream.clock = id;
+        stream.lag = stream.clock && !node.starts_clock ? delayed(stream.lag, node.hold) : 0;
+        stream.has_foreign_records = false;
         if (node.role == Role::watermark) link.wakes = wakes_after(id);
         if (node.make && (node.role != Role::watermark || !link.wakes.empty())) add_link(stream, std::move(link));
         stream.is_partitioned &= !node.sets_keys;
@@ -81,31 +94,51 @@ private:
     std::optional<Routing> routing_for(const Node& node, const Stream& input) const {
         const Spread spread = spread_of(input);
         if (shards_ == 1) return std::nullopt;
-        if (node.placement == Placement::by_key && !input.is_partitioned) return Routing::by_key;
+        if (node.placement == Placement::by_key && (!input.is_partitioned || node.broadcasts)) return Routing::by_key;
         if (node.placement == Placement::one_shard && spread != Spread::one) return Routing::gather;
         if (node.placement == Placement::whole_chunks && spread == Spread::all) return Routing::gather;
         return std::nullopt;
     }
 
     Stream merge(NodeId id) {
+        const Node& node = nodes_[id];
         std::vector<Stream> inputs;
-        for (const NodeId input : nodes_[id].inputs) inputs.push_back(streams_[input]);
-        const Stream most = std::ranges::max(inputs, {}, &Stream::depth);
+        for (const NodeId input : node.inputs) inputs.push_back(streams_[input]);
+        Stream merged = clock_of_merge(node, inputs);
         for (Stream& input : inputs) {
-            if (input.depth != 0 || most.depth == 0) continue;
-            follow(input, Routing::stay, spread_of(input));
-            add_link(input, {id, Link::Kind::retime});
+            const bool is_retimed = input.depth == 0 && merged.depth != 0;
+            const Micros held_back = merged.clock ? merged.lag - input.lag : 0;
+            if (is_retimed || held_back != 0) follow(input, Routing::stay, spread_of(input));
+            if (is_retimed) add_link(input, {id, Link::Kind::retime});
+            if (held_back != 0) add_link(input, {.node = id, .kind = Link::Kind::hold_back, .lag = held_back});
         }
-
         const auto alike = [&](const Stream& input) { return spread_of(input) == spread_of(inputs.front()); };
-        const std::size_t stage =
-            add_stage(std::ranges::all_of(inputs, alike) ? spread_of(inputs.front()) : Spread::all);
-        layout_.stages[stage].lends_credit = most.depth != 0;
-        for (const Stream& input : inputs) connect(input.stage, stage, Routing::stay);
-        const bool one_clock =
-            std::ranges::all_of(inputs, [&](const Stream& input) { return input.clock == most.clock; });
-        return {stage, std::ranges::all_of(inputs, &Stream::is_partitioned), most.depth,
-                one_clock ? most.clock : std::nullopt};
+        const Spread spread = std::ranges::all_of(inputs, alike) ? spread_of(inputs.front()) : Spread::all;
+        // To take the least of several watermarks, a shard has to see all their markers.
+        const auto has_watermark = [&](const Stream& input) {
+            return input.clock && nodes_[*input.clock].role == Role::watermark;
+        };
+        const bool has_clocks = !merged.clock && std::ranges::any_of(inputs, has_watermark);
+        merged.stage = add_stage(spread == Spread::dealt && has_clocks ? Spread::all : spread);
+        merged.is_partitioned = std::ranges::all_of(inputs, &Stream::is_partitioned);
+        layout_.stages[merged.stage].lends_credit = merged.depth != 0;
+        for (std::size_t number = 0; number < inputs.size(); ++number) {
+            connect(inputs[number].stage, merged.stage, Routing::stay);
+            if (number < node.tables) layout_.edges.back().time = node.table_time;
+        }
+        return merged;
+    }
+
+    static Stream clock_of_merge(const Node& node, std::span<const Stream> inputs) {
+        const auto timed = inputs.subspan(node.table_time == Timekeeping::ignored ? node.tables : 0);
+        Stream merged{.depth = std::ranges::max(inputs, {}, &Stream::depth).depth};
+        const auto is_alike = [&](const Stream& input) { return input.clock == inputs.back().clock; };
+        merged.has_foreign_records = !std::ranges::all_of(inputs, is_alike);
+        // Once streams are ordered by time, their frontiers are taken to tell the time.
+        if (!std::ranges::all_of(merged.depth == 0 ? timed : inputs, is_alike)) return merged;
+        merged.clock = inputs.back().clock;
+        merged.lag = std::ranges::max(timed, {}, &Stream::lag).lag;
+        return merged;
     }
 
     std::vector<Wakes> wakes_after(NodeId watermark) const {
@@ -119,22 +152,30 @@ private:
         return wakes;
     }
 
-    /// Numbers the branches of each fork in the order in which merges list them, the last merge first.
+    /// Numbers the branches of each fork in the order in which merges list them, the last merge first. Those before
+    /// lookups have the first say, since their results depend on it.
     void number_branches() {
         std::vector<bool> seen(layout_.edges.size());
         std::vector<std::uint16_t> next_branch(layout_.stages.size());
-        for (const Stage& stage : layout_.stages | std::views::reverse) {
-            if (stage.inputs.size() < 2) continue;
-            for (std::vector<std::size_t> upstream(stage.inputs.rbegin(), stage.inputs.rend()); !upstream.empty();) {
-                const std::size_t number = upstream.back();
-                upstream.pop_back();
-                if (seen[number]) continue;
-                seen[number] = true;
-                Edge& edge = layout_.edges[number];
-                const Stage& from = layout_.stages[edge.from];
-                if (from.outputs.size() > 1) edge.branch = next_branch[edge.from]++;
-                upstream.insert(upstream.end(), from.inputs.rbegin(), from.inputs.rend());
+        for (const bool of_lookups : {true, false}) {
+            for (const Stage& stage : layout_.stages | std::views::reverse) {
+                if (stage.inputs.size() < 2) continue;
+                if (of_lookups && layout_.edges[stage.inputs.front()].time == Timekeeping::least) continue;
+                number_branches_before(stage, seen, next_branch);
             }
+        }
+    }
+
+    void number_branches_before(const Stage& merge, std::vector<bool>& seen, std::vector<std::uint16_t>& next_branch) {
+        for (std::vector<std::size_t> upstream(merge.inputs.rbegin(), merge.inputs.rend()); !upstream.empty();) {
+            const std::size_t number = upstream.back();
+            upstream.pop_back();
+            if (seen[number]) continue;
+            seen[number] = true;
+            Edge& edge = layout_.edges[number];
+            const Stage& from = layout_.stages[edge.from];
+            if (from.outputs.size() > 1) edge.branch = next_branch[edge.from]++;
+            upstream.insert(upstream.end(), from.inputs.rbegin(), from.inputs.rend());
         }
     }
 

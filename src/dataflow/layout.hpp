@@ -26,17 +26,23 @@ struct Edge {
     bool is_unordered = false;
     /// At a fork whose branches may meet again, what this one adds to its records' tails.
     std::optional<std::uint16_t> branch;
+    Timekeeping time = Timekeeping::least;
+    /// As `Node::broadcasts`.
+    bool broadcasts = false;
 };
 
 /// An operator in a stage.
 struct Link {
-    enum class Kind : std::uint8_t { main, combiner, retime };
+    enum class Kind : std::uint8_t { main, combiner, retime, hold_back };
 
     NodeId node = 0;
     Kind kind = Kind::main;
     bool numbers_children = false;
     bool is_combined = false;
     bool has_one_watermark = false;
+    bool follows_time = false;
+    /// As `Setup::lag`. For `hold_back`, what it takes off its records' watermarks.
+    Micros lag = 0;
     std::vector<Wakes> wakes;
 };
 

@@ -15,6 +15,7 @@ namespace keyline::dataflow {
 
 using runtime::Task;
 
+class Feed;
 class Next;
 class Sink;
 
@@ -65,6 +66,7 @@ struct Setup {
     runtime::Shard& shard;
     const runtime::Shards& shards;
     state::Keeper& keeper;
+    Feed& feed;
     Ledger& ledger;
     Counts& counts;
     const Budget& budget;
@@ -85,8 +87,17 @@ struct Setup {
     bool is_combined;
     /// Its records are in the order of their watermarks, and those are its own.
     bool has_one_watermark;
+    /// Some step before it emits on time, and so may do that when the records have ended.
+    bool follows_time;
+    /// How far the watermarks of its records are behind the times in their positions.
+    Micros lag;
+    bool passes_over_late;
     /// For the nodes that read the watermark after this one.
     std::vector<Wakes> wakes;
+
+    void set_aside_late(const Batch& batch, Failures late) const {
+        if (!passes_over_late) ledger.add(Reject::Kind::late, batch, std::move(late), name);
+    }
 };
 
 }  // namespace keyline::dataflow

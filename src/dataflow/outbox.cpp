@@ -40,6 +40,20 @@ void list_by_owner(const KeyRows& keys, std::span<std::uint32_t*> cursors) {
         *cursors[state::owner_of(state::group_of(keys[row]), shards)]++ = row;
 }
 
+/// Lists the rows that every shard gets at all cursors, each of which has gone over its own rows from `starts`.
+void list_broadcasts(const PackedRows& values, std::uint32_t* starts, std::size_t room,
+                     std::span<std::uint32_t*> cursors) {
+    Array<std::uint32_t> for_all;
+    for (std::uint32_t row = 0; row < values.tags.size(); ++row) {
+        if (values.tags[row] == PackedRows::clears) for_all.push_back(row);
+    }
+    for (std::size_t shard = 0; !for_all.empty() && shard < cursors.size(); ++shard, starts += room) {
+        Array<std::uint32_t> own;
+        own.append({starts, cursors[shard]});
+        cursors[shard] = std::ranges::set_union(own, for_all, starts).out;
+    }
+}
+
 }  // namespace
 
 Task<> Outbox::process(Batch& batch, Next) {
@@ -86,12 +100,16 @@ void Outbox::send_by_key(Channel& channel, Batch& batch) {
     const Keys keys = batch.keys->canonical();
     keys.are_words() ? list_by_owner(keys.words(), next_rows_) : list_by_owner(keys.bytes(), next_rows_);
 
+    const bool broadcasts = channel.edge().broadcasts;
+    if (broadcasts) list_broadcasts(PackedRows::in(batch.values), rows_.data(), room, next_rows_);
     // This shard's own part goes last, so that the others can start sooner.
     for (unsigned offset = 1; offset <= shards; ++offset) {
         const unsigned receiver = (shard_.index() + offset) % shards;
         const Rows rows(rows_.data() + receiver * room, next_rows_[receiver]);
         Batch part;
-        if (rows.size() == batch.size) {
+        if (broadcasts) {
+            part = batch.copy(rows);
+        } else if (rows.size() == batch.size) {
             part.set_records(std::move(batch));
         } else {
             part = batch.take(rows);

@@ -21,8 +21,8 @@ const std::vector<Run>& Assigner::assign(const Batch& batch, Micros watermark, c
     Failures bad;
     for (std::uint32_t row = 0, end = 0; row < size; row = end) {
         end = row + 1;
-        if (times[row] < earliest_time || times[row] > latest_time) {
-            bad.push_back({row, "its time is over 100,000 years away"});
+        if (!is_reckonable(times[row])) {
+            bad.push_back({row, unreckonable_time});
             continue;
         }
         if (!slice_.holds(times[row])) slice_ = slicing_.slice_at(times[row]);
@@ -42,7 +42,7 @@ const std::vector<Run>& Assigner::assign(const Batch& batch, Micros watermark, c
             runs_.push_back({row, end, slice.number, first_open, slice.last_window, true});
     }
     if (setup != nullptr) {
-        setup->ledger.add(Reject::Kind::late, batch, std::move(late), setup->name);
+        setup->set_aside_late(batch, std::move(late));
         setup->ledger.add(Reject::Kind::bad, batch, std::move(bad), setup->name);
     }
     return runs_;

@@ -33,6 +33,14 @@ struct Position {
     friend auto operator<=>(const Position&, const Position&) = default;
 };
 
+/// A time or a watermark, moved on or back by a duration. It stays between the start and the end of time, and those
+/// stay as they are.
+constexpr Micros delayed(Micros time, Micros by) {
+    if (time == start_of_time || time == end_of_time) return time;
+    if (by >= 0) return time < end_of_time - by ? time + by : end_of_time - 1;
+    return time > start_of_time - by ? time + by : start_of_time;
+}
+
 /// Starts the tail of something timed. At one time, the records that saw it as their watermark (rank 0) come first, and
 /// then what each node emits, by the node's rank.
 inline void write_timed_tail(Array<char>& tail, Micros time, std::uint16_t rank) {

@@ -29,16 +29,59 @@ private:
     Position after_last_;
 };
 
+class HoldBack final : public Operator {
+public:
+    explicit HoldBack(Micros by) : by_(by) {}
+
+    Task<> process(Batch& batch, Next next) override {
+        for (Micros& watermark : batch.watermarks) watermark = delayed(watermark, -by_);
+        return next.push(batch);
+    }
+
+private:
+    Micros by_;
+};
+
+/// In place of the index of a record that has outlived its chunk.
+constexpr std::uint32_t carried_index = UINT32_MAX;
+
+/// Takes the start of a timed tail off it, and gives the index there if it is a record's.
+std::optional<std::uint32_t> read_index(std::string_view& tail) {
+    ordered::read_word(tail);
+    if (stored::read_fixed<std::uint16_t>(tail) != 0) return std::nullopt;
+    return __builtin_bswap32(stored::read_fixed<std::uint32_t>(tail));
+}
+
 }  // namespace
 
 std::unique_ptr<Operator> make_retime() { return std::make_unique<Retime>(); }
+std::unique_ptr<Operator> make_hold_back(Micros by) { return std::make_unique<HoldBack>(by); }
+
+void write_carried_tail(Array<char>& tail, Micros time, std::uint64_t place, std::string_view origin) {
+    write_timed_tail(tail, time, 0);
+    write_child_number(tail, carried_index);
+    ordered::write_word(tail, place);
+    stored::write_text(tail, origin);
+}
+
+std::optional<std::string_view> carried_origin(const Position& position) {
+    std::string_view tail = position.tail;
+    if (index_of(position.head) != timed_index || read_index(tail) != carried_index) return std::nullopt;
+    ordered::read_word(tail);
+    return stored::read_text(tail);
+}
 
 std::optional<std::uint32_t> record_index(const Position& position) {
     if (index_of(position.head) != timed_index) return static_cast<std::uint32_t>(index_of(position.head));
     std::string_view tail = position.tail;
+    const std::optional<std::uint32_t> index = read_index(tail);
+    return index == carried_index ? std::nullopt : index;
+}
+
+std::uint16_t rank_of(const Position& position) {
+    std::string_view tail = position.tail;
     ordered::read_word(tail);
-    if (stored::read_fixed<std::uint16_t>(tail) != 0) return std::nullopt;
-    return __builtin_bswap32(stored::read_fixed<std::uint32_t>(tail));
+    return __builtin_bswap16(stored::read_fixed<std::uint16_t>(tail));
 }
 
 Micros time_of(const Position& position) {

@@ -20,6 +20,7 @@ Round::Round(const detail::ProcessSpec& spec, const TimedCellType& type, TimerQu
 
 Micros Round::watermark_of(std::size_t row) const {
     const Array<Micros>& own = plan_.records.watermarks;
+    if (spec_.awaits_table && !plan_.interleaves) return own.empty() ? start_of_time : own[row];
     return own.empty() ? plan_.watermark_before : std::max(own[row], plan_.watermark_before);
 }
 
@@ -55,10 +56,7 @@ bool Round::start_wake() {
 
         cause_ = {cause_.number + 1, std::nullopt, due};
         watermark_ = due;
-        for (detail::Collection::Cursor timer(cell().timers, pages_);
-             !timer.is_done() && TimerQueue::due_of(timer.key()) <= due; timer.advance()) {
-            due_timers_.push_back(TimerQueue::due_of(timer.key()));
-        }
+        cell().timers.list_until(due, pages_, due_timers_);
         std::ranges::reverse(due_timers_);
         return is_waking_ = true;
     }
@@ -69,7 +67,7 @@ const Event* Round::next_of_wake() {
     while (!due_timers_.empty()) {
         const Micros due = due_timers_.back();
         due_timers_.pop_back();
-        if (cell().timers.erase(pages_, TimerQueue::entry(due, {}))) return emit(Event::Kind::timer, due);
+        if (cell().timers.remove(due, pages_)) return emit(Event::Kind::timer, due);
     }
     const bool may_expire = spec_.ttl && spec_.ttl->clock != Clock::record_time && cause_.due <= plan_.watermark_after;
     if (may_expire && expiry_of(cell()) <= cause_.due) return emit(Event::Kind::expiry, expiry_of(cell()));
@@ -92,7 +90,8 @@ const Event* Round::next_of_record() {
 
 const Event* Round::emit(Event::Kind kind, Micros time) {
     void* const state = cell().moved_to != nullptr ? cell().moved_to : type_.state(&cell());
-    event_ = {kind, static_cast<std::uint32_t>(log_.size()), place_, state, time, watermark_};
+    event_ = {kind,       static_cast<std::uint32_t>(log_.size()),    place_, state, time,
+              watermark_, is_past_the_end() ? end_of_time : reached()};
     log_.push_back({cause_, place_, kind == Event::Kind::record});
     is_unsettled_ = true;
     return &event_;
@@ -111,13 +110,12 @@ void Round::settle() {
         key.is_live = true;
     }
     if (event_.kind == Event::Kind::expiry) requests_ = {{Request::erase}};
-    const bool is_past_the_end = is_waking_ && cause_.due > plan_.watermark_after;
     for (const auto [kind, due] : requests_) {
-        const TimerQueue::Entry timer = TimerQueue::entry(std::clamp(due, earliest_time, latest_time), {});
+        const Micros timer = std::clamp(due, earliest_time, latest_time);
         if (kind == Request::erase) retire();
-        if (kind == Request::cancel) key.timers.erase(pages_, timer);
-        if (kind != Request::set || (is_past_the_end && !spec_.timers_run_out)) continue;
-        key.timers.put(pages_, timer, {});
+        if (kind == Request::cancel) key.timers.remove(timer, pages_);
+        if (kind != Request::set || (is_past_the_end() && !spec_.timers_run_out)) continue;
+        key.timers.add(timer, pages_);
         if (!std::exchange(key.is_live, true)) key.last = is_waking_ ? cause_.due : clock_of(place_);
     }
     requests_.clear();
@@ -141,11 +139,9 @@ void Round::arm() {
     TimedCell& key = cell();
     const bool wakes_to_expire =
         spec_.ttl && spec_.ttl->clock != Clock::record_time && watermark_ <= plan_.watermark_after;
-    Micros due = wakes_to_expire ? expiry_of(key) : end_of_time;
-    if (const auto first = key.timers.first(pages_)) due = std::min(due, TimerQueue::due_of(first->key));
-    const Micros reached = plan_.interleaves || is_waking_ || !cause_.row ? watermark_ : plan_.watermark_before;
-    if (due == end_of_time || reached == end_of_time) return;
-    due = std::max(due, reached + 1);
+    Micros due = std::min(wakes_to_expire ? expiry_of(key) : end_of_time, key.timers.first());
+    if (due == end_of_time || reached() == end_of_time) return;
+    due = std::max(due, reached() + 1);
     if (due >= key.armed) return;
 
     key.armed = due;

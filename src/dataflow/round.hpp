@@ -67,6 +67,8 @@ private:
 
     TimedCell& cell() const { return *static_cast<TimedCell*>(plan_.cells[place_]); }
     Micros watermark_of(std::size_t row) const;
+    Micros reached() const { return plan_.interleaves || !cause_.row ? watermark_ : plan_.watermark_before; }
+    bool is_past_the_end() const { return is_waking_ && cause_.due > plan_.watermark_after; }
     Micros clock_of(std::size_t row) const;
     Micros expiry_of(const TimedCell& cell) const;
 

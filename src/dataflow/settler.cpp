@@ -63,9 +63,13 @@ Task<> Settler::set_aside(std::vector<Reject> rejects) {
     Array<char> lines;
     std::optional<Error> stop;
     for (Reject& reject : rejects) {
-        const auto [source, chunk] = feed_.find(reject.position.chunk());
+        auto [number, source, chunk] = feed_.find(reject.position.chunk());
         const std::optional<std::uint32_t> index = record_index(reject.position);
         Origin origin = index ? chunk->origin(*index) : origin_of_timed(reject.position);
+        if (auto carried = carried_origin(reject.position); carried && !carried->empty()) {
+            source = stored::read_text(*carried);
+            origin = Origin::decode(*carried);
+        }
         if (reject.kind == Reject::Kind::bad && on_error_ == OnError::stop) {
             stop = stopping_error(std::move(reject), std::move(origin));
             break;

@@ -13,6 +13,9 @@ inline constexpr Micros latest_time = Micros{1} << 62;
 inline constexpr Micros longest_duration = 3'652'425 * row::micros_per_day;
 inline constexpr std::int64_t most_windows_per_record = 100'000;
 
+constexpr bool is_reckonable(Micros time) { return earliest_time <= time && time <= latest_time; }
+inline constexpr const char* unreckonable_time = "its time is over 100,000 years away";
+
 /// Rounds towards the past.
 constexpr std::int64_t floor_divide(std::int64_t number, std::int64_t unit) {
     return number / unit - (number % unit < 0 ? 1 : 0);

@@ -61,8 +61,9 @@ Snapshot resume(std::vector<Part> parts, const SnapshotStore* store, const std::
     for (const Part& saved : next.parts) {
         const auto part = std::ranges::find_if(
             parts, [&](const Part& one) { return one.role == saved.role && one.name == saved.name; });
+        const auto is_named = [&](const std::string& name) { return (saved.name + "/").starts_with(name + "/"); };
         // Until a part has been through a barrier there is nothing to lose, so a job that failed at once may be edited.
-        if (!saved.saved || std::ranges::find(reset, saved.name) != reset.end()) {
+        if (!saved.saved || std::ranges::any_of(reset, is_named)) {
             if (saved.role == Role::step && next.store_epoch != 0) next.abandoned.push_back(saved.first_table);
         } else if (part == parts.end()) {
             if (saved.role != Role::watermark)

@@ -20,6 +20,16 @@ struct Undecodable {
 
 /// Where a record came from.
 struct Origin {
+    void encode(Array<char>& out) const {
+        stored::write_text(out, position);
+        stored::write_count(out, line);
+        out.append(text);
+    }
+
+    static Origin decode(std::string_view bytes) {
+        return {std::string(stored::read_text(bytes)), stored::read_count(bytes), std::string(bytes)};
+    }
+
     std::string position;  // Such as `sales.csv:12`.
     std::uint64_t line = 0;
     std::string text;
@@ -54,6 +64,10 @@ public:
     // Any shard calls these, one call at a time. They never wait for input.
     virtual std::shared_ptr<Chunk> take() = 0;
     virtual bool has_ended() = 0;
+    /// Whether more is sure to arrive soon. Sources that are ahead in time wait only for one that is.
+    virtual bool is_behind() { return true; }
+    /// For an endless source: all that there was when the run started has been taken.
+    virtual bool has_read_present() { return false; }
     /// What a later run needs in order to go on after the last chunk that was taken.
     virtual std::string save() = 0;
 

@@ -9,6 +9,7 @@ std::string SavedStep::encode() const {
     for (const std::int64_t number : {watermark, windows.size, windows.step, panes_per_block})
         stored::write_fixed(out, number);
     stored::write_text(out, windows.zone);
+    out.append(shared);
     return std::string(stored::view(out));
 }
 
@@ -18,6 +19,7 @@ SavedStep SavedStep::decode(std::string_view bytes) {
         *number = stored::read_fixed<std::int64_t>(bytes);
     }
     saved.windows.zone = stored::read_text(bytes);
+    saved.shared = bytes;
     return saved;
 }
 

@@ -23,6 +23,8 @@ struct SavedStep {
     Micros watermark = start_of_time;
     detail::Windows windows;
     std::int64_t panes_per_block = 0;
+    /// What the front end has that belongs to no key.
+    std::string shared;
 };
 
 /// What every stateful operator has on each shard.

@@ -27,6 +27,7 @@ public:
           table_(std::make_shared<state::HotTable>(kind_, std::nullopt, step_.is_restored())),
           queue_(step_) {
         process_->bind(step_.pages);
+        process_->restore(step_.saved.shared);
     }
 
     const state::HotTable* table() const override { return table_.get(); }
@@ -37,7 +38,8 @@ public:
         const Micros now = by_wall_clock_ ? setup_.shard.platform().wall_clock() : 0;
         const Micros reached = std::max(step_.saved.watermark, reached_by(batch, now));
         if (!is_past_records_) last_watermark_ = reached;
-        const bool is_ending = batch.marker && batch.marker->watermark == end_of_time && spec_.has_timers;
+        const bool is_ending =
+            batch.marker && batch.marker->watermark == end_of_time && spec_.has_timers && spec_.fires_at_end;
         const Micros horizon = is_ending ? end_of_time : reached;
 
         Batch out;
@@ -54,9 +56,10 @@ public:
             if (table_->is_backed()) co_await table_->load(keys);
             cells_.resize(keys.size());
             table_->resolve(keys, 0, cells_.data());
-            out = run({records, std::move(wakes), keys, cells_.data(), limit, interleaves_, step_.saved.watermark,
-                       last_watermark_, now},
-                      records, batch.frontier.chunk());
+            Round round(spec_, *type_, queue_, step_.pages,
+                        {records, std::move(wakes), keys, cells_.data(), limit, interleaves_, step_.saved.watermark,
+                         last_watermark_, now});
+            out = co_await run(round, records, batch.frontier.chunk(), next);
             if (is_last) break;
 
             out.frontier = just_after(
@@ -68,19 +71,28 @@ public:
         is_past_records_ |= interleaves_ && batch.marker && batch.marker->ends_records;
         out.frontier = std::move(batch.frontier);
         out.marker = batch.marker;
+        if (out.marker && out.marker->watermark != end_of_time) out.marker->watermark = held(out.marker->watermark);
+        if (out.barrier() != 0) step_.saved.shared = process_->save();
         step_.pass(out.marker);
         co_await next.push(out);
     }
 
 private:
+    /// The last output's cause, and its number among the outputs of that.
+    struct Numbering {
+        std::optional<std::uint32_t> cause;
+        std::uint32_t child = 0;
+    };
+
     /// How far time is known to have come by the end of the batch, short of the end of input.
     Micros reached_by(const Batch& batch, Micros now) const {
         if (by_wall_clock_) return batch.frontier.ends_chunk() ? now : start_of_time;
         Micros reached =
             batch.marker && batch.marker->watermark != end_of_time ? batch.marker->watermark : start_of_time;
+        if (!interleaves_ && spec_.awaits_table && batch.marker) return std::min(batch.marker->awaited, latest_time);
         if (!interleaves_) return reached;
         if (!batch.watermarks.empty()) reached = std::max(reached, batch.watermarks.back());
-        if (!batch.frontier.tail.empty()) reached = std::max(reached, time_of(batch.frontier));
+        if (!batch.frontier.tail.empty()) reached = std::max(reached, delayed(time_of(batch.frontier), -setup_.lag));
         return reached;
     }
 
@@ -107,22 +119,46 @@ private:
         return keys;
     }
 
-    Batch run(Round::Plan plan, Batch& records, ChunkNumber chunk) {
-        Round round(spec_, *type_, queue_, step_.pages, std::move(plan));
-        Produced produced;
-        process_->run(records, round, produced);
-        const Keys gone = round.finish();
-        table_->measure(cells_);
-        table_->erase(gone);
+    /// Gives the last of the round's outputs, and passes on any that come before.
+    Task<Batch> run(Round& round, Batch& records, ChunkNumber chunk, Next next) {
+        Numbering numbering;
+        state::HotTable::Pin pin;
+        while (true) {
+            Produced produced;
+            process_->run(records, round, produced);
+            const bool is_done = !produced.resume_at;
+            Batch out = complete(std::move(produced), round, records, chunk, numbering);
+            if (is_done) {
+                const Keys gone = round.finish();
+                table_->measure(cells_);
+                table_->erase(gone);
+                co_return out;
+            }
+            if (!pin) pin = table_->pin();
+            if (out.size != 0) {
+                out.frontier = just_after(out.positions[out.size - 1]);
+                co_await next.push(out);
+            }
+            co_await step_.room();
+        }
+    }
 
-        Array<std::uint32_t> failed;
-        for (Failure& failure : produced.failures) failed.push_back(std::exchange(failure.row, failed.size()));
-        setup_.ledger.add(Reject::Kind::bad, outline(round, failed, records, chunk), std::move(produced.failures),
-                          setup_.name);
+    Batch complete(Produced produced, const Round& round, const Batch& records, ChunkNumber chunk,
+                   Numbering& numbering) {
+        const auto place = [&](Failures& failures) {
+            Array<std::uint32_t> events;
+            for (Failure& failure : failures) events.push_back(std::exchange(failure.row, events.size()));
+            Numbering own;
+            return outline(round, events, records, chunk, own);
+        };
+        const Batch bad = place(produced.failures);
+        setup_.ledger.add(Reject::Kind::bad, bad, std::move(produced.failures), setup_.name);
+        const Batch late = place(produced.late);
+        setup_.set_aside_late(late, std::move(produced.late));
         if (!produced.rows || produced.rows->empty()) return {};
 
         const Rows events = *produced.rows;
-        Batch out = outline(round, events, records, chunk);
+        Batch out = outline(round, events, records, chunk, numbering);
         Array<std::uint32_t> rows;
         for (const std::uint32_t event : events) {
             if (round.cause(event).row) rows.push_back(*round.cause(event).row);
@@ -135,29 +171,35 @@ private:
         return out;
     }
 
+    Micros held(Micros watermark) const {
+        return spec_.hold == end_of_time ? start_of_time : delayed(watermark, -spec_.hold);
+    }
+
     /// The positions and times of what these events give.
-    Batch outline(const Round& round, Rows events, const Batch& records, ChunkNumber chunk) const {
+    Batch outline(const Round& round, Rows events, const Batch& records, ChunkNumber chunk,
+                  Numbering& numbering) const {
         Batch out;
         out.size = events.size();
         Array<std::uint64_t>& heads = out.positions.heads(out.size);
         ByteRows& tails = out.positions.tails;
-        std::uint32_t child = 0;
+        out.times.resize(out.size);
+        out.watermarks.resize(out.size);
         for (std::size_t i = 0; i < events.size(); ++i) {
             const Round::Cause& cause = round.cause(events[i]);
-            child = i != 0 && round.cause(events[i - 1]).number == cause.number ? child + 1 : 0;
             if (cause.row) {
                 heads[i] = records.positions.head(*cause.row);
                 tails.write(records.positions.tail(*cause.row));
-                out.times.push_back(records.times.empty() ? start_of_time : records.times[*cause.row]);
-                out.watermarks.push_back(records.watermarks.empty() ? start_of_time : records.watermarks[*cause.row]);
+                out.times[i] = records.times.empty() ? start_of_time : records.times[*cause.row];
+                out.watermarks[i] = records.watermarks.empty() ? start_of_time : held(records.watermarks[*cause.row]);
             } else {
                 heads[i] = head_of(chunk, timed_index);
                 write_wake_tail(tails.bytes(), cause.due);
                 round.keys().write(events[i], tails.bytes());
-                out.times.push_back(cause.due - 1);
-                out.watermarks.push_back(by_wall_clock_ ? start_of_time : cause.due - 1);
+                out.times[i] = cause.due - 1;
+                out.watermarks[i] = by_wall_clock_ ? start_of_time : held(cause.due - 1);
             }
-            write_child_number(tails.bytes(), child);
+            numbering = {cause.number, numbering.cause == cause.number ? numbering.child + 1 : 0};
+            write_child_number(tails.bytes(), numbering.child);
             tails.end_row();
         }
         return out;
@@ -166,7 +208,7 @@ private:
     /// Where timers cannot be placed among the records, they follow all the records of their chunk.
     void write_wake_tail(Array<char>& tail, Micros due) const {
         if (!interleaves_) write_timed_tail(tail, end_of_time, setup_.rank);
-        write_timed_tail(tail, due - 1, setup_.rank);
+        write_timed_tail(tail, delayed(due - 1, setup_.lag), setup_.rank);
     }
 
     Position position_of_wake(ChunkNumber chunk, Micros due, std::string_view key) const {
@@ -211,7 +253,8 @@ keyline::detail::NodeId keyline::detail::add_process(Graph& graph, NodeId input,
               .definition = spec.state.definition + (spec.has_timers ? ", with timers" : ""),
               .description = spec.state.description,
               .emits_by_time = true,
-              .needs_timed_input = true};
+              .needs_timed_input = true,
+              .hold = spec.hold};
     if (spec.ttl)
         node.definition += fmt::format(", for {}us{}", spec.ttl->duration, by_wall_clock ? " by the clock" : "");
     if (!by_wall_clock) node.wakes = [](Micros, Micros) { return true; };

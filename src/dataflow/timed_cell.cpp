@@ -1,5 +1,7 @@
 #include "dataflow/timed_cell.hpp"
 
+#include "dataflow/timer_queue.hpp"
+
 #include <algorithm>
 
 namespace keyline::dataflow {
@@ -14,7 +16,49 @@ void decode_header(std::string_view& bytes, TimedCell& cell) {
     cell.timers.decode(bytes);
 }
 
+std::string key_of(Micros due) { return TimerQueue::entry(due, {}); }
+
 }  // namespace
+
+void Timers::list_until(Micros time, detail::Pages& pages, std::vector<Micros>& due) const {
+    if (first_ > time || first_ == end_of_time) return;
+    due.push_back(first_);
+    for (auto timer = detail::Collection::Cursor::in_place(rest_, pages);
+         !timer.is_done() && TimerQueue::due_of(timer.key()) <= time; timer.advance()) {
+        due.push_back(TimerQueue::due_of(timer.key()));
+    }
+}
+
+void Timers::add(Micros due, detail::Pages& pages) {
+    if (due < first_) std::swap(due, first_);
+    if (due != first_ && due != end_of_time) rest_.put(pages, key_of(due), {});
+}
+
+bool Timers::remove(Micros due, detail::Pages& pages) {
+    if (due != first_) return rest_.erase(pages, key_of(due));
+    const auto second = rest_.first(pages);
+    first_ = second ? TimerQueue::due_of(second->key) : end_of_time;
+    if (second) rest_.erase(pages, second->key);
+    return true;
+}
+
+void Timers::clear(detail::Pages& pages) {
+    first_ = end_of_time;
+    rest_.clear(pages);
+}
+
+void Timers::encode(Array<char>& out) const {
+    out.push_back(first_ == end_of_time ? 0 : 1);
+    if (first_ == end_of_time) return;
+    stored::write_fixed(out, first_);
+    rest_.encode(out);
+}
+
+void Timers::decode(std::string_view& in) {
+    if (stored::read_fixed<char>(in) == 0) return;
+    first_ = stored::read_fixed<Micros>(in);
+    rest_.decode(in);
+}
 
 TimedCellType::TimedCellType(const std::shared_ptr<const StateType>& inner)
     : StateType(offset_of(*inner) + inner->size, std::max(inner->alignment, alignof(TimedCell)), false),

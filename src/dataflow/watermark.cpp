@@ -79,6 +79,7 @@ private:
     Task<> pass(Batch& batch, Next next) {
         stamp(batch);
         const ChunkNumber chunk = batch.frontier.chunk();
+        if (!batch.watermarks.empty() && setup_.has_one_watermark) setup_.feed.note_watermark(chunk, watermark_);
         if (shared_ != nullptr) {
             if (batch.frontier.ends_chunk()) shared_->publish(chunk, watermark_, setup_.shards);
             const auto is_known = [&] { return shared_->is_known(chunk); };

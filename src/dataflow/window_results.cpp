@@ -16,7 +16,7 @@ void WindowResults::add(std::string_view key, std::span<const detail::StateRun> 
     keys_.add(key);
     starts_.push_back(start);
     ends_.push_back(end);
-    write_timed_tail(tails_.bytes(), end - 1, setup_.rank);
+    write_timed_tail(tails_.bytes(), delayed(end - 1, setup_.lag), setup_.rank);
     tails_.push_back(key);
     if (parts.size() == 1 && parts.front().count == 1) return states_.push_back(const_cast<void*>(parts.front().first));
     states_.push_back(merged_.add_initial());

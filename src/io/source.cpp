@@ -42,6 +42,7 @@ public:
     void wind_down() override { reader_.wind_down(); }
     bool is_drained() override { return reader_.is_drained(); }
     bool has_ended() override { return reader_.has_ended(); }
+    bool is_behind() override { return !reader_.is_at_stream(); }
     std::string save() override { return reader_.save(); }
     std::vector<runtime::FileStatus> files() const override { return reader_.files(); }
 

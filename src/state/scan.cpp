@@ -15,12 +15,12 @@ constexpr std::uint64_t index_mask = (std::uint64_t{1} << index_bits) - 1;
 
 }  // namespace
 
-Scan::Scan(const TableKind& kind, Block block, std::shared_ptr<HotTable> table)
+Scan::Scan(const TableKind& kind, std::optional<Block> block, std::shared_ptr<HotTable> table)
     : kind_(kind), table_(std::move(table)), block_(block) {}
 
 Task<> Scan::next_page() {
     if (!page_ && table_) {
-        if (sort_in_memory()) {
+        if (block_ && sort_in_memory()) {
             pin_ = table_->pin();
         } else {
             co_await kind_.space.keeper().flush(table_);
@@ -77,12 +77,13 @@ void Scan::page_from_memory() {
 
 Task<> Scan::page_from_store() {
     Keeper& keeper = kind_.space.keeper();
-    if (!page_) from_ = block_start(kind_.id, block_);
+    if (!page_) from_ = block_ ? block_start(kind_.id, *block_) : table_start(kind_.id);
+    const std::string end = block_ ? block_start(kind_.id, *block_ + 1) : table_start(kind_.id + 1);
     page_ = std::make_shared<Page>();
     ByteRows values;
     last_page_ = true;
     const auto visit = [&](std::string_view store_key, std::string_view value) {
-        const std::string_view key = store_key.substr(block_prefix_bytes);
+        const std::string_view key = store_key.substr(block_ ? block_prefix_bytes : group_prefix_bytes);
         const unsigned group = group_of_bytes(key, kind_.layout.word_keys);
         if (owner_of(group, keeper.storage().shard_count()) != keeper.shard().index()) return true;
         last_page_ =
@@ -95,9 +96,7 @@ Task<> Scan::page_from_store() {
         values.push_back(value);
         return true;
     };
-    const std::function<void()> read = [&] {
-        keeper.storage().store().scan(std::string(from_), block_start(kind_.id, block_ + 1), visit);
-    };
+    const std::function<void()> read = [&] { keeper.storage().store().scan(std::string(from_), end, visit); };
     co_await keeper.shard().offload(read);
 
     keeper.storage().entries_read += values.size();

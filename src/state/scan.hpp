@@ -19,7 +19,9 @@ public:
     };
 
     /// `table` is null if none of the block is in memory. Nothing may change it until the scan and its pages are gone.
-    Scan(const TableKind& kind, Block block, std::shared_ptr<HotTable> table);
+    /// With no block, it goes through a table that is filed by key group, in order of group and then key. That is
+    /// always read from the store, and the keys that have been passed may be erased.
+    Scan(const TableKind& kind, std::optional<Block> block, std::shared_ptr<HotTable> table);
 
     /// Whether `next_page` has to be awaited before anything else is asked.
     bool needs_page() const { return !last_page_ && (!page_ || row_ == page_->keys.size()); }
@@ -40,7 +42,7 @@ private:
     std::shared_ptr<HotTable> table_;
     HotTable::Pin pin_;     // Set if it reads from memory.
     std::size_t next_ = 0;  // In the table's order.
-    Block block_;
+    std::optional<Block> block_;
     std::string from_;  // In the store.
     std::shared_ptr<Page> page_;
     std::size_t row_ = 0;

@@ -56,6 +56,8 @@ public:
     /// These say whether the size changed. Their arguments must not point into a collection.
     bool put(Pages& pages, std::string_view key, std::string_view value);
     bool erase(Pages& pages, std::string_view key);
+    /// Removes one page's worth of the keys in `[from, to)`, and says whether there were any.
+    bool erase_some(Pages& pages, std::string_view from, std::string_view to);
     void clear(Pages& pages);
 
     // For the `StateType` of whatever holds it.
@@ -68,6 +70,8 @@ public:
 
 private:
     struct Root;
+
+    bool remove(Pages& pages, std::string_view key, std::optional<std::string_view> to);
     Root* root_ = nullptr;
 };
 
@@ -75,7 +79,12 @@ private:
 class Collection::Cursor {
 public:
     /// At the first key that is not less than `from`.
-    Cursor(const Collection& collection, Pages& pages, std::string_view from = {});
+    Cursor(const Collection& collection, Pages& pages, std::string_view from = {})
+        : Cursor(collection, pages, from, true) {}
+    /// One that copies nothing, and so holds only until the next call on any collection. Its pages stay in memory.
+    static Cursor in_place(const Collection& collection, Pages& pages, std::string_view from = {}) {
+        return {collection, pages, from, false};
+    }
 
     bool is_done() const { return index_ == count_; }
     std::string_view key() const;
@@ -83,11 +92,15 @@ public:
     void advance();
 
 private:
+    Cursor(const Collection& collection, Pages& pages, std::string_view from, bool copies);
     void seek(std::string_view from);
+    std::string_view leaf() const { return copies_ ? copy_ : in_place_; }
 
     const Collection* collection_;
     Pages* pages_;
-    std::string leaf_;
+    bool copies_;
+    std::string copy_;
+    std::string_view in_place_;
     std::optional<std::string> next_leaf_;  // Where it starts.
     std::uint32_t index_ = 0;
     std::uint32_t count_ = 0;

@@ -86,7 +86,8 @@ struct ProcessSpec {
     bool is_sink = false;
     /// Timers that only tidy up need not fire when input ends.
     bool fires_at_end = true;
-    /// How far before the watermark the times of its outputs may lie. Its own watermark stays that far behind.
+    /// How far before the watermark the times of its outputs may lie. Its own watermark stays that far behind, or
+    /// for `end_of_time`, does not move until input ends.
     Micros hold = 0;
     /// Its timers follow the watermark of the table that was merged into its input, rather than the least of all.
     bool awaits_table = false;

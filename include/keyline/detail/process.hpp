@@ -24,7 +24,7 @@ struct Event {
     Micros time = 0;
     /// The watermark just before a record, or the one that set a timer off.
     Micros watermark = 0;
-    /// All timers up to this have fired.
+    /// The step's own watermark. For a timer that only the end of input sets off, it is `end_of_time`.
     Micros reached = 0;
 };
 

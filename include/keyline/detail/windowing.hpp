@@ -49,8 +49,8 @@ NodeId add_sliding(Graph& graph, NodeId input, SlidingSpec spec);
 using Label = std::function<void(Records& in, std::span<const Micros> starts, std::span<const Micros> ends)>;
 
 /// Gives each record once for each of its windows that is still open, and sets late records aside as `add_window`
-/// does. A keyed step after it can keep running results, with the windows' size as its time to live. Any thread may
-/// call `label`, which must not throw.
+/// does. A keyed step after it can keep running results, with twice the windows' size as its time to live (a day may
+/// have 25 hours). Any thread may call `label`, which must not throw.
 NodeId add_window_labels(Graph& graph, NodeId input, std::string name, const Windows& windows, Label label);
 
 /// Just the records that are late for these windows. For a trailing window, they are those of one microsecond.

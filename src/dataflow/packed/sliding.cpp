@@ -1,0 +1,149 @@
+#include "dataflow/graph.hpp"
+#include "dataflow/packed/holder.hpp"
+#include "dataflow/slicing.hpp"
+
+#include <fmt/core.h>
+#include <keyline/detail/windowing.hpp>
+
+namespace keyline::dataflow {
+namespace {
+
+using detail::Event;
+
+/// A key's entries are its records by time, and its `time` is where its window ends.
+class Sliding : public Holder {
+protected:
+    Sliding() : Holder(2) {}
+
+    /// What comes just after the entries of this time.
+    static Stamp after(Micros time) { return {0, time + 1}; }
+
+    void step(std::uint8_t action, std::string_view record, std::uint64_t number, Micros time) {
+        number_.clear();
+        ordered::write_word(number_, number);
+        emit({record, stored::view(number_)}, action, time, (action & PackedRows::reports) != 0);
+    }
+
+    /// Takes the step for each entry that a sweep comes to.
+    auto steps(std::uint8_t action, Micros time) {
+        return [this, action, time](std::string_view stamp, std::string_view record) {
+            step(action, record, Stamp::number_in(stamp), time);
+        };
+    }
+
+private:
+    Array<char> number_;
+};
+
+/// A record that is out of order moves the window back, so its cost is the number of records that it comes behind.
+class Trailing final : public Sliding {
+public:
+    explicit Trailing(Micros span) : span_(span) {}
+
+private:
+    bool handle(const Event& event, Held& held) override {
+        if (event.kind != Event::Kind::record) return forget(event, held);
+        if (refuses_time()) return true;
+        const bool is_late = event.time < event.watermark;
+        if (event.time + span_ > event.watermark) {
+            if (!held.entries.empty() && !move(held, event.time)) return false;
+            held.time = event.time;
+            held.entries.put(pages(), Stamp(0, event.time, held.count), input());
+            step(is_late ? PackedRows::add_last : PackedRows::add_last | PackedRows::reports, input(), held.count++,
+                 event.time);
+            wake_by(held, due_for(event.time));
+        }
+        if (is_late) set_aside_late("its trailing window had closed");
+        return true;
+    }
+
+    bool move(const Held& held, Micros to) {
+        const Micros from = held.time;
+        if (to >= from) {
+            return sweep(held, after(from - span_), after(std::min(from, to - span_)),
+                         steps(PackedRows::remove_first, to)) &&
+                   sweep(held, after(std::max(from, to - span_)), after(to), steps(PackedRows::add_last, to));
+        }
+        return sweep_back(held, after(std::max(to, from - span_)), after(from), steps(PackedRows::remove_last, to)) &&
+               sweep_back(held, after(to - span_), after(std::min(to, from - span_)), steps(PackedRows::add_first, to));
+    }
+
+    bool forget(const Event& event, Held& held) {
+        const Micros last =
+            event.kind == Event::Kind::expiry || event.time >= latest_time ? latest_time : event.time - span_;
+        const auto leave = steps(PackedRows::remove_first, event.time - 1);
+        if (last < held.time && !sweep(held, after(held.time - span_), after(last), leave)) return false;
+        if (!erase(held, Stamp(0, start_of_time), after(last))) return false;
+        if (last >= held.time) step(PackedRows::remove_all, {}, 0, event.time - 1);
+        if (!held.entries.empty()) wake_by(held, due_for(first_time(held, 0)));
+        return true;
+    }
+
+    /// Somewhat later than a record could go, so that many go at once.
+    Micros due_for(Micros time) const { return time + span_ + span_ / 4; }
+
+    Micros span_;
+};
+
+/// A record's number stands for its time.
+class Counting final : public Sliding {
+public:
+    Counting(std::int64_t count, std::int64_t every) : count_(count), every_(every) {}
+
+private:
+    bool handle(const Event& event, Held& held) override {
+        if (event.kind != Event::Kind::record) {
+            step(PackedRows::remove_all, {}, 0, event.time);
+            return true;
+        }
+        const std::int64_t number = held.count;
+        const bool overlaps = every_ != count_;
+        if (number >= count_ && (number - count_) % every_ == 0) {
+            const Stamp first(0, start_of_time);
+            const Stamp kept(0, number - count_ + every_);
+            if (!sweep(held, first, kept, steps(PackedRows::remove_first, event.time)) || !erase(held, first, kept))
+                return false;
+        }
+        const bool is_complete = ++held.count >= count_ && (held.count - count_) % every_ == 0;
+        if (overlaps) held.entries.put(pages(), Stamp(0, number, number), input());
+        step(is_complete ? PackedRows::add_last | PackedRows::reports : PackedRows::add_last, input(), number,
+             event.time);
+        if (is_complete && !overlaps) {
+            step(PackedRows::remove_all, {}, 0, event.time);
+            held.count = 0;
+        }
+        return true;
+    }
+
+    bool is_needed(const Held& held) const override { return held.count != 0; }
+
+    std::int64_t count_;
+    std::int64_t every_;
+};
+
+}  // namespace
+}  // namespace keyline::dataflow
+
+void keyline::detail::check_sliding(const SlidingSpec& spec) {
+    if (spec.count == 0 && spec.every == 0) {
+        if (spec.span > 0 && spec.span <= dataflow::longest_duration) return;
+        throw Error("a window must last from 1 microsecond to 10,000 years, or count at least 1 record");
+    }
+    if (spec.count < 1 || spec.every < 1) throw Error("a window must count at least 1 record, and so must its step");
+    if (spec.every > spec.count)
+        throw Error(
+            "windows that come less often than they count would leave records out; use a step of at most the count");
+}
+
+keyline::detail::NodeId keyline::detail::add_sliding(Graph& graph, NodeId input, SlidingSpec spec) {
+    using namespace dataflow;
+    check_sliding(spec);
+    if (spec.count == 0) {
+        spec.step.definition += fmt::format(", trailing {}us", spec.span);
+        return add_process(graph, input, holding<Trailing>(spec.step, spec.span));
+    }
+    spec.step.definition += fmt::format(", over {} records every {}", spec.count, spec.every);
+    ProcessSpec process = holding<Counting>(spec.step, spec.count, spec.every);
+    process.has_timers = false;
+    return add_process(graph, input, std::move(process));
+}

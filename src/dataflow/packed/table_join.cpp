@@ -1,0 +1,81 @@
+#include "dataflow/graph.hpp"
+#include "dataflow/packed/reshaping.hpp"
+#include "dataflow/packed/rows_type.hpp"
+
+namespace keyline::dataflow {
+namespace {
+
+using detail::JoinType;
+
+/// A key's state is its left row, its right row, and a mark if the key is null.
+class TableJoin final : public detail::Logic {
+public:
+    explicit TableJoin(JoinType type) : type_(type) {}
+
+    void apply(Records& in, std::size_t begin, void* const* states, Produced& out) override {
+        PackedRows& input = PackedRows::in(in.values);
+        auto changes = std::make_unique<PackedRows>(4);
+        Array<std::uint32_t>& rows = out.rows.emplace();
+        for (auto row = static_cast<std::uint32_t>(begin); row < in.size; ++row) {
+            Bytes* const kept = RowsType::rows(states[row]);
+            const bool is_right = (input.tag(row) & right_side) != 0;
+            const bool is_null = (input.tag(row) & PackedRows::matches_nothing) != 0;
+            const std::string_view value = input.parts[0][row];
+            const Pair before = joined({kept[0], kept[1]}, is_null);
+            const Pair after = joined(is_right ? Pair{kept[0], value} : Pair{value, kept[1]}, is_null);
+            if (after != before) {
+                add(*changes, after, before);
+                changes->tags.push_back(is_right ? PackedRows::from_right : PackedRows::plain);
+                rows.push_back(row);
+            }
+            kept[is_right ? 1 : 0] = value;
+            if (is_null) kept[2] = kept[0].size() + kept[1].size() == 0 ? "" : "null";
+        }
+        move_riders(input, in.size, rows, *changes);
+        out.values = std::move(changes);
+    }
+
+    void expire(const detail::Groups& groups, Produced& out) override {
+        auto changes = std::make_unique<PackedRows>(4);
+        Array<std::uint32_t>& rows = out.rows.emplace();
+        for (std::uint32_t row = 0; row < groups.keys.size(); ++row) {
+            const Bytes* const kept = RowsType::rows(groups.states[row]);
+            const Pair before = joined({kept[0], kept[1]}, kept[2].size() != 0);
+            if (before == Pair()) continue;
+            add(*changes, {}, before);
+            rows.push_back(row);
+        }
+        out.values = std::move(changes);
+    }
+
+private:
+    using Pair = std::pair<std::string_view, std::string_view>;
+
+    /// Under a null key the two rows do not match, and since a key has one row, the left one hides the right.
+    Pair joined(Pair rows, bool is_null) const {
+        if (is_null && !rows.first.empty()) rows.second = {};
+        const bool is_there =
+            type_ == JoinType::outer || (!rows.first.empty() && (type_ == JoinType::left || !rows.second.empty()));
+        return is_there ? rows : Pair();
+    }
+
+    static void add(PackedRows& changes, const Pair& after, const Pair& before) {
+        changes.parts[0].push_back(after.first);
+        changes.parts[1].push_back(after.second);
+        changes.parts[2].push_back(before.first);
+        changes.parts[3].push_back(before.second);
+    }
+
+    JoinType type_;
+};
+
+}  // namespace
+}  // namespace keyline::dataflow
+
+keyline::detail::NodeId keyline::detail::add_table_join(Graph& graph, JoinSpec spec) {
+    using namespace dataflow;
+    spec.step.definition += ", " + std::string(name_of(spec.type));
+    const NodeId merged = add_merge(graph, {spec.left, add_right_side(graph, spec.right)});
+    return add_keeping_rows(graph, merged, spec.step, 3,
+                            [type = spec.type] { return std::make_unique<TableJoin>(type); });
+}

@@ -1,0 +1,84 @@
+#include "dataflow/session_state.hpp"
+
+#include <algorithm>
+
+namespace keyline::dataflow {
+namespace {
+
+class NoState final : public StateType {
+public:
+    NoState() : StateType(1, 1, true) {}
+
+    void init(void* /*place*/) const override {}
+    void encode(const void* /*state*/, Array<char>& /*out*/) const override {}
+    void decode(std::string_view /*bytes*/, void* /*state*/) const override {}
+};
+
+Sessions& at(const void* sessions) { return *static_cast<Sessions*>(const_cast<void*>(sessions)); }
+std::size_t offset_of(const StateType& inner) { return round_up(sizeof(Sessions), inner.alignment); }
+
+}  // namespace
+
+std::shared_ptr<const StateType> no_state() { return std::make_shared<NoState>(); }
+
+void Session::encode(const StateType& type, const void* state, Array<char>& out) const {
+    stored::write_fixed(out, last);
+    out.push_back(is_stale ? 1 : 0);
+    log.encode(out);
+    type.encode(state, out);
+}
+
+void Session::decode(std::string_view bytes, const StateType& type, void* state) {
+    last = stored::read_fixed<Micros>(bytes);
+    is_stale = stored::read_fixed<char>(bytes) != 0;
+    log.decode(bytes);
+    type.decode(bytes, state);
+}
+
+SessionsType::SessionsType(const std::shared_ptr<const StateType>& inner)
+    : StateType(offset_of(*inner) + inner->size, std::max(inner->alignment, alignof(Sessions)), false),
+      inner_(inner),
+      offset_(offset_of(*inner)) {}
+
+void SessionsType::init(void* place) const { inner_->init(state(new (place) Sessions)); }
+
+void SessionsType::relocate(void* from, void* to) const {
+    new (to) Sessions(at(from));
+    inner_->relocate(state(from), state(to));
+}
+
+void SessionsType::destroy(void* sessions) const {
+    at(sessions).current.log.destroy();
+    at(sessions).others.destroy();
+    inner_->destroy(state(sessions));
+}
+
+std::size_t SessionsType::heap_bytes(const void* sessions) const {
+    return at(sessions).current.log.heap_bytes() + at(sessions).others.heap_bytes() +
+           inner_->heap_bytes(state(sessions));
+}
+
+void SessionsType::encode(const void* sessions, Array<char>& out) const {
+    const Sessions& key = at(sessions);
+    stored::write_fixed(out, key.closed_until);
+    stored::write_fixed(out, key.timer);
+    stored::write_count(out, key.count);
+    key.others.encode(out);
+    if (!key.has_current) return;
+    stored::write_fixed(out, key.current.start);
+    key.current.encode(*inner_, state(sessions), out);
+}
+
+void SessionsType::decode(std::string_view bytes, void* sessions) const {
+    Sessions& key = at(sessions);
+    key.closed_until = stored::read_fixed<Micros>(bytes);
+    key.timer = stored::read_fixed<Micros>(bytes);
+    key.count = stored::read_count(bytes);
+    key.others.decode(bytes);
+    key.has_current = !bytes.empty();
+    if (!key.has_current) return;
+    key.current.start = stored::read_fixed<Micros>(bytes);
+    key.current.decode(bytes, *inner_, state(sessions));
+}
+
+}  // namespace keyline::dataflow
