@@ -54,7 +54,7 @@ public:
             fs::create_directories(folder_);
             if (!wanted.snapshot.empty()) start_from(wanted.snapshot);
         }
-        check(rocksdb::DB::Open(options_, folder_, &db_), "open");
+        open();
         garbage_.emplace(*db_);
     }
     RocksStore(const RocksStore&) = delete;
@@ -127,10 +127,24 @@ public:
     }
 
 private:
+    /// RocksDB reads all of a file's index, megabytes of it, when a lookup is the first to open the file, and every
+    /// reader's allocator then keeps that much. It does not if all files are opened at the start.
+    void open() {
+        const int most_open = options_.max_open_files;
+        const bool opens_all = restored_files_ != 0 && restored_files_ < most_open * 3 / 4;
+        if (opens_all) options_.max_open_files = -1;
+        rocksdb::DB* opened = nullptr;
+        check(rocksdb::DB::Open(options_, folder_, &opened), "open");
+        std::unique_ptr<rocksdb::DB> db(opened);
+        if (opens_all) check(db->SetDBOptions({{"max_open_files", std::to_string(most_open)}}), "open");
+        db_ = db.release();
+    }
+
     /// Table files never change, so they are shared with the snapshot.
     void start_from(const fs::path& snapshot) {
         for (const fs::directory_entry& file : fs::directory_iterator(snapshot)) {
             const bool shared = file.path().extension() == ".sst";
+            restored_files_ += shared ? 1 : 0;
             fs::copy(file, folder_ / file.path().filename(),
                      shared ? fs::copy_options::create_hard_links : fs::copy_options::none);
         }
@@ -179,6 +193,7 @@ private:
     std::mutex ingesting_;
     std::unique_ptr<rocksdb::Env> environment_;
     bool is_ours_ = false;
+    int restored_files_ = 0;
     rocksdb::DB* db_ = nullptr;
     std::optional<Garbage> garbage_;
     std::atomic<std::uint64_t> files_made_ = 0;
