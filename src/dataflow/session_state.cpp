@@ -1,5 +1,8 @@
 #include "dataflow/session_state.hpp"
 
+#include "dataflow/packed/holder.hpp"
+#include "state/states.hpp"
+
 #include <algorithm>
 
 namespace keyline::dataflow {
@@ -12,6 +15,18 @@ public:
     void init(void* /*place*/) const override {}
     void encode(const void* /*state*/, Array<char>& /*out*/) const override {}
     void decode(std::string_view /*bytes*/, void* /*state*/) const override {}
+};
+
+/// Decodes any state as a view of its bytes.
+class EncodedState final : public StateType {
+public:
+    EncodedState() : StateType(sizeof(std::string_view), alignof(std::string_view), true) {}
+
+    static std::string_view& in(void* state) { return *static_cast<std::string_view*>(state); }
+
+    void init(void* place) const override { new (place) std::string_view; }
+    void encode(const void* state, Array<char>& out) const override { out.append(in(const_cast<void*>(state))); }
+    void decode(std::string_view bytes, void* state) const override { in(state) = bytes; }
 };
 
 Sessions& at(const void* sessions) { return *static_cast<Sessions*>(const_cast<void*>(sessions)); }
@@ -79,6 +94,22 @@ void SessionsType::decode(std::string_view bytes, void* sessions) const {
     if (!key.has_current) return;
     key.current.start = stored::read_fixed<Micros>(bytes);
     key.current.decode(bytes, *inner_, state(sessions));
+}
+
+void for_each_session(std::string_view encoded, detail::Pages& pages,
+                      const std::function<void(const Session& session, std::string_view state)>& visit) {
+    const SessionsType type(std::make_shared<EncodedState>());
+    state::States place(type, 1);
+    type.decode(encoded, place.add_initial());
+    Sessions& key = at(place[0]);
+    void* const state = type.state(&key);
+    if (key.has_current) visit(key.current, EncodedState::in(state));
+    for (detail::Collection::Cursor other(key.others, pages); !other.is_done(); other.advance()) {
+        key.current.log.destroy();
+        key.current.start = Stamp::time_in(other.key());
+        key.current.decode(other.value(), type.inner(), state);
+        visit(key.current, EncodedState::in(state));
+    }
 }
 
 }  // namespace keyline::dataflow

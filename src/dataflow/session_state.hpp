@@ -4,6 +4,7 @@
 
 #include <keyline/detail/collection.hpp>
 
+#include <functional>
 #include <memory>
 
 namespace keyline::dataflow {
@@ -56,5 +57,9 @@ private:
 };
 
 std::shared_ptr<const StateType> no_state();
+
+/// Visits the sessions in a key's encoded state, each with the front end's encoded state.
+void for_each_session(std::string_view encoded, detail::Pages& pages,
+                      const std::function<void(const Session& session, std::string_view state)>& visit);
 
 }  // namespace keyline::dataflow

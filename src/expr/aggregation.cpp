@@ -207,6 +207,12 @@ row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* cons
     return row::concatenate(pieces);
 }
 
+void Aggregation::move(const row::Vector& arguments, std::span<const Move> moves, Pages& pages) const {
+    Failures none;
+    for (const AggregateCall& call : plan_->calls)
+        call.removable->move(CallFeed(call, arguments).feed(), {moves, {}, call.offset, pages}, {{}, 0, call.type, none});
+}
+
 row::VectorPtr Aggregation::move(const row::Vector& arguments, std::span<const Move> moves, Rows reports, Pages& pages,
                                  const Inputs& groups, Failures& failures) const {
     KEYLINE_CHECK(groups.size == reports.size());

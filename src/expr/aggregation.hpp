@@ -88,6 +88,8 @@ public:
     /// the rows of `groups`. A move stands even if its result fails. Only if it is `removable`.
     row::VectorPtr move(const row::Vector& arguments, std::span<const Move> moves, Rows reports, detail::Pages& pages,
                         const Inputs& groups, Failures& failures) const;
+    /// The same with no results.
+    void move(const row::Vector& arguments, std::span<const Move> moves, detail::Pages& pages) const;
 
 private:
     std::shared_ptr<const AggregationPlan> plan_;

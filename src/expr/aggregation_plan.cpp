@@ -45,10 +45,19 @@ public:
         return binding.finish ? binding.finish(std::move(value)) : value;
     }
 
+    /// They come in the order of their definitions, so that stored ones stay good when the entries are reordered.
     Node arguments() {
+        std::vector<std::string> sorted = column_definitions_;
+        std::sort(sorted.begin(), sorted.end());
+        const auto place_of = [&](std::size_t column) -> std::size_t {
+            return std::lower_bound(sorted.begin(), sorted.end(), column_definitions_[column]) - sorted.begin();
+        };
+        for (AggregateCall& call : calls) std::ranges::transform(call.columns, call.columns.begin(), place_of);
+        std::vector<Node> columns(columns_.size());
+        for (std::size_t column = 0; column < columns.size(); ++column) columns[place_of(column)] = columns_[column];
         std::vector<row::Field> names;
         while (names.size() < columns_.size()) names.push_back({std::to_string(names.size() + 1), {}});
-        return record_node(Type::record(std::move(names)), std::move(columns_));
+        return record_node(Type::record(std::move(names)), std::move(columns));
     }
 
     std::vector<AggregateCall> calls;

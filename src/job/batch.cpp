@@ -36,20 +36,21 @@ RowList Batch::present_rows() const {
     return rows_where(present);
 }
 
-Outlet::Outlet(const Shape& shape, const Needs& later) : type_(later.part_of(shape.value)) {
+Outlet::Outlet(const Shape& shape, const Needs& later) : type_(later.part_of(shape.value)), deletes_failed_(shape.table && later.takes_rows_out) {
     carried_[value_slot] = true;
     for (const RecordVariable& variable : record_variables()) {
         if (variable.slot) carried_[*variable.slot] = later.reads(std::string(variable.name));
     }
     carried_[before_slot] = carried_[was_absent_slot] = later.before;
-    carried_[is_absent_slot] = shape.table && shape.table->deletes;
+    carried_[is_absent_slot] = deletes_failed_ || (shape.table && shape.table->deletes);
+    carried_[origin_slot] = shape.table && shape.table->is_regrouped;
 }
 
 ColumnPtr Outlet::column(const Batch& batch) const {
     std::vector<VectorPtr> vectors(slot_count);
     for (std::size_t slot = 0; slot < slot_count; ++slot) {
         if (!carried_[slot]) continue;
-        const VectorPtr& vector = batch.slots[slot];
+        const VectorPtr vector = slot == is_absent_slot && !batch.slots[slot] ? falses(batch.size) : batch.slots[slot];
         KEYLINE_CHECK(vector != nullptr);
         vectors[slot] = slot == value_slot || slot == before_slot ? project(vector, type_) : vector;
     }
@@ -68,6 +69,13 @@ void Outlet::emit(const Batch& batch, RowList rows, Produced& out, const VectorP
     out.values = column(batch)->copy(rows);
     if (new_keys) out.keys = RowColumn::of(row::take(*new_keys, rows));
     out.rows = std::move(rows);
+}
+
+void Outlet::emit_computed(Batch& batch, Produced& out) const {
+    if (!deletes_failed_ || out.failures.empty()) return emit(batch, out);
+    batch.slots[is_absent_slot] = absent_or_failed(batch.slots[is_absent_slot], batch.size, out.failures);
+    out.values = column(batch);
+    out.rows = all_rows(batch.size);
 }
 
 expr::Inputs take(const expr::Inputs& inputs, Rows rows) {

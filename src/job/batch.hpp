@@ -36,6 +36,8 @@ public:
     /// Makes `out` the batch's rows that did not fail, or only those of `rows` that did not. `new_keys` may be null.
     void emit(const Batch& batch, Produced& out, const row::VectorPtr& new_keys = nullptr) const;
     void emit(const Batch& batch, RowList rows, Produced& out, const row::VectorPtr& new_keys = nullptr) const;
+    /// For a step that computes a table's new rows: one that fails is deleted if later steps take rows out.
+    void emit_computed(Batch& batch, Produced& out) const;
 
     /// The batch's values as a column.
     ColumnPtr column(const Batch& batch) const;
@@ -43,6 +45,7 @@ public:
 private:
     row::Type type_;
     std::bitset<slot_count> carried_;
+    bool deletes_failed_;
 };
 
 /// The given rows of each variable that is set.

@@ -75,11 +75,15 @@ std::string Description::encode() const {
         write_named(out, record_scope);
         write_named(out, result_scope);
     }
+    if (kind == Kind::further_aggregate) {
+        stored::write_count(out, static_cast<std::uint64_t>(form));
+        stored::write_count(out, session_gap);
+    }
     return std::string(stored::view(out));
 }
 
 Description Description::decode(std::string_view bytes) {
-    Description read{static_cast<Kind>(read_at_most(bytes, static_cast<std::size_t>(Kind::running_aggregate))),
+    Description read{static_cast<Kind>(read_at_most(bytes, static_cast<std::size_t>(Kind::further_aggregate))),
                      read_type(bytes)};
     if (read.kind == Kind::row) {
         read.row = read_type(bytes);
@@ -88,6 +92,11 @@ Description Description::decode(std::string_view bytes) {
         read.fingerprint = read_string(bytes);
         read.record_scope = read_named<expr::Variable>(bytes, read_type);
         read.result_scope = read_named<expr::Variable>(bytes, read_type);
+    }
+    if (read.kind == Kind::running_aggregate) read.form = AggregateForm::running;
+    if (read.kind == Kind::further_aggregate) {
+        read.form = static_cast<AggregateForm>(read_at_most(bytes, static_cast<std::size_t>(AggregateForm::with_members)));
+        read.session_gap = static_cast<Micros>(stored::read_count(bytes));
     }
     return read;
 }

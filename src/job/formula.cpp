@@ -144,9 +144,7 @@ VectorPtr Formula::evaluate_row(const Batch& batch, Slot row, Failures& failures
     variables.variables.front() = batch.slots[row];
     Failures own;
     VectorPtr values = evaluate(variables, own);
-    if (const VectorPtr& absent = batch.slots[row == before_slot ? was_absent_slot : is_absent_slot]) {
-        std::erase_if(own, [&](const Failure& failure) { return absent->values<std::uint8_t>()[failure.row] != 0; });
-    }
+    if (const VectorPtr& absent = batch.slots[row == before_slot ? was_absent_slot : is_absent_slot]) excuse(own, *absent);
     add_failures(failures, std::move(own));
     return values;
 }

@@ -54,7 +54,10 @@ constexpr Option top_options[] = {
 constexpr Option window_options[] = {
     {"tumble", Holds::duration, "the size of windows that follow one another"},
     {"hop", Holds::duration, "the size of windows that overlap"},
-    {"every", Holds::duration, "how far apart hopping windows start"},
+    {"session", Holds::duration, "how far apart the records of one session may be"},
+    {"trailing", Holds::duration, "how far back from each record its window reaches"},
+    {"count", Holds::text, "how many records a window has"},
+    {"every", Holds::text, "how far apart windows start: a duration for `hop`, a number of records for `count`"},
     {"zone", Holds::zone, "the time zone whose midnights start windows of whole days"},
 };
 constexpr Option id{"id", Holds::text, "the name of the step's state"};
@@ -62,6 +65,8 @@ constexpr Option ttl{"ttl", Holds::duration, "how long a key's state lives after
 constexpr Option flat_map_options[] = {{"as", Holds::text, "the field that holds the element", required}};
 constexpr Option aggregate_options[] = {
     {"window", Holds::options, "the windows to aggregate over", false, window_options},
+    {"emit", Holds::text, "when a window gives results: once at its `close`, or as a table of `updates`"},
+    {"until", Holds::expression, "the condition on the result at which a key gives its only one"},
     ttl,
     id,
 };

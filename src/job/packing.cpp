@@ -108,7 +108,7 @@ detail::NodeId add_unpacking(detail::Graph& graph, detail::NodeId input, std::st
 detail::PackedStep packed_step(std::string name, const std::string& stored, const row::Type& key,
                                std::optional<detail::TimeToLive> ttl) {
     return {.name = std::move(name),
-            .read_keys = [key](const Keys& keys) { return RowColumn::of(row::read_keys(key, keys)); },
+            .read_keys = key_reader(key),
             .definition = fmt::format("{} by {}", stored, key.to_string()),
             .ttl = ttl};
 }

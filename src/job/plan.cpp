@@ -4,6 +4,8 @@
 #include "job/fixed_table.hpp"
 #include "job/grammar.hpp"
 #include "job/merge.hpp"
+#include "job/regroup.hpp"
+#include "job/steps/steps.hpp"
 
 #include <fmt/core.h>
 
@@ -61,6 +63,7 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
         claim(sink, sink.name);
         const YamlNode* const envelope = sink.find("envelope");
         std::size_t input = add_from(sink);
+        refuse_regrouped(shape_of(input), *sink.find("from"));
         if (envelope == nullptr || envelope->text == "none") input = as_stream(input, sink.name);
         Endpoint endpoint(sink, *sink.find("write"), replacements(addresses.sinks, sink));
         sink_addresses_.push_back(endpoint.addresses.front());
@@ -131,6 +134,8 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
     const Verb& verb = check_step(step);
     const YamlNode* const argument = step.find(verb.argument.name);
     const std::string name = claim_name(step, stream, verb.argument.name);
+    const bool takes_regrouped = verb.fixed_table == Verb::as_either || verb.make == make_aggregate;
+    if (!takes_regrouped) refuse_regrouped(shape_of(input), step);
     const auto add_after = [&](std::size_t stage) {
         const StepSite site{.entries = step,
                             .argument = argument == nullptr ? step : *argument,

@@ -74,6 +74,7 @@ Needs& Needs::add(const Needs& more) {
     before |= more.before;
     each_change |= more.each_change;
     ordered |= more.ordered;
+    takes_rows_out |= more.takes_rows_out;
     return add(more.uses);
 }
 

@@ -19,6 +19,7 @@ enum Slot : std::uint8_t {
     before_slot,      // The row before it.
     was_absent_slot,  // True where there was none, and `before_slot` means nothing.
     is_absent_slot,   // True where there is none now, and `value_slot` means nothing. Unset if it cannot delete.
+    origin_slot,  // Of a regrouped table: the key that the row had before.
     slot_count,
 };
 
@@ -41,6 +42,8 @@ struct TableShape {
     /// A row never changes, though it may be filtered out or expire. The plan gives its rows as a stream to every step
     /// and sink that takes one, so `need_stream` never meets such a table.
     bool is_fixed = false;
+    /// It has been given a new key, which many rows may share. Only an `aggregate` makes a true table of it again.
+    bool is_regrouped = false;
 };
 
 /// The checked type of what flows between two steps.
@@ -79,6 +82,8 @@ struct Needs {
     bool each_change = false;
     /// Their results depend on the order of its records.
     bool ordered = false;
+    /// They take a table's old rows out again. So a row that fails is deleted, as no later change will have it.
+    bool takes_rows_out = false;
 
     static Needs whole_value() { return {.uses = {.variables = {"value"}}}; }
 

@@ -1,5 +1,6 @@
 #include "job/state_view.hpp"
 
+#include "dataflow/session_state.hpp"
 #include "job/environment.hpp"
 #include "job/stored_row.hpp"
 #include "row/json_cast.hpp"
@@ -63,8 +64,10 @@ void StateView::make_aggregate() {
         return;
     }
     const expr::Aggregation aggregation(entries, description_->record_scope, description_->result_scope);
-    type_ = aggregate_ = std::make_shared<AggregateState>(aggregation, description_->result_scope,
-                                                          description_->kind == Description::Kind::running_aggregate);
+    const AggregateForm form = description_->form;
+    const bool records_leave = form == AggregateForm::removable || form == AggregateForm::with_members;
+    type_ = aggregate_ = std::make_shared<AggregateState>(records_leave ? aggregation.removable() : aggregation,
+                                                          description_->result_scope, form);
 }
 
 std::set<std::string> StateView::keys_for(const std::string& typed) const {
@@ -93,16 +96,30 @@ VectorPtr StateView::row_of(const io::StoredState::Entry& entry, const VectorPtr
     type_->decode(entry.state, state);
     if (!aggregate_) return stored_row::has_value(state) ? stored_row::load(description_->row, {&state, 1}) : nullptr;
     if (!aggregate_->has_row(state)) return nullptr;
+    if (aggregate_->is_finished(state)) return one_text(Kind::string, "finished");
     const auto [start, end] = entry.window.value_or(std::pair<Micros, Micros>());
     const std::size_t bounds = entry.window ? 1 : 0;
     return aggregate_->results(key, &state, {&start, bounds}, {&end, bounds}, &pages_, failures).slots[value_slot];
 }
 
 void StateView::write(const io::StoredState::Entry& entry, Array<char>& out) const {
+    aggregate_ && description_->session_gap != 0 ? write_sessions(entry, out) : write_line(entry, {}, out);
+}
+
+void StateView::write_sessions(const io::StoredState::Entry& entry, Array<char>& out) const {
+    dataflow::for_each_session(entry.state, pages_, [&](const dataflow::Session& session, std::string_view state) {
+        const std::pair window(session.start, session.last + description_->session_gap);
+        write_line({entry.key, state, window},
+                   session.is_stale ? "sessions have grown together, and are added up again when they close" : "", out);
+    });
+}
+
+void StateView::write_line(const io::StoredState::Entry& entry, std::string_view error, Array<char>& out) const {
     const VectorPtr key =
         description_ ? row::read_keys(description_->key, {&entry.key, 1}) : one_text(Kind::bytes, entry.key);
     Failures failures;
-    const VectorPtr row = row_of(entry, key, failures);
+    if (!error.empty()) failures.push_back({0, std::string(error)});
+    const VectorPtr row = error.empty() ? row_of(entry, key, failures) : row::all_null({}, 1);
     if (!row) return;
     const auto add = [&](std::string_view lead, const VectorPtr& value) {
         out.append(lead);

@@ -19,11 +19,14 @@ public:
     /// not of the key's type either way.
     std::set<std::string> keys_for(const std::string& typed) const;
 
-    /// Appends a line of JSON, unless the state holds no row. Throws `Error` if it is damaged.
+    /// Appends a line of JSON for each row that the state holds. Throws `Error` if it is damaged.
     void write(const io::StoredState::Entry& entry, Array<char>& out) const;
 
 private:
     void make_aggregate();
+    void write_sessions(const io::StoredState::Entry& entry, Array<char>& out) const;
+    /// With an `error`, the state is not shown.
+    void write_line(const io::StoredState::Entry& entry, std::string_view error, Array<char>& out) const;
     /// The row as a vector of one, or null if there is none.
     row::VectorPtr row_of(const io::StoredState::Entry& entry, const row::VectorPtr& key, Failures& failures) const;
 

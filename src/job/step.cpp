@@ -83,12 +83,16 @@ detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape
     });
 }
 
+detail::ReadKeys key_reader(const row::Type& key) {
+    return [key](const Keys& keys) { return row::RowColumn::of(row::read_keys(key, keys)); };
+}
+
 detail::NodeId add_stateful(detail::Graph& graph, detail::NodeId input, const std::string& name,
                             detail::Factory<detail::Logic> make, detail::StateSpec state, const row::Type& key,
                             std::optional<detail::TimeToLive> ttl) {
     detail::KeyedSpec spec{.state = std::move(state), .ttl = ttl};
     spec.step = {.name = name, .make = std::move(make)};
-    spec.read_keys = [key](const Keys& keys) { return row::RowColumn::of(row::read_keys(key, keys)); };
+    spec.read_keys = key_reader(key);
     return detail::add_keyed(graph, input, std::move(spec));
 }
 

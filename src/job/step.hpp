@@ -78,6 +78,8 @@ detail::NodeId add_stateless(detail::Graph& graph, detail::NodeId input, std::st
 /// The input of a stateful step, with null keys if it has none.
 detail::NodeId with_keys(detail::Graph& graph, detail::NodeId input, const Shape& shape, const std::string& name);
 
+detail::ReadKeys key_reader(const row::Type& key);
+
 /// Adds a step with a state for each key, which is of the type `key`.
 detail::NodeId add_stateful(detail::Graph& graph, detail::NodeId input, const std::string& name,
                             detail::Factory<detail::Logic> make, detail::StateSpec state, const row::Type& key,

@@ -130,6 +130,19 @@ void remove_failed(RowList& rows, const Failures& failures) {
     rows.resize(count);
 }
 
+void excuse(Failures& failures, const Vector& absent) {
+    std::erase_if(failures, [&](const Failure& failure) { return absent.values<std::uint8_t>()[failure.row] != 0; });
+}
+
+VectorPtr absent_or_failed(const VectorPtr& absent, std::size_t size, const Failures& failures) {
+    if (absent && failures.empty()) return absent;
+    const auto all = falses(size);
+    const auto flags = all->values<std::uint8_t>();
+    if (absent) std::ranges::copy(absent->values<std::uint8_t>(), flags.begin());
+    for (const Failure& failure : failures) flags[failure.row] = 1;
+    return all;
+}
+
 void add_failures(Failures& failures, Failures more) {
     if (more.empty()) return;
     const auto by_row = [](const Failure& a, const Failure& b) { return a.row < b.row; };

@@ -31,6 +31,12 @@ RowList all_rows(std::size_t size);
 /// Removes the rows that failed from rows that are in order.
 void remove_failed(RowList& rows, const Failures& failures);
 
+/// Forgets the failures of the rows in which `absent` is true.
+void excuse(Failures& failures, const row::Vector& absent);
+
+/// The flags of `absent`, which may be unset, and true for the rows that have failed.
+row::VectorPtr absent_or_failed(const row::VectorPtr& absent, std::size_t size, const Failures& failures);
+
 /// Adds the failures of rows that have not failed yet. `more` may be in any order.
 void add_failures(Failures& failures, Failures more);
 

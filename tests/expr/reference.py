@@ -101,13 +101,13 @@ def load(keyline, rows):
     return database
 
 
-def run_streams(keyline, streams):
-    """Runs each list of steps as a stream of one job. Each gives records of `id` and `v`, returned as a dict."""
+def run_streams(keyline, streams, common=()):
+    """Runs each list of steps after the `common` ones, in one job. Each gives records of `id` and `v`, as a dict."""
     schema = {"id": "int", "grp": "int"} | {name: ours for names, ours, _, _ in COLUMNS for name in names.split()}
     job = {
         "on_error": "reject",
         "sources": {"in": {"read": "in.jsonl", "schema": schema}},
-        "streams": {f"s{n}": {"from": "in", "steps": steps} for n, steps in enumerate(streams)},
+        "streams": {"common": {"from": "in", "steps": common}} | {f"s{n}": {"from": "common", "steps": steps} for n, steps in enumerate(streams)},
         "sinks": {f"o{n}": {"from": f"s{n}", "write": f"out{n}.jsonl"} for n in range(len(streams))},
     }
     keyline.run(json.dumps(job, indent=1, ensure_ascii=False))

@@ -30,7 +30,7 @@ public:
             if (outlet.carries(before_slot)) {
                 batch.slots[was_absent_slot] = absent(batch, before_slot, was_absent_slot, reported_when_new);
             }
-            outlet.emit(batch, out);
+            outlet.emit_computed(batch, out);
         };
         return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply), wiring.input().settled};
     }

@@ -1,4 +1,4 @@
-#include "job/step.hpp"
+#include "job/regroup.hpp"
 #include "job/steps/steps.hpp"
 
 namespace keyline::job {
@@ -7,14 +7,14 @@ namespace {
 class KeyBy final : public Step {
 public:
     explicit KeyBy(const StepSite& site) : name_(site.name), key_(Formula::of(site.argument, site.input)) {
-        site.need_stream();
         shape_ = site.input;
-        shape_.set_key(key_.type());
+        set_key_of(shape_, site, key_);
     }
 
-    Needs needs(const Needs& later) const override { return Needs(later).add(key_.uses()); }
+    Needs needs(const Needs& later) const override { return needs_for_key(shape_, key_, later); }
 
     Flow build(const Wiring& wiring) const override {
+        if (shape_.table) return add_regrouping(wiring, name_, shape_, key_);
         const auto apply = [this, outlet = Outlet(shape_, wiring.later)](Batch& batch, Produced& out) {
             outlet.emit(batch, out, key_.evaluate(batch, out.failures));
         };

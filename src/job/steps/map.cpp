@@ -1,4 +1,4 @@
-#include "job/step.hpp"
+#include "job/regroup.hpp"
 #include "job/steps/steps.hpp"
 #include "row/number_text.hpp"
 
@@ -18,31 +18,37 @@ public:
         if (keeps_fields) site.need_record();
         shape_.value = keeps_fields ? with_fields(input_, value_.type().fields()) : value_.type();
         if (const YamlNode* const key = site.argument.find("$key")) {
-            site.need_stream();
             if (!keeps_fields && value_.entries().empty()) {
                 key->refuse_name("this `map` leaves no fields", "to change only the key, use `key_by`");
             }
             key_ = Formula::of(*key, site.input);
-            shape_.set_key(key_->type());
+            set_key_of(shape_, site, *key_);
         }
         for (const YamlNode& entry : site.argument.children) assigned_.insert(entry.name);
-        if (shape_.table) shape_.table->ever_changing = still_changing(site.input.table->ever_changing);
+        if (shape_.table && !key_) shape_.table->ever_changing = still_changing(site.input.table->ever_changing);
     }
 
     Needs needs(const Needs& later) const override {
         Needs needs = keeps_fields_ ? later.without_fields(input_, assigned_) : later.without_value();
         // A row that fails on the way is a reject, even if a later one replaces it.
         needs.each_change |= rejects_ && value_.can_fail();
-        if (key_) needs.add(key_->uses());
+        if (key_) needs = needs_for_key(shape_, *key_, needs);
         return needs.add(value_.uses());
     }
 
     Flow build(const Wiring& wiring) const override {
+        if (key_ && shape_.table) {
+            const auto change_rows = [this, type = wiring.later.part_of(shape_.value)](Batch& batch, Failures& failures) {
+                replace(batch, value_slot, type, failures);
+                replace_old_rows(batch, type);
+            };
+            return add_regrouping(wiring, name_, shape_, *key_, change_rows);
+        }
         const auto apply = [this, outlet = Outlet(shape_, wiring.later)](Batch& batch, Produced& out) {
             const row::VectorPtr keys = key_ ? key_->evaluate(batch, out.failures) : nullptr;
             replace(batch, value_slot, outlet.type(), out.failures);
             if (outlet.carries(before_slot)) replace_old_rows(batch, outlet.type());
-            outlet.emit(batch, out, keys);
+            keys ? outlet.emit(batch, out, keys) : outlet.emit_computed(batch, out);
         };
         return {add_stateless(wiring.graph, wiring.input().node, name_, key_.has_value(), apply),
                 wiring.input().settled};
@@ -83,12 +89,7 @@ private:
     void replace_old_rows(Batch& batch, const row::Type& carried) const {
         Failures failures;
         replace(batch, before_slot, carried, failures);
-        if (failures.empty()) return;
-        auto absent = falses(batch.size);
-        const auto flags = absent->values<std::uint8_t>();
-        std::ranges::copy(batch.slots[was_absent_slot]->values<std::uint8_t>(), flags.begin());
-        for (const Failure& failure : failures) flags[failure.row] = 1;
-        batch.slots[was_absent_slot] = std::move(absent);
+        batch.slots[was_absent_slot] = absent_or_failed(batch.slots[was_absent_slot], batch.size, failures);
     }
 
     std::string name_;

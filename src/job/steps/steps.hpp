@@ -15,7 +15,6 @@ std::unique_ptr<Step> make_drop(const StepSite& site);
 std::unique_ptr<Step> make_key_by(const StepSite& site);
 std::unique_ptr<Step> make_flat_map(const StepSite& site);
 std::unique_ptr<Step> make_aggregate(const StepSite& site);
-std::unique_ptr<Step> make_windowed_aggregate(const StepSite& site);
 std::unique_ptr<Step> make_state(const StepSite& site);
 std::unique_ptr<Step> make_updates(const StepSite& site);
 std::unique_ptr<Step> make_changes(const StepSite& site);

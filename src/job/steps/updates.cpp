@@ -28,10 +28,15 @@ public:
     Flow build(const Wiring& wiring) const override {
         const Outlet outlet(shape_, {.uses = wiring.later.uses});
         const auto apply = [this, outlet](Batch& batch, Produced& out) {
-            if (!compares_) return outlet.emit(batch, out);
+            if (!compares_ && !batch.slots[is_absent_slot]) return outlet.emit(batch, out);
+            if (!compares_) return outlet.emit(batch, batch.present_rows(), out);
             Array<std::uint8_t> changed;
             changed.append(batch.slots[was_absent_slot]->values<std::uint8_t>());
             mark_differences(*batch.slots[before_slot], *batch.slots[value_slot], changed);
+            // A row that has been set aside may come as a deletion, for the sake of another reader of the table.
+            if (const row::VectorPtr& absent = batch.slots[is_absent_slot]) {
+                for (const std::uint32_t row : rows_where(absent->values<std::uint8_t>())) changed[row] = 0;
+            }
             outlet.emit(batch, rows_where(changed), out);
         };
         return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply)};
