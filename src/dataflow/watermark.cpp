@@ -1,5 +1,6 @@
 #include "dataflow/feed.hpp"
 #include "dataflow/graph.hpp"
+#include "dataflow/lent_time.hpp"
 #include "dataflow/slicing.hpp"
 
 #include <algorithm>
@@ -90,6 +91,7 @@ private:
             }
             catch_up(batch, shared_->before(chunk));
         }
+        if (std::exchange(lacks_times_, false)) lend_times(batch);
         if (batch.frontier.ends_chunk()) announce(batch);
         co_await next.push(batch);
     }
@@ -110,9 +112,17 @@ private:
                 watermark = std::max(watermark, times[row] - max_delay);
             } else if (times[row] > horizon) {
                 Counts::add(setup_.counts.far_ahead, 1);
+            } else {
+                lacks_times_ |= times[row] == no_own_time;
             }
         }
         watermark_ = watermark;
+    }
+
+    void lend_times(Batch& batch) const {
+        for (std::size_t row = 0; row < batch.size; ++row) {
+            if (batch.times[row] == no_own_time) batch.times[row] = std::max(batch.watermarks[row] + max_delay_, earliest_time);
+        }
     }
 
     /// Takes in what other shards saw in earlier chunks.
@@ -144,6 +154,7 @@ private:
     Micros watermark_ = start_of_time;
     Micros announced_ = start_of_time;
     bool has_announced_ = false;
+    bool lacks_times_ = false;
 };
 
 }  // namespace
@@ -159,4 +170,12 @@ keyline::detail::NodeId keyline::detail::add_watermark(Graph& graph, NodeId inpu
                             .placement = Placement::whole_chunks,
                             .make = [=](const Setup& setup) { return std::make_unique<Watermark>(max_delay, setup); },
                             .role = Role::watermark});
+}
+
+keyline::detail::NodeId keyline::dataflow::add_lending_watermark(detail::Graph& graph, NodeId input, std::string name,
+                                                                 std::optional<Micros> max_delay) {
+    const NodeId node = detail::add_watermark(graph, input, std::move(name), max_delay.value_or(longest_duration));
+    // The layout leaves out a watermark that nothing waits for.
+    graph.nodes[node].wakes = [](Micros, Micros) { return false; };
+    return node;
 }

@@ -25,7 +25,7 @@ const std::vector<Format>& formats() {
     static const std::vector<Format> all{
         {.name = "json",
          .extensions = {".json", ".jsonl", ".ndjson"},
-         .options = {"encoding"},
+         .options = {"encoding", "decimals"},
          .reader = json_reader,
          .writer = json_writer,
          .message_reader = json_message_reader,
@@ -67,6 +67,7 @@ void check_options(const Format& format, const Options& options) {
         {"separator", options.separator.has_value()}, {"header", options.header.has_value()},
         {"nulls", options.nulls.has_value()},         {"decimal_mark", options.decimal_mark.has_value()},
         {"encoding", !options.encoding.empty()},      {"pattern", !options.pattern.empty()},
+        {"decimals", !options.decimals.empty()},
         {"registry", !options.registry.empty()},
     };
     for (const auto& [name, is_given] : given) {
@@ -74,6 +75,9 @@ void check_options(const Format& format, const Options& options) {
             continue;
         throw Error(
             fmt::format("the format {} has no option `{}`; it has: {}", format.name, name, listed(format.options)));
+    }
+    if (!options.decimals.empty() && options.decimals != "base64" && options.decimals != "text") {
+        throw Error("`decimals` must be `base64` or `text`");
     }
     if (const char mark = options.decimal_mark.value_or('.'); mark != '.' && mark != ',') {
         throw Error(R"(`decimal_mark` must be "." or ",")");
@@ -103,6 +107,7 @@ const Format& writable_format_of(const Options& options) {
     if (!options.encoding.empty() && !row::equal_ignoring_case(options.encoding, "utf-8")) {
         throw Error("output is always UTF-8; remove `encoding`");
     }
+    if (!options.decimals.empty()) throw Error("decimals are always written as exact numbers; remove `decimals`");
     return format;
 }
 

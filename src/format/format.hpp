@@ -25,6 +25,7 @@ struct Options {
     std::optional<char> decimal_mark;
     std::string encoding;  // Empty for UTF-8. The bytes are converted before a format sees them.
     std::string pattern;
+    std::string decimals;  // How Debezium spells them where no schema says: `base64`, `text`, or empty for either.
     std::string registry;  // The address of a schema registry.
 };
 

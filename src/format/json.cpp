@@ -1,5 +1,7 @@
+#include "format/debezium_json.hpp"
 #include "format/formats.hpp"
 #include "format/json_framer.hpp"
+#include "format/json_key.hpp"
 #include "format/lines.hpp"
 #include "row/json_reader.hpp"
 #include "row/json_writer.hpp"
@@ -9,6 +11,13 @@ namespace {
 
 static_assert(most_nesting == row::most_json_nesting);
 
+Array<Span> find_records(std::string_view chunk, const Layout* layout, Array<std::string_view>& texts) {
+    Array<Span> records = layout == nullptr ? split_lines(chunk, BlankLines::skip) : static_cast<const JsonLayout*>(layout)->records;
+    texts.resize(records.size());
+    for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = text_of(chunk, records[i]);
+    return records;
+}
+
 class JsonDecoder final : public Decoder {
 public:
     explicit JsonDecoder(const Schema& schema)
@@ -16,11 +25,7 @@ public:
 
     Decoded decode(std::string_view chunk, const Layout* layout, const std::shared_ptr<const void>& owner) override {
         Decoded decoded;
-        decoded.records =
-            layout == nullptr ? split_lines(chunk, BlankLines::skip) : static_cast<const JsonLayout*>(layout)->records;
-        texts_.resize(decoded.records.size());
-        for (std::size_t i = 0; i < texts_.size(); ++i) texts_[i] = text_of(chunk, decoded.records[i]);
-
+        decoded.records = find_records(chunk, layout, texts_);
         std::vector<row::JsonFault> faults;
         const row::VectorPtr all = reader_.read(texts_, {}, owner, faults);
         for (row::JsonFault& fault : faults) {
@@ -49,6 +54,30 @@ private:
 
     Schema schema_;
     row::JsonReader reader_;
+    Array<std::string_view> texts_;
+};
+
+/// A file of Debezium's events, in which `null` is a tombstone.
+class JsonEventDecoder final : public Decoder {
+public:
+    JsonEventDecoder(const Options& options, const Schema& schema) : events_(debezium_json_decoder(options, schema)) {}
+
+    Decoded decode(std::string_view chunk, const Layout* layout, const std::shared_ptr<const void>& owner) override {
+        Decoded decoded;
+        decoded.records = find_records(chunk, layout, texts_);
+        std::vector<BadMessage> bad;
+        decoded.rows = events_->decode({.bodies = texts_, .owner = owner}, bad);
+        for (BadMessage& one : bad) {
+            decoded.bad.push_back({one.message, std::move(one.reason), span_of(chunk, one.culprit), std::move(one.help)});
+        }
+        drop_bad_rows(decoded);
+        return decoded;
+    }
+
+    std::vector<bool> fields_seen() const override { return events_->fields_seen(); }
+
+private:
+    std::unique_ptr<MessageDecoder> events_;
     Array<std::string_view> texts_;
 };
 
@@ -96,9 +125,18 @@ public:
     }
 };
 
+void check_dialect(const Options& options, const Schema& schema) {
+    if (options.decimals.empty() || schema.dialect != Dialect::plain) return;
+    throw Error("`decimals` is about Debezium's events; add `envelope: debezium`, or remove it");
+}
+
 }  // namespace
 
-Factories json_reader(const Options& /*options*/, const Schema& schema) {
+Factories json_reader(const Options& options, const Schema& schema) {
+    check_dialect(options, schema);
+    if (schema.dialect != Dialect::plain) {
+        return {json_framer, [options, schema] { return std::make_unique<JsonEventDecoder>(options, schema); }};
+    }
     return {json_framer, [schema] { return std::make_unique<JsonDecoder>(schema); }};
 }
 
@@ -106,8 +144,13 @@ std::shared_ptr<const Writer> json_writer(const Options& /*options*/, const row:
     return std::make_shared<JsonLinesWriter>();
 }
 
-MessageReader json_message_reader(const Options& /*options*/, const Schema& schema, const Subject& /*subject*/) {
-    return [schema] { return std::make_unique<JsonMessageDecoder>(schema); };
+MessageReader json_message_reader(const Options& options, const Schema& schema, const Subject& subject) {
+    check_dialect(options, schema);
+    return [options, schema, is_key = subject.is_key] {
+        std::unique_ptr<MessageDecoder> decoder = schema.dialect == Dialect::plain ? std::make_unique<JsonMessageDecoder>(schema) : debezium_json_decoder(options, schema);
+        if (is_key && schema.declared.kind() == row::Kind::json) decoder = with_one_spelling(std::move(decoder));
+        return decoder;
+    };
 }
 
 MessageWriterPtr json_message_writer(const Options& /*options*/, const row::Type& /*type*/,

@@ -56,6 +56,10 @@ void keep_good_rows(const Schema& schema, std::span<const row::VectorPtr> column
         if (declared[field].name == schema.carried.fields()[carried.size()].name) carried.push_back(columns[field]);
     }
     decoded.rows = row::make_record(schema.carried, decoded.records.size(), std::move(carried));
+    drop_bad_rows(decoded);
+}
+
+void drop_bad_rows(Decoded& decoded) {
     std::vector<BadRecord>& bad = decoded.bad;
     if (bad.empty()) return;
 

@@ -52,4 +52,7 @@ inline Span span_of(std::string_view chunk, std::string_view part) {
 /// fields that are not carried. Of a record's faults, the one added first is kept.
 void keep_good_rows(const Schema& schema, std::span<const row::VectorPtr> columns, Decoded& decoded);
 
+/// The same where `decoded.rows` has a row per record.
+void drop_bad_rows(Decoded& decoded);
+
 }  // namespace keyline::format

@@ -29,6 +29,12 @@ struct BadMessage {
     std::string help;
 };
 
+/// Whether `part` points into `whole`.
+inline bool lies_within(std::string_view part, std::string_view whole) {
+    const std::less_equal<> at_most;
+    return at_most(whole.data(), part.data()) && at_most(part.data() + part.size(), whole.data() + whole.size());
+}
+
 /// Whose messages they are. A registry files their schema under `TOPIC-key` or `TOPIC-value`.
 struct Subject {
     std::string topic;  // Empty if the transport has no topics.
@@ -40,8 +46,8 @@ class MessageDecoder {
 public:
     virtual ~MessageDecoder() = default;
 
-    /// One row of `Schema::carried` for each message. That of a null message is null. So is that of a bad one, which
-    /// is appended to `bad`, in any order; its first entry counts. Strings may point into the bodies, and then keep
+    /// One row of `Schema::carried` for each message. That of a null message is null. That of a bad one may be any
+    /// value; it is appended to `bad`, in any order, and its first entry counts. Strings may point into the bodies, and then keep
     /// their owner alive.
     virtual row::VectorPtr decode(const Messages& messages, std::vector<BadMessage>& bad) = 0;
 

@@ -32,6 +32,13 @@ struct SinkSpec {
 /// Throws `Error` unless some connector serves the address.
 void check_address(const std::string& address);
 
+/// What starts a message about keys or their format.
+inline constexpr std::string_view about_key = "in the key, ";
+
+/// These throw `Error` unless the formats suit the types and the transport.
+void check_formats(const SourceSpec& spec);
+void check_formats(const SinkSpec& spec);
+
 /// The topic of an address whose records are messages, each with a key. Empty for one of files or lines.
 std::string topic_of(const std::string& address);
 

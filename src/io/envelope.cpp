@@ -132,6 +132,13 @@ Type change_type(const Type& rows) {
     return Type::record({{"op", Type(Kind::string)}, {"before", rows}, {"after", rows}});
 }
 
+VectorPtr as_changes(const VectorPtr& values) {
+    const std::size_t size = values->size();
+    const auto ops = std::make_shared<Vector>(Type(Kind::string), size);
+    for (std::size_t row = 0; row < size; ++row) ops->values<std::string_view>()[row] = values->is_null(row) ? "d" : "c";
+    return row::make_record(change_type(values->type()), size, {ops, row::all_null(values->type(), size), values});
+}
+
 Type envelope_type(const Type& rows, Envelope envelope) {
     if (envelope != Envelope::debezium) return rows;
     return Type::record({{"before", rows}, {"after", rows}, {"op", Type(Kind::string)}});

@@ -17,7 +17,7 @@ struct Wrapping {
     /// Between key and value, on transports of lines.
     std::string key_separator = "\t";
     Envelope envelope = Envelope::none;
-    /// A Debezium source's key is worked out from its rows, so it gives the old ones too, and needs no message keys.
+    /// The table's key is worked out from its rows. A Debezium source then gives the old ones too, and needs no message keys.
     bool keyed_by_row = false;
 };
 
@@ -55,6 +55,9 @@ row::VectorPtr open_envelope(const row::VectorPtr& decoded, const Wrapping& wrap
 /// What a sink with an envelope takes: `{op, before, after}`, with `op` one of `c`, `u` and `d`, and null for a row
 /// that is absent.
 row::Type change_type(const row::Type& rows);
+
+/// A stream's values as such changes. A null is a deletion, and any other is a new row.
+row::VectorPtr as_changes(const row::VectorPtr& values);
 
 /// What a format has to encode, where the table's rows are of this type.
 row::Type envelope_type(const row::Type& rows, Envelope envelope);

@@ -1,6 +1,7 @@
 sources = files(
   'envelope.cpp',
   'launch.cpp',
+  'lines.cpp',
   'messages.cpp',
   'running_job.cpp',
   'simulation.cpp',
@@ -12,5 +13,6 @@ sources = files(
   'typed_link.cpp',
   'typed_paged.cpp',
   'typed_rows.cpp',
+  'upserts.cpp',
 )
 uses = ['checkpoint', 'connector']

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <utility>
 
@@ -16,7 +15,13 @@ using row::Kind;
 using row::RowColumn;
 using row::VectorPtr;
 
-constexpr std::string_view about_key = "in the key, ";
+auto for_keys(auto make) {
+    try {
+        return make();
+    } catch (const Error& error) {
+        throw Error(std::string(about_key) + error.what());
+    }
+}
 
 /// Sorts by `place`, and keeps the first fault of each.
 template <class Fault>
@@ -87,11 +92,15 @@ void FieldWatch::report(Summary& summary) const {
 MessageFormats::MessageFormats(const SourceSpec& spec, const std::string& topic)
     : values(format::make_message_reader(spec.format, envelope_schema(spec.schema, spec.wrapping), {topic, false})) {
     const Wrapping& wrapping = spec.wrapping;
+    if (!topic.empty() && !spec.format.encoding.empty()) throw Error("the text of a topic is UTF-8; remove `encoding`");
     if (!wrapping.key_format) return;
+    if (const std::string& encoding = wrapping.key_format->encoding; !encoding.empty() && encoding != spec.format.encoding) {
+        throw Error("a line has one `encoding`, which is that of `value_format`");
+    }
     const auto dialect =
         wrapping.envelope == Envelope::debezium ? format::Dialect::debezium_key : format::Dialect::plain;
-    keys = format::make_message_reader(
-        *wrapping.key_format, {wrapping.key_type, wrapping.key_type, spec.schema.zone, dialect}, {topic, true});
+    keys = for_keys([&] { return format::make_message_reader(
+        *wrapping.key_format, {wrapping.key_type, wrapping.key_type, spec.schema.zone, dialect}, {topic, true}); });
 }
 
 Records DecodedMessages::good_records(std::vector<VectorPtr> variables, Array<Micros> times) const {
@@ -115,12 +124,13 @@ Records DecodedMessages::good_records(std::vector<VectorPtr> variables, Array<Mi
 MessageDecoding::MessageDecoding(const SourceSpec& spec, MessageFormats formats, std::size_t shards)
     : wrapping_(spec.wrapping), formats_(std::move(formats)), decoders_(shards), fields_(spec) {}
 
-DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& keys, const format::Messages& values) {
+DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& keys, const format::Messages& values, std::vector<format::BadMessage> bad) {
     Decoders& decoders = decoders_[shard];
     if (!decoders.values) decoders = {formats_.keys ? formats_.keys() : nullptr, formats_.values()};
-    DecodedMessages decoded;
+    const std::size_t found_before = bad.size();
+    DecodedMessages decoded{.bad = std::move(bad)};
     if (decoders.keys) decoded.keys = decoders.keys->decode(keys, decoded.bad);
-    for (format::BadMessage& one : decoded.bad) one.reason.insert(0, about_key);
+    for (format::BadMessage& one : std::span(decoded.bad).subspan(found_before)) one.reason.insert(0, about_key);
 
     const VectorPtr opened = decoders.values->decode(values, decoded.bad);
     if (std::cmp_less(std::ranges::count(opened->nulls(), 1), opened->size()))
@@ -137,9 +147,7 @@ DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& 
 
 dataflow::Undecodable undecodable(const format::BadMessage& bad, std::string_view shown) {
     dataflow::Undecodable result{bad.message, {.message = bad.reason, .help = bad.help}};
-    const std::less_equal<> at_most;
-    if (!bad.culprit.empty() && at_most(shown.data(), bad.culprit.data()) &&
-        at_most(bad.culprit.data() + bad.culprit.size(), shown.data() + shown.size())) {
+    if (!bad.culprit.empty() && format::lies_within(bad.culprit, shown)) {
         result.why.culprit_begin = bad.culprit.data() - shown.data();
         result.why.culprit_size = bad.culprit.size();
     }
@@ -151,7 +159,7 @@ MessageEncoding::MessageEncoding(const SinkSpec& spec, const std::string& topic)
       values_(format::make_message_writer(spec.format, envelope_type(spec.type, envelope_), {topic, false})) {
     const row::Type& key = spec.wrapping.key_type;
     if (key.kind() == Kind::null) return;
-    keys_ = format::make_message_writer(spec.wrapping.key_format.value_or(implied_key_format(key)), key, {topic, true});
+    keys_ = for_keys([&] { return format::make_message_writer(spec.wrapping.key_format.value_or(implied_key_format(key)), key, {topic, true}); });
 }
 
 EncodedMessages MessageEncoding::encode(const Records& records, Failures& failures) const {

@@ -52,7 +52,8 @@ public:
     MessageDecoding(const SourceSpec& spec, MessageFormats formats, std::size_t shards);
 
     /// `keys` and `values` are those of the same messages. Shards may call it at once, each with its own number.
-    DecodedMessages decode(unsigned shard, const format::Messages& keys, const format::Messages& values);
+    /// `bad` are those that the transport has already found fault with.
+    DecodedMessages decode(unsigned shard, const format::Messages& keys, const format::Messages& values, std::vector<format::BadMessage> bad = {});
     /// Warns of declared fields that no message had. Any thread may call it.
     void report(Summary& summary) const { fields_.report(summary); }
 

@@ -1,7 +1,7 @@
 #include "connector/file_list.hpp"
 #include "connector/file_reader.hpp"
 #include "dataflow/graph.hpp"
-#include "io/endpoints.hpp"
+#include "io/lines.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -28,13 +28,10 @@ private:
 
 class FileSource final : public dataflow::Source {
 public:
-    FileSource(const SourceSpec& spec, const std::shared_ptr<const format::Reader>& format,
-               const dataflow::SourceSetup& setup)
-        : spec_(spec),
-          format_(format),
-          reader_(spec.addresses, spec.format.encoding, format, setup),
-          decoders_(setup.shards.size()),
-          seen_(spec.schema.declared.fields().size()) {}
+    FileSource(const SourceSpec& spec, const TextFormats& formats, const dataflow::SourceSetup& setup)
+        : with_offsets_(spec.with_offsets),
+          reader_(spec.addresses, spec.format.encoding, formats.reader, setup),
+          decoding_(spec, formats, setup.shards.size()) {}
 
     runtime::Task<> pump(runtime::Shard& shard, const std::function<void()>& arrived) override {
         return reader_.pump(shard, arrived);
@@ -53,11 +50,7 @@ public:
 
     void report(Summary& summary) const override {
         reader_.report(summary);
-        for (std::size_t field = 0; has_records_ && field < seen_.size(); ++field) {
-            if (seen_[field]) continue;
-            summary.warnings.push_back(fmt::format("no record of source \"{}\" had the field \"{}\"", spec_.name,
-                                                   spec_.schema.declared.fields()[field].name));
-        }
+        decoding_.report(summary);
     }
 
 private:
@@ -72,20 +65,11 @@ private:
         }
 
         Records decode(unsigned shard, std::vector<dataflow::Undecodable>& bad) override {
-            format::Decoded decoded = source_.decode(shard, piece_);
+            TextDecoding::Decoded decoded = source_.decoding_.decode(shard, piece_.text, piece_.layout.get(), piece_.memory);
             records_ = std::move(decoded.records);
-            for (format::BadRecord& one : decoded.bad) {
-                const std::size_t culprit = one.culprit.size == 0 ? 0 : one.culprit.begin - records_[one.record].begin;
-                bad.push_back({one.record,
-                               {.message = std::move(one.reason),
-                                .culprit_begin = culprit,
-                                .culprit_size = one.culprit.size,
-                                .help = std::move(one.help)}});
-            }
-            const std::size_t size = decoded.rows->size();
-            std::vector<row::VectorPtr> vectors{std::move(decoded.rows)};
-            if (source_.spec_.with_offsets) vectors.push_back(line_numbers(bad));
-            return {size, std::make_unique<row::RowColumn>(std::move(vectors))};
+            bad = std::move(decoded.bad);
+            if (source_.with_offsets_) static_cast<row::RowColumn&>(*decoded.good.values).vectors.push_back(line_numbers(bad));
+            return std::move(decoded.good);
         }
 
         dataflow::Origin origin(std::uint32_t index) override {
@@ -117,25 +101,9 @@ private:
         LineCounter lines_;
     };
 
-    format::Decoded decode(unsigned shard, const connector::Piece& piece) {
-        if (piece.text.empty()) return {row::all_null(spec_.schema.carried, 0)};
-        std::unique_ptr<format::Decoder>& decoder = decoders_[shard];
-        if (!decoder) decoder = format_->decoder();
-        format::Decoded decoded = decoder->decode(piece.text, piece.layout.get(), piece.memory);
-        const std::vector<bool> seen = decoder->fields_seen();
-        for (std::size_t field = 0; field < seen.size(); ++field) {
-            if (seen[field] && !seen_[field]) seen_[field] = true;
-        }
-        if (decoded.rows->size() != 0 && !has_records_) has_records_ = true;
-        return decoded;
-    }
-
-    const SourceSpec spec_;
-    const std::shared_ptr<const format::Reader> format_;
+    const bool with_offsets_;
     connector::FileReader reader_;
-    std::vector<std::unique_ptr<format::Decoder>> decoders_;
-    std::vector<std::atomic<bool>> seen_;
-    std::atomic<bool> has_records_ = false;
+    TextDecoding decoding_;
 };
 
 }  // namespace
@@ -152,12 +120,19 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
     }
     connector::transcoder_from(spec.format.encoding);
 
-    const auto make = [spec,
-                       format = format::make_reader(spec.format, spec.schema)](const dataflow::SourceSetup& setup) {
-        return std::make_unique<FileSource>(spec, format, setup);
+    const auto make = [spec, formats = TextFormats(spec)](const dataflow::SourceSetup& setup) {
+        return std::make_unique<FileSource>(spec, formats, setup);
     };
     return dataflow::add_node(
         graph, {.name = spec.name, .make_source = make, .role = dataflow::Role::source, .definition = definition});
+}
+
+void check_formats(const SourceSpec& spec) {
+    if (const std::string topic = topic_of(spec.addresses.front()); topic.empty()) {
+        const TextFormats checked(spec);
+    } else {
+        const MessageFormats checked(spec, topic);
+    }
 }
 
 std::string topic_of(const std::string& address) {

@@ -1,5 +1,6 @@
 #include "job/endpoint.hpp"
 
+#include "io/endpoints.hpp"
 #include "job/entries.hpp"
 
 #include <fmt/core.h>
@@ -28,11 +29,41 @@ format::Options read_format(const YamlNode& node, format::Options implied) {
     if (const YamlNode* const value = node.find("decimal_mark")) options.decimal_mark = character_of(*value);
     if (const YamlNode* const value = node.find("encoding")) options.encoding = value->text;
     if (const YamlNode* const value = node.find("pattern")) options.pattern = value->text;
+    if (const YamlNode* const value = node.find("decimals")) options.decimals = value->text;
     if (const YamlNode* const value = node.find("nulls")) {
         options.nulls.emplace();
         for (const YamlNode* text : value->one_or_many()) options.nulls->push_back(text->text);
     }
     return options;
+}
+
+io::Envelope read_envelope(const YamlNode& node) {
+    const std::vector<std::string> names{"none", "upsert", "debezium"};  // In the order of `io::Envelope`.
+    const auto found = std::ranges::find(names, node.text);
+    if (found == names.end()) node.refuse(fmt::format("there is no envelope `{}`", node.text), suggest(node.text, names, "there are"));
+    return static_cast<io::Envelope>(found - names.begin());
+}
+
+io::Wrapping read_wrapping(const YamlNode& entries, bool is_topic) {
+    io::Wrapping wrapping;
+    const YamlNode* const keys = entries.find("key_format");
+    const YamlNode* const values = entries.find("value_format");
+    if (const YamlNode* const given = keys != nullptr ? keys : values) {
+        constexpr const char* help = "give `format` alone, or both `key_format` and `value_format`";
+        if (entries.find("format") != nullptr) given->refuse_name(fmt::format("`{}` cannot stand beside `format`", given->name), help);
+        if (keys == nullptr || values == nullptr) {
+            given->refuse_name(fmt::format("`{}` needs `{}_format`", given->name, keys == nullptr ? "key" : "value"), help);
+        }
+        wrapping.key_format = read_format(*keys, {});
+    }
+    if (const YamlNode* const separator = entries.find("key_separator")) {
+        if (keys == nullptr || is_topic) {
+            separator->refuse_name("`key_separator` is for lines that carry a key", is_topic ? "remove it" : "give `key_format` and `value_format`");
+        }
+        wrapping.key_separator = separator->text == "\\t" || separator->text == "tab" ? "\t" : separator->text;
+    }
+    if (const YamlNode* const envelope = entries.find("envelope")) wrapping.envelope = read_envelope(*envelope);
+    return wrapping;
 }
 
 }  // namespace
@@ -50,11 +81,17 @@ Endpoint::Endpoint(const YamlNode& entries, const YamlNode& address, const std::
     const bool replaces_format = !replacements.empty() && has_extension(replacements.front());
     format = format::options_for_path(replaces_format ? replacements.front() : addresses.front());
     if (!replacements.empty()) addresses = replacements;
+    topic = io::topic_of(addresses.front());
 
-    if (const YamlNode* const stated = entries.find("format")) {
+    wrapping = read_wrapping(entries, !topic.empty());
+    // Neither the end of a topic's name nor the tabs of keyed lines say how values are spelled.
+    if (!topic.empty() || wrapping.key_format) format = {};
+
+    if (const YamlNode* const stated = entries.find(wrapping.key_format ? "value_format" : "format")) {
         format = read_format(*stated, std::move(format));
         return;
     }
+    if (!topic.empty()) return;
     for (const std::string& other : addresses) {
         const std::string type = format::options_for_path(other).type;
         if (!has_extension(other) || type == format.type) continue;
@@ -69,6 +106,11 @@ void refuse_endpoint(const YamlNode& entries, std::string_view entry, const Erro
     const std::size_t help = text.find(before_help);
     const YamlNode& culprit = entries.find(entry) == nullptr ? entries : *entries.find(entry);
     culprit.refuse(text.substr(0, help), help == std::string::npos ? "" : text.substr(help + before_help.size()));
+}
+
+void refuse_formats(const YamlNode& entries, const Error& error) {
+    if (entries.find("key_format") == nullptr) refuse_endpoint(entries, "format", error);
+    refuse_endpoint(entries, std::string_view(error.what()).starts_with(io::about_key) ? "key_format" : "value_format", error);
 }
 
 std::string beside_job(const Document& document, const std::string& path) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/format.hpp"
+#include "io/envelope.hpp"
 #include "job/step.hpp"
 
 namespace keyline::job {
@@ -12,7 +12,12 @@ struct Endpoint {
     Endpoint(const YamlNode& entries, const YamlNode& address, const std::vector<std::string>& replacements);
 
     std::vector<std::string> addresses;
+    /// Empty unless the records are messages, which have keys whatever the format.
+    std::string topic;
+    /// Of the values.
     format::Options format;
+    /// As far as the entries say: it has no key type.
+    io::Wrapping wrapping;
 };
 
 /// A path of the job file, as seen from the current folder.
@@ -20,6 +25,9 @@ std::string beside_job(const Document& document, const std::string& path);
 
 /// Throws what a connector or a format has against a source or a sink, at its `entry` if it has that.
 [[noreturn]] void refuse_endpoint(const YamlNode& entries, std::string_view entry, const Error& error);
+
+/// The same for what is wrong with its formats.
+[[noreturn]] void refuse_formats(const YamlNode& entries, const Error& error);
 
 /// These throw `Error`.
 std::unique_ptr<Step> make_source(const YamlNode& entries, Endpoint endpoint, const Types& types);

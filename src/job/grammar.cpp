@@ -19,13 +19,23 @@ constexpr Option format_options[] = {
     {"decimal_mark", Holds::character, "what stands before the fraction of a number"},
     {"encoding", Holds::text, "the character encoding, if it is not UTF-8"},
     {"pattern", Holds::text, "a regular expression with a named group for each field"},
+    {"decimals", Holds::text, "how Debezium spells decimals where no schema says: `base64` or `text`"},
 };
 constexpr Option format{"format", Holds::name_or_options, "how records are spelled", false, format_options};
+constexpr Option key_format{"key_format", Holds::name_or_options, "how keys are spelled", false, format_options};
+constexpr Option value_format{"value_format", Holds::name_or_options, "how the values beside them are spelled", false, format_options};
+constexpr Option key_separator{"key_separator", Holds::text, "what stands between the key and the value of a line"};
+constexpr Option envelope{"envelope", Holds::text, "how records spell a table's changes: `none`, `upsert` or `debezium`"};
 constexpr Option from{"from", Holds::texts, "the source or stream to read, or a list of them to merge", required};
 
 constexpr Option source_options[] = {
     {"read", Holds::texts, "a path, a pattern, a list of them, or \"-\" for standard input", required},
     format,
+    key_format,
+    value_format,
+    key_separator,
+    envelope,
+    {"key_schema", Holds::type, "the type of the keys"},
     {"schema", Holds::type, "the fields of a record, each with its type"},
     {"key", Holds::expression_or_expressions, "each record's key"},
     {"time", Holds::expression, "each record's event time"},
@@ -40,6 +50,10 @@ constexpr Option sink_options[] = {
     from,
     {"write", Holds::text, "a path, or \"-\" for standard output", required},
     format,
+    key_format,
+    value_format,
+    key_separator,
+    envelope,
 };
 constexpr Option top_options[] = {
     {"name", Holds::text, "the job's name"},

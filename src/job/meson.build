@@ -44,6 +44,7 @@ sources = files(
   'steps/windowed_aggregate.cpp',
   'stored_row.cpp',
   'table_logic.cpp',
+  'table_source.cpp',
   'types.cpp',
   'vectors.cpp',
   'yaml_reader.cpp',

@@ -1,6 +1,9 @@
+#include "dataflow/lent_time.hpp"
+#include "format/message.hpp"
 #include "io/endpoints.hpp"
 #include "job/endpoint.hpp"
 #include "job/entries.hpp"
+#include "job/table_source.hpp"
 
 #include <fmt/core.h>
 
@@ -9,19 +12,22 @@ namespace {
 
 using row::Kind;
 
+bool reads_value(const Formula& formula) { return !formula.uses().fields.empty() || formula.uses().variables.contains("value"); }
+
 class Source final : public Step {
 public:
     Source(const YamlNode& entries, Endpoint endpoint, const Types& types)
         : entries_(entries), endpoint_(std::move(endpoint)) {
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
-        try {
-            format::make_reader(endpoint_.format, {shape_.value, shape_.value});
-        } catch (const Error& error) {
-            refuse_endpoint(entries, "format", error);
-        }
+        read_message_keys(types);
         if (const YamlNode* const zone = entries.find("zone")) zone_ = zone_of(*zone);
         if (const YamlNode* const time = entries.find("time")) read_time(*time);
-        if (const YamlNode* const key = entries.find("key")) key_ = Formula::of(*key, shape_);
+        if (const YamlNode* const key = entries.find("key")) read_key(*key);
+        try {
+            io::check_formats(spec_for(Needs::whole_value()));
+        } catch (const Error& error) {
+            refuse_formats(entries, error);
+        }
         if (const YamlNode* const delay = entries.find("max_delay")) {
             if (!time_) delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
             max_delay_ = duration_of(*delay);
@@ -29,10 +35,17 @@ public:
         shape_.has_watermark = max_delay_.has_value();
         if (key_) shape_.set_key(key_->type());
         if (time_) shape_.variables.insert("time");
+        if (endpoint_.wrapping.envelope == io::Envelope::none) return;
+        shape_.table = {.deletes = true};
+        if (!shape_.key) {
+            entries.find("envelope")->refuse("a table needs keys, and this source has none",
+                         "add `key` with the fields that identify a row; or, if its lines start with a key, give `key_format` and `value_format`");
+        }
     }
 
     Needs needs(const Needs& later) const override {
         Needs needs = later;
+        if (shape_.table) needs.add(Needs::whole_value());
         if (key_) needs.add(key_->uses());
         if (time_) needs.add(time_->uses());
         return needs;
@@ -42,6 +55,7 @@ public:
         const Needs read = needs(wiring.later);
         const bool with_partition = read.reads("partition");
         detail::NodeId node = add_reader(wiring.graph, read);
+        if (shape_.table) return table(wiring.graph, with_partition).add(wiring.graph, node, wiring.later);
         if (key_ || time_ || with_partition) {
             const auto apply = [this, outlet = Outlet(shape_, wiring.later), with_partition](Batch& batch,
                                                                                              Produced& out) {
@@ -59,18 +73,67 @@ public:
 
 private:
     row::Type read_schema(const Types& types) const {
+        constexpr const char* help = "list the fields to read, as in `schema: {user: string, at: timestamp}`";
         const YamlNode* const schema = entries_.find("schema");
         if (schema == nullptr) {
-            if (auto fixed = format::fixed_schema(endpoint_.format)) return *fixed;
-            entries_.refuse(fmt::format("source `{}` needs `schema`", entries_.name),
-                            "list the fields to read, as in `schema: {user: string, at: timestamp}`");
+            try {
+                if (auto own = io::own_row_type(endpoint_.format, endpoint_.topic, endpoint_.wrapping.envelope)) return *own;
+            } catch (const Error& error) {
+                refuse_formats(entries_, error);
+            }
+            entries_.refuse(fmt::format("source `{}` needs `schema`", entries_.name), help);
         }
         row::Type type = types.read(*schema);
-        if (type.kind() != Kind::record) {
-            schema->refuse(fmt::format("a schema is a record, not {}", type.to_string()),
-                           "list the fields to read, as in `schema: {user: string, at: timestamp}`");
+        if (type.kind() != Kind::record && !has_messages()) {
+            schema->refuse(fmt::format("a schema is a record, not {}", type.to_string()), help);
         }
         return type;
+    }
+
+    bool has_messages() const { return endpoint_.wrapping.key_format || !endpoint_.topic.empty(); }
+
+    void read_message_keys(const Types& types) {
+        io::Wrapping& wrapping = endpoint_.wrapping;
+        const YamlNode* const schema = entries_.find("key_schema");
+        if (!has_messages()) {
+            if (schema == nullptr) return;
+            schema->refuse_name("lines carry a key only under `key_format`", "give `key_format` and `value_format`; or, for a key among the fields, `key`");
+        }
+        std::optional<row::Type> type;
+        if (schema != nullptr) type = types.read(*schema);
+        try {
+            if (!wrapping.key_format) wrapping.key_format = io::implied_key_format(type, endpoint_.format, endpoint_.topic);
+            if (!type) type = format::own_schema(*wrapping.key_format, {endpoint_.topic, true});
+        } catch (const Error& error) {
+            refuse_endpoint(entries_, "key_format", error);
+        }
+        if (!type) {
+            entries_.refuse(fmt::format("source `{}` needs `key_schema`", entries_.name),
+                            "give the type of its keys, as in `key_schema: int` or `key_schema: {region: string, id: int}`");
+        }
+        shape_.set_key(wrapping.key_type = *type);
+    }
+
+    void read_key(const YamlNode& key) {
+        key_ = Formula::of(key, shape_);
+        io::Wrapping& wrapping = endpoint_.wrapping;
+        wrapping.keyed_by_row = reads_value(*key_);
+        // Keys of which the job says nothing, and which it replaces, need not be text.
+        const bool is_read = key_->uses().variables.contains("key") || (time_ && time_->uses().variables.contains("key"));
+        if (!is_read && entries_.find("key_format") == nullptr) wrapping.key_format.reset();
+    }
+
+    TableSource table(detail::Graph& graph, bool with_partition) const {
+        TableSource source{entries_.name, shape_, endpoint_.wrapping, key_ ? &*key_ : nullptr};
+        if (with_partition) source.complete = [](Batch& batch) { batch.slots[partition_slot] = only_partition(batch.size); };
+        if (time_) {
+            source.times = [this](const Batch& batch, Failures& failures) { return evaluate_times(batch, failures); };
+            source.timed_by_row = reads_value(*time_);
+        }
+        source.add_watermark = [this, &graph](detail::NodeId timed) {
+            return time_ ? dataflow::add_lending_watermark(graph, timed, entries_.name, max_delay_) : timed;
+        };
+        return source;
     }
 
     void read_time(const YamlNode& time) {
@@ -82,13 +145,18 @@ private:
                     "`timestamp('PATTERN')`");
     }
 
+    io::SourceSpec spec_for(const Needs& read) const {
+        return {.name = entries_.name,
+                .addresses = endpoint_.addresses,
+                .format = endpoint_.format,
+                .schema = {shape_.value, read.part_of(shape_.value), zone_},
+                .wrapping = endpoint_.wrapping,
+                .with_offsets = read.reads("offset")};
+    }
+
     detail::NodeId add_reader(detail::Graph& graph, const Needs& read) const {
         try {
-            return io::add_source(graph, {.name = entries_.name,
-                                          .addresses = endpoint_.addresses,
-                                          .format = endpoint_.format,
-                                          .schema = {shape_.value, read.part_of(shape_.value), zone_},
-                                          .with_offsets = read.reads("offset")});
+            return io::add_source(graph, spec_for(read));
         } catch (const Error& error) {
             refuse_endpoint(entries_, "read", error);
         }

@@ -29,8 +29,8 @@ public:
     VectorPtr read(std::span<const std::string_view> texts, std::span<const std::uint8_t> nulls,
                    const std::shared_ptr<const void>& owner, std::vector<JsonFault>& faults);
 
-    /// For each field of a record type, whether any object so far had it.
-    std::vector<bool> fields_seen() const;
+    /// For each field of a record type, or of the record in its field `within`, whether any object so far had it.
+    std::vector<bool> fields_seen(std::optional<std::size_t> within = std::nullopt) const;
 
 private:
     class Walker;

@@ -1,3 +1,4 @@
+#include "io/envelope.hpp"
 #include "job/step.hpp"
 #include "job/steps/steps.hpp"
 
@@ -17,13 +18,11 @@ VectorPtr null_where(Flags absent, const VectorPtr& rows) {
 
 class Changes final : public Step {
 public:
-    explicit Changes(const StepSite& site) : name_(site.name) {
-        site.need_table();
-        compares_ = site.input.table->ever_changing.empty();
-        shape_ = site.input;
+    Changes(const Shape& table, std::string name) : name_(std::move(name)) {
+        compares_ = table.table->ever_changing.empty();
+        shape_ = table;
         shape_.table.reset();
-        shape_.value = row::Type::record(
-            {{"op", row::Type(row::Kind::string)}, {"before", site.input.value}, {"after", site.input.value}});
+        shape_.value = io::change_type(table.value);
     }
 
     Needs needs(const Needs& later) const override {
@@ -65,6 +64,13 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_changes(const StepSite& site) { return std::make_unique<Changes>(site); }
+std::unique_ptr<Step> make_changes(const StepSite& site) {
+    site.need_table();
+    return make_changes_of(site.input, site.name);
+}
+
+std::unique_ptr<Step> make_changes_of(const Shape& table, std::string name) {
+    return std::make_unique<Changes>(table, std::move(name));
+}
 
 }  // namespace keyline::job

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 /// What `grammar.cpp` lists: one function for each verb. Each throws `Error` if the step is wrong.
 namespace keyline::job {
 
+struct Shape;
 class Step;
 struct StepSite;
 
@@ -18,6 +20,7 @@ std::unique_ptr<Step> make_aggregate(const StepSite& site);
 std::unique_ptr<Step> make_state(const StepSite& site);
 std::unique_ptr<Step> make_updates(const StepSite& site);
 std::unique_ptr<Step> make_changes(const StepSite& site);
+std::unique_ptr<Step> make_changes_of(const Shape& table, std::string name);
 std::unique_ptr<Step> make_final(const StepSite& site);
 
 }  // namespace keyline::job
