@@ -121,7 +121,8 @@ private:
 
     void lend_times(Batch& batch) const {
         for (std::size_t row = 0; row < batch.size; ++row) {
-            if (batch.times[row] == no_own_time) batch.times[row] = std::max(batch.watermarks[row] + max_delay_, earliest_time);
+            if (batch.times[row] == no_own_time)
+                batch.times[row] = std::max(batch.watermarks[row] + max_delay_, earliest_time);
         }
     }
 

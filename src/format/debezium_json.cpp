@@ -62,7 +62,8 @@ public:
         if (!reader_) return type_.kind() == Kind::record ? convert_fields(*raw, sources, bad) : raw;
         const auto texts = raw->values<std::string_view>();
         Array<std::uint8_t> nulls(raw->size());
-        for (std::size_t row = 0; row < nulls.size(); ++row) nulls[row] = raw->is_null(row) || is_unavailable(texts[row]) ? 1 : 0;
+        for (std::size_t row = 0; row < nulls.size(); ++row)
+            nulls[row] = raw->is_null(row) || is_unavailable(texts[row]) ? 1 : 0;
         std::vector<row::JsonFault> faults;
         const VectorPtr opened = reader_->read(texts, nulls, raw, faults);
         for (row::JsonFault& fault : faults) {

@@ -69,9 +69,12 @@ bool DebeziumScalar::set_number(std::size_t row, std::string_view text, const Sp
     const int scale = column_.type().scale();
     if (!set_unscaled(row, text, scale)) return decimals_.empty() && column_.parse(row, text);
     Int128 as_digits = 0;
-    if (!decimals_.empty() || !row::parse_decimal(text, column_.type().precision(), scale, row::Loss::refuse, as_digits))
+    if (!decimals_.empty() ||
+        !row::parse_decimal(text, column_.type().precision(), scale, row::Loss::refuse, as_digits))
         return true;
-    help_ = "with no schema beside it, that may be digits or base64; say which with {type: json, decimals: text} or `base64`";
+    help_ =
+        "with no schema beside it, that may be digits or base64; say which with {type: json, decimals: text} or "
+        "`base64`";
     return false;
 }
 

@@ -67,8 +67,7 @@ void check_options(const Format& format, const Options& options) {
         {"separator", options.separator.has_value()}, {"header", options.header.has_value()},
         {"nulls", options.nulls.has_value()},         {"decimal_mark", options.decimal_mark.has_value()},
         {"encoding", !options.encoding.empty()},      {"pattern", !options.pattern.empty()},
-        {"decimals", !options.decimals.empty()},
-        {"registry", !options.registry.empty()},
+        {"decimals", !options.decimals.empty()},      {"registry", !options.registry.empty()},
     };
     for (const auto& [name, is_given] : given) {
         if (!is_given || std::find(format.options.begin(), format.options.end(), name) != format.options.end())

@@ -12,7 +12,8 @@ namespace {
 static_assert(most_nesting == row::most_json_nesting);
 
 Array<Span> find_records(std::string_view chunk, const Layout* layout, Array<std::string_view>& texts) {
-    Array<Span> records = layout == nullptr ? split_lines(chunk, BlankLines::skip) : static_cast<const JsonLayout*>(layout)->records;
+    Array<Span> records =
+        layout == nullptr ? split_lines(chunk, BlankLines::skip) : static_cast<const JsonLayout*>(layout)->records;
     texts.resize(records.size());
     for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = text_of(chunk, records[i]);
     return records;
@@ -68,7 +69,8 @@ public:
         std::vector<BadMessage> bad;
         decoded.rows = events_->decode({.bodies = texts_, .owner = owner}, bad);
         for (BadMessage& one : bad) {
-            decoded.bad.push_back({one.message, std::move(one.reason), span_of(chunk, one.culprit), std::move(one.help)});
+            decoded.bad.push_back(
+                {one.message, std::move(one.reason), span_of(chunk, one.culprit), std::move(one.help)});
         }
         drop_bad_rows(decoded);
         return decoded;
@@ -147,7 +149,9 @@ std::shared_ptr<const Writer> json_writer(const Options& /*options*/, const row:
 MessageReader json_message_reader(const Options& options, const Schema& schema, const Subject& subject) {
     check_dialect(options, schema);
     return [options, schema, is_key = subject.is_key] {
-        std::unique_ptr<MessageDecoder> decoder = schema.dialect == Dialect::plain ? std::make_unique<JsonMessageDecoder>(schema) : debezium_json_decoder(options, schema);
+        std::unique_ptr<MessageDecoder> decoder = schema.dialect == Dialect::plain
+                                                      ? std::make_unique<JsonMessageDecoder>(schema)
+                                                      : debezium_json_decoder(options, schema);
         if (is_key && schema.declared.kind() == row::Kind::json) decoder = with_one_spelling(std::move(decoder));
         return decoder;
     };

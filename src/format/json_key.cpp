@@ -52,7 +52,8 @@ private:
         if (spelled.find('\\') == std::string_view::npos) return std::string(spelled);
         std::vector<row::JsonFault> faults;
         Array<char> text;
-        row::write_json_string(strings_.read(std::array{spelled}, {}, nullptr, faults)->values<std::string_view>()[0], text);
+        row::write_json_string(strings_.read(std::array{spelled}, {}, nullptr, faults)->values<std::string_view>()[0],
+                               text);
         return {text.begin(), text.end()};
     }
 

@@ -47,8 +47,8 @@ public:
     virtual ~MessageDecoder() = default;
 
     /// One row of `Schema::carried` for each message. That of a null message is null. That of a bad one may be any
-    /// value; it is appended to `bad`, in any order, and its first entry counts. Strings may point into the bodies, and then keep
-    /// their owner alive.
+    /// value; it is appended to `bad`, in any order, and its first entry counts. Strings may point into the bodies, and
+    /// then keep their owner alive.
     virtual row::VectorPtr decode(const Messages& messages, std::vector<BadMessage>& bad) = 0;
 
     /// For each top-level field, whether any message so far had it. Empty if the format cannot tell.

@@ -135,7 +135,8 @@ Type change_type(const Type& rows) {
 VectorPtr as_changes(const VectorPtr& values) {
     const std::size_t size = values->size();
     const auto ops = std::make_shared<Vector>(Type(Kind::string), size);
-    for (std::size_t row = 0; row < size; ++row) ops->values<std::string_view>()[row] = values->is_null(row) ? "d" : "c";
+    for (std::size_t row = 0; row < size; ++row)
+        ops->values<std::string_view>()[row] = values->is_null(row) ? "d" : "c";
     return row::make_record(change_type(values->type()), size, {ops, row::all_null(values->type(), size), values});
 }
 

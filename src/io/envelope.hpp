@@ -17,7 +17,8 @@ struct Wrapping {
     /// Between key and value, on transports of lines.
     std::string key_separator = "\t";
     Envelope envelope = Envelope::none;
-    /// The table's key is worked out from its rows. A Debezium source then gives the old ones too, and needs no message keys.
+    /// The table's key is worked out from its rows. A Debezium source then gives the old ones too, and needs no message
+    /// keys.
     bool keyed_by_row = false;
 };
 

@@ -108,18 +108,19 @@ TextDecoding::Decoded TextDecoding::decode_keyed(unsigned shard, std::string_vie
         const std::size_t middle = line.find(separator);
         if (middle == std::string_view::npos) {
             if (row::trimmed(line).empty()) continue;
-            unsplit.push_back({.message = static_cast<std::uint32_t>(result.records.size()),
-                               .reason = fmt::format("the line has no {} after its key",
-                                                     separator == "\t" ? "tab" : '`' + separator + '`'),
-                               .help = "a tombstone needs one too; if something else stands there, set `key_separator`"});
+            unsplit.push_back(
+                {.message = static_cast<std::uint32_t>(result.records.size()),
+                 .reason =
+                     fmt::format("the line has no {} after its key", separator == "\t" ? "tab" : '`' + separator + '`'),
+                 .help = "a tombstone needs one too; if something else stands there, set `key_separator`"});
         }
         const bool is_split = middle != std::string_view::npos;
         keys.push_back(is_split ? line.substr(0, middle) : "");
         values.push_back(is_split ? line.substr(middle + separator.size()) : "");
         result.records.push_back(span);
     }
-    const DecodedMessages decoded =
-        keyed_->decode(shard, {keys.bodies, keys.nulls, owner}, {values.bodies, values.nulls, owner}, std::move(unsplit));
+    const DecodedMessages decoded = keyed_->decode(shard, {keys.bodies, keys.nulls, owner},
+                                                   {values.bodies, values.nulls, owner}, std::move(unsplit));
     result.good = decoded.good_records({});
     for (const format::BadMessage& one : decoded.bad) {
         result.bad.push_back(undecodable(one, format::text_of(chunk, result.records[one.message])));
@@ -142,7 +143,8 @@ TextEncoding::TextEncoding(const SinkSpec& spec) : wrapping_(spec.wrapping) {
 
 void TextEncoding::encode(const Records& records, ByteRows& out, Failures& failures) const {
     if (writer_) {
-        writer_->encode(*seal_envelope(RowColumn::in(records.values).vectors.front(), wrapping_.envelope), out, failures);
+        writer_->encode(*seal_envelope(RowColumn::in(records.values).vectors.front(), wrapping_.envelope), out,
+                        failures);
         return;
     }
     Failures unencoded;
@@ -168,7 +170,8 @@ std::string_view TextEncoding::why_unwritable(const EncodedMessages& messages, s
     const std::string_view key = messages.keys[row];
     const std::string_view value = messages.values[row];
     const std::string& separator = wrapping_.key_separator;
-    if (key.empty() && messages.null_keys[row] == 0) return "the key is empty, which a line cannot tell from none; write keys as json";
+    if (key.empty() && messages.null_keys[row] == 0)
+        return "the key is empty, which a line cannot tell from none; write keys as json";
     if (value.empty() && messages.null_values[row] == 0) {
         return "the value is empty, which a line cannot tell from a tombstone; write values as json";
     }
@@ -177,7 +180,8 @@ std::string_view TextEncoding::why_unwritable(const EncodedMessages& messages, s
         return "the value holds a line break; write values as json";
     }
     // The end of a key may also be taken for the start of a longer separator.
-    if (key.find(separator.front()) != std::string_view::npos && (std::string(key) + separator).find(separator) < key.size()) {
+    if (key.find(separator.front()) != std::string_view::npos &&
+        (std::string(key) + separator).find(separator) < key.size()) {
         return "the key holds what separates it from its value; write keys as json with a tab as `key_separator`";
     }
     return {};

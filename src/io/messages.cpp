@@ -94,13 +94,16 @@ MessageFormats::MessageFormats(const SourceSpec& spec, const std::string& topic)
     const Wrapping& wrapping = spec.wrapping;
     if (!topic.empty() && !spec.format.encoding.empty()) throw Error("the text of a topic is UTF-8; remove `encoding`");
     if (!wrapping.key_format) return;
-    if (const std::string& encoding = wrapping.key_format->encoding; !encoding.empty() && encoding != spec.format.encoding) {
+    if (const std::string& encoding = wrapping.key_format->encoding;
+        !encoding.empty() && encoding != spec.format.encoding) {
         throw Error("a line has one `encoding`, which is that of `value_format`");
     }
     const auto dialect =
         wrapping.envelope == Envelope::debezium ? format::Dialect::debezium_key : format::Dialect::plain;
-    keys = for_keys([&] { return format::make_message_reader(
-        *wrapping.key_format, {wrapping.key_type, wrapping.key_type, spec.schema.zone, dialect}, {topic, true}); });
+    keys = for_keys([&] {
+        return format::make_message_reader(
+            *wrapping.key_format, {wrapping.key_type, wrapping.key_type, spec.schema.zone, dialect}, {topic, true});
+    });
 }
 
 Records DecodedMessages::good_records(std::vector<VectorPtr> variables, Array<Micros> times) const {
@@ -124,7 +127,8 @@ Records DecodedMessages::good_records(std::vector<VectorPtr> variables, Array<Mi
 MessageDecoding::MessageDecoding(const SourceSpec& spec, MessageFormats formats, std::size_t shards)
     : wrapping_(spec.wrapping), formats_(std::move(formats)), decoders_(shards), fields_(spec) {}
 
-DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& keys, const format::Messages& values, std::vector<format::BadMessage> bad) {
+DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& keys, const format::Messages& values,
+                                        std::vector<format::BadMessage> bad) {
     Decoders& decoders = decoders_[shard];
     if (!decoders.values) decoders = {formats_.keys ? formats_.keys() : nullptr, formats_.values()};
     const std::size_t found_before = bad.size();
@@ -159,7 +163,10 @@ MessageEncoding::MessageEncoding(const SinkSpec& spec, const std::string& topic)
       values_(format::make_message_writer(spec.format, envelope_type(spec.type, envelope_), {topic, false})) {
     const row::Type& key = spec.wrapping.key_type;
     if (key.kind() == Kind::null) return;
-    keys_ = for_keys([&] { return format::make_message_writer(spec.wrapping.key_format.value_or(implied_key_format(key)), key, {topic, true}); });
+    keys_ = for_keys([&] {
+        return format::make_message_writer(spec.wrapping.key_format.value_or(implied_key_format(key)), key,
+                                           {topic, true});
+    });
 }
 
 EncodedMessages MessageEncoding::encode(const Records& records, Failures& failures) const {

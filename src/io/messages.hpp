@@ -53,7 +53,8 @@ public:
 
     /// `keys` and `values` are those of the same messages. Shards may call it at once, each with its own number.
     /// `bad` are those that the transport has already found fault with.
-    DecodedMessages decode(unsigned shard, const format::Messages& keys, const format::Messages& values, std::vector<format::BadMessage> bad = {});
+    DecodedMessages decode(unsigned shard, const format::Messages& keys, const format::Messages& values,
+                           std::vector<format::BadMessage> bad = {});
     /// Warns of declared fields that no message had. Any thread may call it.
     void report(Summary& summary) const { fields_.report(summary); }
 

@@ -65,10 +65,12 @@ private:
         }
 
         Records decode(unsigned shard, std::vector<dataflow::Undecodable>& bad) override {
-            TextDecoding::Decoded decoded = source_.decoding_.decode(shard, piece_.text, piece_.layout.get(), piece_.memory);
+            TextDecoding::Decoded decoded =
+                source_.decoding_.decode(shard, piece_.text, piece_.layout.get(), piece_.memory);
             records_ = std::move(decoded.records);
             bad = std::move(decoded.bad);
-            if (source_.with_offsets_) static_cast<row::RowColumn&>(*decoded.good.values).vectors.push_back(line_numbers(bad));
+            if (source_.with_offsets_)
+                static_cast<row::RowColumn&>(*decoded.good.values).vectors.push_back(line_numbers(bad));
             return std::move(decoded.good);
         }
 

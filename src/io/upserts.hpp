@@ -8,10 +8,10 @@ namespace keyline::io {
 
 /// What a source's changes do to its table: none, one or, where a row's key has changed, two upserts each.
 struct Upserts {
-    /// `new_keys` are those of the messages or, if the table is keyed by its rows, those of `changes.after`; `old_keys` are
-    /// then those of `changes.before`. It leaves out the changes that are in `failures`, and adds to them.
-    Upserts(const Changes& changes, const Wrapping& wrapping, const row::VectorPtr& new_keys, const row::VectorPtr& old_keys,
-            Failures& failures);
+    /// `new_keys` are those of the messages or, if the table is keyed by its rows, those of `changes.after`; `old_keys`
+    /// are then those of `changes.before`. It leaves out the changes that are in `failures`, and adds to them.
+    Upserts(const Changes& changes, const Wrapping& wrapping, const row::VectorPtr& new_keys,
+            const row::VectorPtr& old_keys, Failures& failures);
 
     /// Adds to the packed rows their tags, and the hints for a patch: each `Changes::unchanged`.
     void add_hints(detail::PackedRows& packed) const;

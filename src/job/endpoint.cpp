@@ -40,7 +40,8 @@ format::Options read_format(const YamlNode& node, format::Options implied) {
 io::Envelope read_envelope(const YamlNode& node) {
     const std::vector<std::string> names{"none", "upsert", "debezium"};  // In the order of `io::Envelope`.
     const auto found = std::ranges::find(names, node.text);
-    if (found == names.end()) node.refuse(fmt::format("there is no envelope `{}`", node.text), suggest(node.text, names, "there are"));
+    if (found == names.end())
+        node.refuse(fmt::format("there is no envelope `{}`", node.text), suggest(node.text, names, "there are"));
     return static_cast<io::Envelope>(found - names.begin());
 }
 
@@ -50,15 +51,18 @@ io::Wrapping read_wrapping(const YamlNode& entries, bool is_topic) {
     const YamlNode* const values = entries.find("value_format");
     if (const YamlNode* const given = keys != nullptr ? keys : values) {
         constexpr const char* help = "give `format` alone, or both `key_format` and `value_format`";
-        if (entries.find("format") != nullptr) given->refuse_name(fmt::format("`{}` cannot stand beside `format`", given->name), help);
+        if (entries.find("format") != nullptr)
+            given->refuse_name(fmt::format("`{}` cannot stand beside `format`", given->name), help);
         if (keys == nullptr || values == nullptr) {
-            given->refuse_name(fmt::format("`{}` needs `{}_format`", given->name, keys == nullptr ? "key" : "value"), help);
+            given->refuse_name(fmt::format("`{}` needs `{}_format`", given->name, keys == nullptr ? "key" : "value"),
+                               help);
         }
         wrapping.key_format = read_format(*keys, {});
     }
     if (const YamlNode* const separator = entries.find("key_separator")) {
         if (keys == nullptr || is_topic) {
-            separator->refuse_name("`key_separator` is for lines that carry a key", is_topic ? "remove it" : "give `key_format` and `value_format`");
+            separator->refuse_name("`key_separator` is for lines that carry a key",
+                                   is_topic ? "remove it" : "give `key_format` and `value_format`");
         }
         wrapping.key_separator = separator->text == "\\t" || separator->text == "tab" ? "\t" : separator->text;
     }
@@ -110,7 +114,8 @@ void refuse_endpoint(const YamlNode& entries, std::string_view entry, const Erro
 
 void refuse_formats(const YamlNode& entries, const Error& error) {
     if (entries.find("key_format") == nullptr) refuse_endpoint(entries, "format", error);
-    refuse_endpoint(entries, std::string_view(error.what()).starts_with(io::about_key) ? "key_format" : "value_format", error);
+    refuse_endpoint(entries, std::string_view(error.what()).starts_with(io::about_key) ? "key_format" : "value_format",
+                    error);
 }
 
 std::string beside_job(const Document& document, const std::string& path) {

@@ -23,9 +23,11 @@ constexpr Option format_options[] = {
 };
 constexpr Option format{"format", Holds::name_or_options, "how records are spelled", false, format_options};
 constexpr Option key_format{"key_format", Holds::name_or_options, "how keys are spelled", false, format_options};
-constexpr Option value_format{"value_format", Holds::name_or_options, "how the values beside them are spelled", false, format_options};
+constexpr Option value_format{"value_format", Holds::name_or_options, "how the values beside them are spelled", false,
+                              format_options};
 constexpr Option key_separator{"key_separator", Holds::text, "what stands between the key and the value of a line"};
-constexpr Option envelope{"envelope", Holds::text, "how records spell a table's changes: `none`, `upsert` or `debezium`"};
+constexpr Option envelope{"envelope", Holds::text,
+                          "how records spell a table's changes: `none`, `upsert` or `debezium`"};
 constexpr Option from{"from", Holds::texts, "the source or stream to read, or a list of them to merge", required};
 
 constexpr Option source_options[] = {
@@ -47,12 +49,9 @@ constexpr Option stream_options[] = {
     {"steps", Holds::steps, "what is done to the records, in order"},
 };
 constexpr Option sink_options[] = {
-    from,
-    {"write", Holds::text, "a path, or \"-\" for standard output", required},
-    format,
-    key_format,
-    value_format,
-    key_separator,
+    from,         {"write", Holds::text, "a path, or \"-\" for standard output", required},
+    format,       key_format,
+    value_format, key_separator,
     envelope,
 };
 constexpr Option top_options[] = {

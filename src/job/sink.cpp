@@ -39,9 +39,10 @@ public:
         detail::NodeId node = wiring.input().node;
         if (changes_) node = changes_->build({wiring.graph, wiring.inputs, Needs::whole_value(), wiring.warnings}).node;
         if (makes_changes_) {
-            node = add_stateless(wiring.graph, node, entries_.name + ".changes", false, [](Batch& batch, Produced& out) {
-                out.values = row::RowColumn::of(io::as_changes(batch.slots[value_slot]));
-            });
+            node =
+                add_stateless(wiring.graph, node, entries_.name + ".changes", false, [](Batch& batch, Produced& out) {
+                    out.values = row::RowColumn::of(io::as_changes(batch.slots[value_slot]));
+                });
         }
         try {
             return {io::add_sink(wiring.graph, node, spec_)};

@@ -12,7 +12,9 @@ namespace {
 
 using row::Kind;
 
-bool reads_value(const Formula& formula) { return !formula.uses().fields.empty() || formula.uses().variables.contains("value"); }
+bool reads_value(const Formula& formula) {
+    return !formula.uses().fields.empty() || formula.uses().variables.contains("value");
+}
 
 class Source final : public Step {
 public:
@@ -38,8 +40,10 @@ public:
         if (endpoint_.wrapping.envelope == io::Envelope::none) return;
         shape_.table = {.deletes = true};
         if (!shape_.key) {
-            entries.find("envelope")->refuse("a table needs keys, and this source has none",
-                         "add `key` with the fields that identify a row; or, if its lines start with a key, give `key_format` and `value_format`");
+            entries.find("envelope")
+                ->refuse("a table needs keys, and this source has none",
+                         "add `key` with the fields that identify a row; or, if its lines start with a key, give "
+                         "`key_format` and `value_format`");
         }
     }
 
@@ -77,7 +81,8 @@ private:
         const YamlNode* const schema = entries_.find("schema");
         if (schema == nullptr) {
             try {
-                if (auto own = io::own_row_type(endpoint_.format, endpoint_.topic, endpoint_.wrapping.envelope)) return *own;
+                if (auto own = io::own_row_type(endpoint_.format, endpoint_.topic, endpoint_.wrapping.envelope))
+                    return *own;
             } catch (const Error& error) {
                 refuse_formats(entries_, error);
             }
@@ -97,19 +102,22 @@ private:
         const YamlNode* const schema = entries_.find("key_schema");
         if (!has_messages()) {
             if (schema == nullptr) return;
-            schema->refuse_name("lines carry a key only under `key_format`", "give `key_format` and `value_format`; or, for a key among the fields, `key`");
+            schema->refuse_name("lines carry a key only under `key_format`",
+                                "give `key_format` and `value_format`; or, for a key among the fields, `key`");
         }
         std::optional<row::Type> type;
         if (schema != nullptr) type = types.read(*schema);
         try {
-            if (!wrapping.key_format) wrapping.key_format = io::implied_key_format(type, endpoint_.format, endpoint_.topic);
+            if (!wrapping.key_format)
+                wrapping.key_format = io::implied_key_format(type, endpoint_.format, endpoint_.topic);
             if (!type) type = format::own_schema(*wrapping.key_format, {endpoint_.topic, true});
         } catch (const Error& error) {
             refuse_endpoint(entries_, "key_format", error);
         }
         if (!type) {
-            entries_.refuse(fmt::format("source `{}` needs `key_schema`", entries_.name),
-                            "give the type of its keys, as in `key_schema: int` or `key_schema: {region: string, id: int}`");
+            entries_.refuse(
+                fmt::format("source `{}` needs `key_schema`", entries_.name),
+                "give the type of its keys, as in `key_schema: int` or `key_schema: {region: string, id: int}`");
         }
         shape_.set_key(wrapping.key_type = *type);
     }
@@ -119,13 +127,15 @@ private:
         io::Wrapping& wrapping = endpoint_.wrapping;
         wrapping.keyed_by_row = reads_value(*key_);
         // Keys of which the job says nothing, and which it replaces, need not be text.
-        const bool is_read = key_->uses().variables.contains("key") || (time_ && time_->uses().variables.contains("key"));
+        const bool is_read =
+            key_->uses().variables.contains("key") || (time_ && time_->uses().variables.contains("key"));
         if (!is_read && entries_.find("key_format") == nullptr) wrapping.key_format.reset();
     }
 
     TableSource table(detail::Graph& graph, bool with_partition) const {
         TableSource source{entries_.name, shape_, endpoint_.wrapping, key_ ? &*key_ : nullptr};
-        if (with_partition) source.complete = [](Batch& batch) { batch.slots[partition_slot] = only_partition(batch.size); };
+        if (with_partition)
+            source.complete = [](Batch& batch) { batch.slots[partition_slot] = only_partition(batch.size); };
         if (time_) {
             source.times = [this](const Batch& batch, Failures& failures) { return evaluate_times(batch, failures); };
             source.timed_by_row = reads_value(*time_);

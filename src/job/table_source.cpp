@@ -42,7 +42,8 @@ bool has_key(Operation operation) { return operation != Operation::nothing && op
 
 Array<Micros> times_of(const TableSource& source, const io::Changes& changes, const Batch& batch, Failures& failures) {
     const auto has_time = source.timed_by_row ? has_row : has_key;
-    Array<Micros> times = evaluate_for(changes, has_time, failures, [&](Failures& own) { return source.times(batch, own); });
+    Array<Micros> times =
+        evaluate_for(changes, has_time, failures, [&](Failures& own) { return source.times(batch, own); });
     for (std::size_t row = 0; row < batch.size; ++row) {
         if (!has_time(changes.operation(row))) times[row] = dataflow::no_own_time;
     }
@@ -89,9 +90,11 @@ Flow TableSource::add(detail::Graph& graph, detail::NodeId changes, const Needs&
     auto logic = logic_of([source = *this, later](Records& in, std::size_t, void* const*, Produced& out) {
         pack_upserts(source, later, Batch(in), out);
     });
-    const detail::NodeId packed = detail::add_transform(
-        graph, changes,
-        {.name = name + ".key", .make = std::move(logic), .sets_keys = true, .expands = is_debezium && wrapping.keyed_by_row});
+    const detail::NodeId packed = detail::add_transform(graph, changes,
+                                                        {.name = name + ".key",
+                                                         .make = std::move(logic),
+                                                         .sets_keys = true,
+                                                         .expands = is_debezium && wrapping.keyed_by_row});
 
     LatestTable table{.name = name + ".table", .shape = shape, .may_clear = is_debezium};
     if (is_debezium) {

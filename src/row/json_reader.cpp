@@ -362,7 +362,8 @@ VectorPtr JsonReader::read(std::span<const std::string_view> texts, std::span<co
 
 std::vector<bool> JsonReader::fields_seen(std::optional<std::size_t> within) const {
     std::vector<bool> seen;
-    for (const auto& field : (within ? *walker_->root.children[*within] : walker_->root).children) seen.push_back(field->seen);
+    for (const auto& field : (within ? *walker_->root.children[*within] : walker_->root).children)
+        seen.push_back(field->seen);
     return seen;
 }
 

@@ -66,11 +66,17 @@ def shown(key, total, **more):
 @pytest.mark.parametrize(
     ("steps", "wanted"),
     [
-        ("- aggregate: {v: last(v)}\n  id: rows\n- key_by: v\n- aggregate: ENTRIES\n  id: main.aggregate\n- changes", [shown(2, 2), shown(8, 8)]),
+        (
+            "- aggregate: {v: last(v)}\n  id: rows\n- key_by: v\n- aggregate: ENTRIES\n  id: main.aggregate\n- changes",
+            [shown(2, 2), shown(8, 8)],
+        ),
         ("- aggregate: ENTRIES\n  until: total > 9", [{"key": 1, "state": "finished"}, shown(2, 2)]),
         ("- aggregate: ENTRIES\n  window: {count: 3}", [shown(2, 2)]),
         ("- aggregate: ENTRIES\n  window: {trailing: 10ms}", [shown(1, 12)]),
-        ("- aggregate: ENTRIES\n  window: {tumble: 10ms}\n  emit: updates\n- updates", [shown({"key": 1, "window_start": at(150)}, 12)]),
+        (
+            "- aggregate: ENTRIES\n  window: {tumble: 10ms}\n  emit: updates\n- updates",
+            [shown({"key": 1, "window_start": at(150)}, 12)],
+        ),
         ("- aggregate: ENTRIES\n  window: {session: 10ms}", [shown(1, 12, window_start=at(150), window_end=at(162))]),
     ],
     ids=["regrouped", "until", "count", "trailing", "running", "sessions"],

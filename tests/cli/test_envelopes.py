@@ -66,8 +66,13 @@ NOON_SECONDS = 1_767_268_800
         ("decimal(38,0)", "SztMqFqGxHoJiiI//////w==", None, "9" * 38),
         ("float", "B88=", DECIMAL | {"parameters": {"scale": "2"}}, "19.99"),
         ("int", "B88=", DECIMAL | {"parameters": {"scale": "0"}}, "1999"),
-        ("[decimal(4,2)]", ["B88=", None], None, "[19.99,null]"),
-        ("[decimal(6,2)]", ["B88="], {"type": "array", "items": DECIMAL | {"parameters": {"scale": "1"}}}, "[199.90]"),
+        ("['decimal(4,2)']", ["B88=", None], None, "[19.99,null]"),
+        (
+            "['decimal(6,2)']",
+            ["B88="],
+            {"type": "array", "items": DECIMAL | {"parameters": {"scale": "1"}}},
+            "[199.90]",
+        ),
         ("{day: date, b: bytes}", {"day": -1, "b": "AP8="}, None, '{"day":"1969-12-31","b":"AP8="}'),
         ("date", 20454, None, '"2026-01-01"'),
         ("date", "2026-01-01", None, '"2026-01-01"'),
@@ -90,7 +95,9 @@ def test_spellings(keyline, declared, given, column, expected):
 @pytest.mark.parametrize(("spelling", "expected"), [("text", 1234), ("base64", -26588.24)])
 def test_the_spelling_of_decimals_may_be_stated(keyline, spelling, expected):
     source = BY_ROW + f"format: {{type: json, decimals: {spelling}}}"
-    [(_, _, row)] = changes(keyline, "{id: int, x: 'decimal(10,2)'}", source, json.dumps(event("c", {"id": 1, "x": "1234"})))
+    [(_, _, row)] = changes(
+        keyline, "{id: int, x: 'decimal(10,2)'}", source, json.dumps(event("c", {"id": 1, "x": "1234"}))
+    )
     assert row["x"] == expected
 
 
@@ -168,7 +175,10 @@ def test_a_deletion_has_the_greatest_time_so_far(keyline, delay):
 @pytest.mark.skipif(not PRODUCTS.exists(), reason="the public data is not here")
 def test_mysql_changes(keyline):
     schema = "{id: int, name: string, description: string, weight: float}"
-    assert len(keyline.run(simple_job(schema, "- final", read=str(PRODUCTS), source=BY_ROW + "format: json")).records) == 10
+    assert (
+        len(keyline.run(simple_job(schema, "- final", read=str(PRODUCTS), source=BY_ROW + "format: json")).records)
+        == 10
+    )
     steps = "- key_by: name\n- aggregate: {name: $key, weight: sum(weight)}\n- final"
     outcome = keyline.run(simple_job(schema, steps, read=str(PRODUCTS), source=BY_ROW + "format: json"))
     assert {record["name"]: round(record["weight"], 3) for record in outcome.records} == {
@@ -221,7 +231,7 @@ def random_changelog(seed, count):
         else:
             new, row = [event("t" if kind == "clear" else "m")], old
         if kind == "clear":
-            for gone in sorted(table.rows):
+            for gone in list(table.rows):
                 table.set(gone, None)
         else:
             table.set(key, row)
@@ -245,8 +255,13 @@ def relay(read, source):
     return RELAY.format(read=read, source=source.replace("\n", "\n    "))
 
 
-def upserts_of(table):
-    rows = [((change["after"] or change["before"])["id"], change["after"]) for change in table.changes]
+def by_key(changes):
+    """Keeps the order within each key. That of the deletions that empty a table is fixed, but not by key."""
+    return sorted(changes, key=lambda change: (change["after"] or change["before"])["id"])
+
+
+def upserts_of(changes):
+    rows = [((change["after"] or change["before"])["id"], change["after"]) for change in changes]
     return "".join(f"{key}\t" + (json_lines([row]) if row else "\n") for key, row in rows)
 
 
@@ -256,16 +271,19 @@ def test_random_changelogs_match_a_plain_loop_and_read_back(keyline, shards):
     events, table = random_changelog(shards, 6000)
     assert {"t", "m"} < {one.get("op") for one in events if one}
     keyline.write("in", events)
+    keyline.run(relay("in", BY_ROW), "--shards", 1)
+    first = keyline.read("upserts.tsv")
     for source, written in [(BY_ROW, "events.jsonl"), (BY_ROW, "upserts.tsv"), (UPSERTS, "upserts.tsv")]:
         keyline.run(relay("in", source), "--shards", shards)
-        assert read_json_lines(keyline.read("events.jsonl")) == table.changes
-        assert keyline.read("upserts.tsv") == upserts_of(table)
+        seen = read_json_lines(keyline.read("events.jsonl"))
+        assert by_key(seen) == by_key(table.changes)
+        assert keyline.read("upserts.tsv") == upserts_of(seen) == first
         keyline.write("in", keyline.read(written))
 
 
 @pytest.mark.threaded
 def test_a_table_goes_on_after_a_stop(keyline):
-    events, table = random_changelog(5, 900)
+    events, _ = random_changelog(5, 900)
     job = simple_job("{id: int, n: int, text: string}", "- changes", read="-", source=BY_ROW)
     seen = []
     begin = 0
@@ -277,5 +295,5 @@ def test_a_table_goes_on_after_a_stop(keyline):
         results = len(table.changes) - len(seen) + 2
         seen += run_and_stop(keyline, job, part, "--shards", shards, results=results).records[:-2]
         begin = len(so_far)
-    assert seen == table.changes
+    assert by_key(seen) == by_key(table.changes)
     assert len(states(keyline, "in.table")) == len(table.rows)

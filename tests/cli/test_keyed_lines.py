@@ -18,7 +18,12 @@ def with_sink(job, entries):
 @pytest.mark.parametrize(
     ("source", "schema", "text", "expected"),
     [
-        (formats("text"), "{n: int}", 'a b\t{"n":1}\r\n\n\t{"n":2}\nc\t', [("a b", {"n": 1}), (None, {"n": 2}), ("c", None)]),
+        (
+            formats("text"),
+            "{n: int}",
+            'a b\t{"n":1}\r\n\n\t{"n":2}\nc\t',
+            [("a b", {"n": 1}), (None, {"n": 2}), ("c", None)],
+        ),
         (formats("text", "text"), None, "\ufeffa\tx\ty\nb\t", [("a", {"line": "x\ty"}), ("b", None)]),
         (formats("text", "text", "date"), "int", "2026/1/2\t07\n", [("2026-01-02", 7)]),
         (formats("json", "json", "{id: int}"), "[int]", '{"ID":"1","x":0}\t[1]\n', [({"id": 1}, [1])]),
@@ -35,7 +40,12 @@ def with_sink(job, entries):
             [(7, {"n": 3}), (8, None)],
         ),
         (formats("text") + "key_separator: '::'", "{s: string}", 'a:b::{"s":"::"}\n', [("a:b", {"s": "::"})]),
-        (formats("json", key_schema="{id: int}") + "key: $key.id + n", "{n: int}", '{"id":1}\t{"n":2}', [(3, {"n": 2})]),
+        (
+            formats("json", key_schema="{id: int}") + "key: $key.id + n",
+            "{n: int}",
+            '{"id":1}\t{"n":2}',
+            [(3, {"n": 2})],
+        ),
     ],
 )
 def test_reading(keyline, source, schema, text, expected):

@@ -33,7 +33,9 @@ def plain_changes(rows, summary):
             before, after = groups.get(group), {"g": group} | summary(values) if values else None
             groups[group] = after
             if before != after:
-                changes.append({"op": "u" if before and after else "c" if after else "d", "before": before, "after": after})
+                changes.append(
+                    {"op": "u" if before and after else "c" if after else "d", "before": before, "after": after}
+                )
     return changes
 
 
@@ -84,7 +86,11 @@ def test_a_group_has_no_row_while_its_result_fails(keyline):
     large = str(9 * 10**18)
     steps = TABLE + "- key_by: g\n- aggregate: {total: sum(v::int)}\n- changes\n- map: {op: op, total: after.total}"
     outcome = run(keyline, steps, records((1, "a", large), (2, "a", large), (1, "a", "1")), top=REJECT)
-    assert [tuple(change.values()) for change in outcome.records] == [("c", int(large)), ("d", None), ("c", int(large) + 1)]
+    assert [tuple(change.values()) for change in outcome.records] == [
+        ("c", int(large)),
+        ("d", None),
+        ("c", int(large) + 1),
+    ]
     assert [reject["position"] for reject in keyline.rejects()] == ["in.jsonl:2"]
 
 
@@ -101,8 +107,13 @@ def test_groups_that_follow_from_the_old_key_never_lose_a_row(keyline):
 
 
 def test_a_row_cannot_leave_a_group_that_has_expired(keyline):
-    rows = records((1, "a", "1", 0), (2, "a", "2", 1), (9, "b", "0", 20), (3, "a", "4", 21), (1, "a", None, 22), (2, "a", "8", 23))
-    steps = TABLE + "- key_by: g\n- aggregate: {g: $key, n: count(*), total: sum(v::int)}\n  ttl: 10s\n- changes\n- map: after"
+    rows = records(
+        (1, "a", "1", 0), (2, "a", "2", 1), (9, "b", "0", 20), (3, "a", "4", 21), (1, "a", None, 22), (2, "a", "8", 23)
+    )
+    steps = (
+        TABLE
+        + "- key_by: g\n- aggregate: {g: $key, n: count(*), total: sum(v::int)}\n  ttl: 10s\n- changes\n- map: after"
+    )
     got = run(keyline, steps, rows, source="key: k\ntime: at\nmax_delay: 0s").records
     wanted = [("a", 1, 1), ("a", 2, 3), ("b", 1, 0), None, ("a", 1, 4), ("a", 2, 12)]
     assert [row and tuple(row.values()) for row in got] == wanted
@@ -118,7 +129,9 @@ def test_until_gives_each_key_once(keyline, shards):
         mine.append(row)
         if len({one["g"] for one in mine}) >= 4 and row["k"] not in wanted:
             wanted[row["k"]] = {"k": row["k"], "voters": 4, "all": [one["v"] for one in mine], "line": line}
-    steps = "- aggregate: {k: $key, voters: count(distinct g), all: list(v)}\n  until: voters >= 4\n- set: {line: $offset}"
+    steps = (
+        "- aggregate: {k: $key, voters: count(distinct g), all: list(v)}\n  until: voters >= 4\n- set: {line: $offset}"
+    )
     assert run(keyline, steps, rows, "--shards", shards).records == list(wanted.values())
     final = run(keyline, steps.replace("set: {line: $offset}", "final"), rows, "--shards", shards).records
     assert [row["k"] for row in final] == sorted(wanted)
@@ -126,7 +139,9 @@ def test_until_gives_each_key_once(keyline, shards):
 
 def test_until_ignores_what_would_fail_once_it_has_held(keyline):
     rows = records(*[(1, "a", str(9 * 10**18))] * 3)
-    assert run(keyline, "- aggregate: {total: sum(v::int)}\n  until: total > 0", rows).records == [{"total": 9 * 10**18}]
+    assert run(keyline, "- aggregate: {total: sum(v::int)}\n  until: total > 0", rows).records == [
+        {"total": 9 * 10**18}
+    ]
 
 
 def test_a_record_that_fails_the_condition_of_until_leaves_no_trace(keyline):
@@ -137,12 +152,21 @@ def test_a_record_that_fails_the_condition_of_until_leaves_no_trace(keyline):
 
 
 def test_a_key_comes_again_once_until_has_expired(keyline):
-    rows = records(*((key, "a", str(at), at) for key, at in [(1, 0), (1, 1), (1, 9), (1, 18), (2, 30), (1, 31), (1, 32)]))
-    steps, source = "- aggregate: {all: list(v)}\n  until: len(all) = 2\n  ttl: 10s\n", "key: k\ntime: at\nmax_delay: 0s"
+    rows = records(
+        *((key, "a", str(at), at) for key, at in [(1, 0), (1, 1), (1, 9), (1, 18), (2, 30), (1, 31), (1, 32)])
+    )
+    steps, source = (
+        "- aggregate: {all: list(v)}\n  until: len(all) = 2\n  ttl: 10s\n",
+        "key: k\ntime: at\nmax_delay: 0s",
+    )
     first, second = {"all": ["0", "1"]}, {"all": ["31", "32"]}
     assert run(keyline, steps, rows, source=source).records == [first, second]
     changes = run(keyline, steps + "- changes", rows, source=source).records
-    assert [tuple(change.values()) for change in changes] == [("c", None, first), ("d", first, None), ("c", None, second)]
+    assert [tuple(change.values()) for change in changes] == [
+        ("c", None, first),
+        ("d", first, None),
+        ("c", None, second),
+    ]
 
 
 @pytest.mark.parametrize(

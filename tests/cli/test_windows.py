@@ -9,21 +9,32 @@ from cli.runner import simple_job
 SCHEMA = "{k: string, v: int, t: int}"
 # The first entries can be merged, and the others depend on order.
 ENTRIES = {
-    "merging": ("k: $key, n: count(*), total: sum(v), high: max(v)", lambda vs: {"n": len(vs), "total": sum(vs), "high": max(vs)}),
-    "ordered": ("k: $key, all: list(v), low: min(v), newest: last(v)", lambda vs: {"all": vs, "low": min(vs), "newest": vs[-1]}),
+    "merging": (
+        "k: $key, n: count(*), total: sum(v), high: max(v)",
+        lambda vs: {"n": len(vs), "total": sum(vs), "high": max(vs)},
+    ),
+    "ordered": (
+        "k: $key, all: list(v), low: min(v), newest: last(v)",
+        lambda vs: {"all": vs, "low": min(vs), "newest": vs[-1]},
+    ),
 }
 BOUNDS = ", start: epoch_ms($window_start), end: epoch_ms($window_end)"
 NEVER = float("-inf")
 
 each_way = pytest.mark.parametrize(
-    ("shards", "delay", "entries"), [(1, 0, "ordered"), (2, 6, "merging"), (3, None, "ordered"), (4, 9, "ordered"), (1, None, "merging")]
+    ("shards", "delay", "entries"),
+    [(1, 0, "ordered"), (2, 6, "merging"), (3, None, "ordered"), (4, 9, "ordered"), (1, None, "merging")],
 )
 
 
 def random_rows(seed):
     rng = random.Random(seed)
     return [
-        {"k": rng.choice([*"aabcd", None]), "v": rng.randrange(100), "t": 100 + 2 * line - rng.choice([0, 0, 1, 3, 8, 30])}
+        {
+            "k": rng.choice([*"aabcd", None]),
+            "v": rng.randrange(100),
+            "t": 100 + 2 * line - rng.choice([0, 0, 1, 3, 8, 30]),
+        }
         for line in range(2500)
     ]
 
@@ -68,7 +79,9 @@ def plain_sessions(rows, delay, entries, gap):
     sessions, late, changes = {}, [], []
     for line, row, watermark in with_watermarks(rows, delay):
         mine = sessions.setdefault(row["k"], [])
-        near = sorted((one for one in mine if one[0]["start"] - gap <= row["t"] <= one[0]["end"]), key=lambda one: one[0]["start"])
+        near = sorted(
+            (one for one in mine if one[0]["start"] - gap <= row["t"] <= one[0]["end"]), key=lambda one: one[0]["start"]
+        )
         is_late = any(old["end"] < watermark for old, _ in near) or (not near and row["t"] + gap < watermark)
         near = [one for one in near if one[0]["end"] >= watermark]
         late += [line] if is_late else []
@@ -142,7 +155,10 @@ def test_trailing_windows(keyline, shards, delay, entries):
     assert late_lines(keyline) == late
 
 
-@pytest.mark.parametrize(("shards", "count", "every", "ttl"), [(1, 1, 1, None), (2, 7, 7, 25), (3, 3, 5, None), (4, 7, 2, None), (2, 4, 1, 25), (1, 300, 100, None)])
+@pytest.mark.parametrize(
+    ("shards", "count", "every", "ttl"),
+    [(1, 1, 1, None), (2, 7, 7, 25), (3, 3, 5, None), (4, 7, 2, None), (2, 4, 1, 25), (1, 300, 100, None)],
+)
 def test_count_windows(keyline, shards, count, every, ttl):
     rows = random_rows(shards)
     seen, results = {}, []
