@@ -163,7 +163,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .ledger = ledger_,
                           .counts = crew.counts,
                           .budget = budget(),
-                          .name = node.name,
+                          .name = std::string_view(node.name).substr(0, node.name.rfind('/')),
                           .rank = static_cast<std::uint16_t>(link.node + 1),
                           .part = part_of_[link.node],
                           .sink = sink_of_[link.node],
@@ -175,6 +175,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .follows_time = link.follows_time,
                           .lag = link.lag,
                           .passes_over_late = node.passes_over_late,
+                          .gets_broadcasts = node.broadcasts,
                           .wakes = link.wakes};
         if (link.kind == Link::Kind::main && node.role == Role::step) chain.push_back(make_portions(setup));
         switch (link.kind) {

@@ -92,6 +92,8 @@ struct Setup {
     /// How far the watermarks of its records are behind the times in their positions.
     Micros lag;
     bool passes_over_late;
+    /// As `Node::broadcasts`.
+    bool gets_broadcasts;
     /// For the nodes that read the watermark after this one.
     std::vector<Wakes> wakes;
 

@@ -8,6 +8,20 @@
 namespace keyline::dataflow {
 namespace {
 
+/// A row that every shard gets has a key of one of them. This gives it any key that the shard can find a state for.
+Keys with_own_keys(const Keys& keys, const PackedRows& values, const Setup& setup) {
+    Array<char> own;
+    for (std::uint64_t word = 0; own.empty(); ++word) {
+        ordered::write_word(own, word);
+        const unsigned group = state::group_of_bytes(stored::view(own), keys.are_words());
+        if (state::owner_of(group, setup.shards.size()) != setup.shard.index()) own.clear();
+    }
+    Keys found(keys.are_words());
+    for (std::size_t row = 0; row < keys.size(); ++row)
+        values.tag(row) == PackedRows::clears ? found.add(stored::view(own)) : found.add(keys, row);
+    return found;
+}
+
 /// The state of a keyed step on one shard.
 struct KeyedState {
     KeyedState(const detail::KeyedSpec& spec, const Setup& setup)
@@ -54,7 +68,7 @@ public:
             co_await pass(batch, next);
             co_return;
         }
-        const Keys keys = keyed_ ? batch.keys->canonical() : Keys();
+        const Keys keys = keyed_ ? keys_of(batch) : Keys();
         for (std::size_t begin = 0, size = batch.size; begin < size;) {
             if (keyed_) {
                 co_await keyed_->step.room();
@@ -62,13 +76,10 @@ public:
                 keyed_->states.resize(size);
                 keyed_->table->resolve(keys, begin, keyed_->states.data());
             }
-            // The keys may point into a column that the logic takes.
-            const Keys own_keys =
-                keyed_ && keyed_->may_vacate && keys.are_words() ? detail::gather(keys, row_range(0, size)) : Keys();
             Produced produced;
             logic_->apply(batch, begin, keyed_ ? keyed_->states.data() : nullptr, produced);
             const std::size_t end = produced.resume_at.value_or(size);
-            if (keyed_) keyed_->settle(own_keys.are_words() ? own_keys : keys, begin, end);
+            if (keyed_) keyed_->settle(keys, begin, end);
             setup_.ledger.add(Reject::Kind::bad, batch, produced.failures, setup_.name);
             const Batch cause = produced.clears ? batch.copy(row_range(end - 1, end)) : Batch();
             Batch out = derive(batch, std::exchange(begin, end), std::move(produced), how_);
@@ -78,6 +89,14 @@ public:
     }
 
 private:
+    Keys keys_of(const Batch& batch) const {
+        Keys keys = batch.keys->canonical();
+        if (setup_.gets_broadcasts) return with_own_keys(keys, PackedRows::in(batch.values), setup_);
+        // Words may point into a column that the logic takes, and vacant keys are looked for after that.
+        if (keyed_->may_vacate && keys.are_words()) return detail::gather(keys, row_range(0, batch.size));
+        return keys;
+    }
+
     Task<> pass(Batch& batch, Next next) {
         if (keyed_ && batch.barrier() != 0) keyed_->step.saved.shared = logic_->save();
         if (keyed_) keyed_->step.pass(batch.marker);

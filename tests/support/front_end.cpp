@@ -4,8 +4,8 @@
 #include "dataflow/graph.hpp"
 #include "io/endpoints.hpp"
 #include "row/column.hpp"
-
-#include <keyline/detail/collection.hpp>
+#include "support/numbers.hpp"
+#include "support/packed_steps.hpp"
 
 #include <sstream>
 
@@ -13,51 +13,8 @@ namespace keyline::testing {
 namespace {
 
 using Kind = Step::Kind;
-using KeyForm = Program::KeyForm;
 using detail::Collection;
 using detail::Event;
-
-/// Keys or values.
-class Numbers final : public Column {
-public:
-    explicit Numbers(Array<Number> numbers, KeyForm form = KeyForm::word) : numbers(std::move(numbers)), form_(form) {}
-    static const Array<Number>& in(const ColumnPtr& column) { return static_cast<const Numbers&>(*column).numbers; }
-
-    ColumnPtr copy(Rows rows) const override { return std::make_unique<Numbers>(detail::gather(numbers, rows), form_); }
-    void append(std::span<Column* const> others) override {
-        for (const Column* other : others) numbers.append(static_cast<const Numbers*>(other)->numbers);
-    }
-    Keys canonical() const override {
-        Keys keys(form_ == KeyForm::word);
-        if (form_ == KeyForm::word) keys.borrow(numbers);
-        for (std::size_t row = 0; form_ != KeyForm::word && row < numbers.size(); ++row) {
-            if (form_ == KeyForm::long_text) keys.bytes().write("a long start that all keys share");
-            ordered::write_word(keys.bytes().bytes(), numbers[row]);
-            keys.bytes().end_row();
-        }
-        return keys;
-    }
-
-    Array<Number> numbers;
-
-private:
-    KeyForm form_;
-};
-
-ColumnPtr read_keys(const Keys& keys, KeyForm form) {
-    Array<Number> numbers;
-    for (std::size_t row = 0; row < keys.size(); ++row) {
-        Array<char> bytes;
-        keys.write(row, bytes);
-        std::string_view last = stored::view(bytes).substr(bytes.size() - sizeof(Number));
-        numbers.push_back(ordered::read_word(last));
-    }
-    return std::make_unique<Numbers>(std::move(numbers), form);
-}
-
-Record record_at(const Records& in, std::size_t row) {
-    return {Numbers::in(in.keys)[row], Numbers::in(in.values)[row], in.times.empty() ? 0 : in.times[row]};
-}
 
 void produce(std::span<const Record> records, KeyForm form, Produced& out) {
     Array<Number> keys;
@@ -70,45 +27,6 @@ void produce(std::span<const Record> records, KeyForm form, Produced& out) {
     out.keys = std::make_unique<Numbers>(std::move(keys), form);
     out.values = std::make_unique<Numbers>(std::move(values));
 }
-
-struct State {
-    Number value;
-    Collection values;
-};
-
-State& state_at(const void* state) { return *static_cast<State*>(const_cast<void*>(state)); }
-
-class Type final : public StateType {
-public:
-    explicit Type(bool collects) : StateType(collects ? sizeof(State) : sizeof(Number), alignof(State), !collects) {}
-
-    void init(void* place) const override { std::memset(place, 0, size); }
-    void destroy(void* state) const override {
-        if (!plain) state_at(state).values.destroy();
-    }
-    void discard(const void* state, detail::Pages& pages) const override {
-        if (!plain) state_at(state).values.discard(pages);
-    }
-    std::size_t heap_bytes(const void* state) const override { return plain ? 0 : state_at(state).values.heap_bytes(); }
-    void encode(const void* state, Array<char>& out) const override {
-        stored::write_fixed(out, *static_cast<const Number*>(state));
-        if (!plain) state_at(state).values.encode(out);
-    }
-    void decode(std::string_view bytes, void* state) const override {
-        *static_cast<Number*>(state) = stored::read_fixed<Number>(bytes);
-        if (!plain) state_at(state).values.decode(bytes);
-    }
-};
-
-class Function final : public detail::Logic {
-public:
-    using Body = std::function<void(Records&, std::size_t begin, Produced&)>;
-    explicit Function(Body body) : body_(std::move(body)) {}
-    void apply(Records& in, std::size_t begin, void* const*, Produced& out) override { body_(in, begin, out); }
-
-private:
-    Body body_;
-};
 
 void apply_stateless(const Step& step, KeyForm form, Records& in, std::size_t begin, Produced& out) {
     std::vector<Record> made;
@@ -190,39 +108,10 @@ private:
     detail::Pages* pages_ = nullptr;
 };
 
-class Totals final : public detail::Aggregator {
-public:
-    Totals(bool sums, KeyForm form) : sums_(sums), form_(form) {}
-
-    void add(const Records& in, Rows rows, void* const* states, Failures&) override {
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-            Number& state = *static_cast<Number*>(states[i]);
-            state = sums_ ? state + Numbers::in(in.values)[rows[i]] : mix(state, Numbers::in(in.values)[rows[i]]);
-        }
-    }
-    void merge(std::span<void* const> into, const void* const* from) override {
-        KEYLINE_CHECK(sums_);
-        for (std::size_t i = 0; i < into.size(); ++i)
-            *static_cast<Number*>(into[i]) += *static_cast<const Number*>(from[i]);
-    }
-    void results(const detail::Groups& groups, Produced& out) override {
-        Array<Number> values;
-        for (std::size_t row = 0; row < groups.keys.size(); ++row)
-            values.push_back(*static_cast<Number*>(groups.states[row]));
-        out.values = std::make_unique<Numbers>(std::move(values));
-        out.keys = read_keys(groups.keys, form_);
-    }
-
-private:
-    bool sums_;
-    KeyForm form_;
-};
-
 class Builder {
 public:
-    Builder(const Program& program, std::string folder)
-        : program_(program), form_(program.key_form), folder_(std::move(folder)) {
-        detail::NodeId node = program.reads_a_file ? read() : generate();
+    Builder(const Program& program, std::string folder) : form_(program.key_form), folder_(std::move(folder)) {
+        detail::NodeId node = program.reads_a_file ? read() : add_records(*graph, program.input, form_);
         if (program.max_delay >= 0) node = add_watermark(*graph, node, "input", program.max_delay);
         chain(program.steps, node);
     }
@@ -233,14 +122,6 @@ private:
     detail::NodeId transform(detail::NodeId input, detail::TransformSpec spec, const Function::Body& body) {
         spec.make = [body] { return std::make_unique<Function>(body); };
         return add_transform(*graph, input, std::move(spec));
-    }
-
-    detail::NodeId generate() {
-        const auto fill = [&input = program_.input, form = form_](std::uint64_t first, std::size_t count,
-                                                                  Produced& out) {
-            produce(std::span(input).subspan(first, count), form, out);
-        };
-        return add_generator(*graph, {program_.input.size(), sizeof(Record), [fill] { return fill; }});
     }
 
     detail::NodeId read() {
@@ -258,18 +139,6 @@ private:
         });
     }
 
-    void write(const Step& step, detail::NodeId input) {
-        const detail::NodeId encoded = transform(input, {}, [](Records& in, std::size_t, Produced& out) {
-            auto lines = std::make_unique<dataflow::TextColumn>();
-            for (std::size_t row = 0; row < in.size; ++row) lines->text.push_back(line_of(record_at(in, row)));
-            out.values = std::move(lines);
-        });
-        dataflow::add_sink(*graph, encoded, sink_name(step), "",
-                           [path = folder_ + sink_name(step)](const dataflow::SinkSetup& setup) {
-                               return connector::make_file_sink({path}, setup);
-                           });
-    }
-
     detail::NodeId chain(const std::vector<Step>& steps, detail::NodeId node) {
         for (const Step& step : steps) node = link(step, node);
         return node;
@@ -278,13 +147,13 @@ private:
     detail::NodeId link(const Step& step, detail::NodeId input) {
         const std::string name = std::to_string(step.number);
         const KeyForm form = form_;
-        const detail::StateSpec state{std::make_shared<Type>(step.kind == Kind::timers), form == KeyForm::word};
+        const detail::StateSpec state{std::make_shared<NumberType>(step.kind == Kind::timers), form == KeyForm::word};
         const auto ttl = step.size == 0 ? std::nullopt : std::optional(detail::TimeToLive{step.size});
         const auto keys = [form](const Keys& canonical) { return read_keys(canonical, form); };
         std::vector<detail::NodeId> ends;
         switch (step.kind) {
             case Kind::gather: return add_gather(*graph, input);
-            case Kind::sink: write(step, input); return input;
+            case Kind::sink: add_lines(*graph, input, sink_name(step), folder_); return input;
             case Kind::running:
                 return add_keyed(*graph, input, {{name, [] { return std::make_unique<Running>(); }}, state, ttl, keys});
             case Kind::timers:
@@ -300,6 +169,17 @@ private:
             case Kind::fork:
                 for (const auto& branch : step.branches) ends.push_back(chain(branch, input));
                 return add_merge(*graph, ends);
+            case Kind::latest:
+            case Kind::session:
+            case Kind::trailing:
+            case Kind::counting: return add_packed_step(*graph, step, {input}, form);
+            case Kind::join:
+            case Kind::lookup:
+            case Kind::as_of:
+            case Kind::table_join:
+            case Kind::foreign_key_join:
+                for (const auto& branch : step.branches) ends.push_back(chain(branch, input));
+                return add_packed_step(*graph, step, ends, form);
             default:
                 return transform(
                     input,
@@ -310,7 +190,6 @@ private:
         }
     }
 
-    const Program& program_;
     KeyForm form_;
     std::string folder_;
 };
@@ -321,6 +200,24 @@ std::string field_of(const std::string& line, const std::string& name) {
 }
 
 }  // namespace
+
+detail::NodeId add_records(detail::Graph& graph, const std::vector<Record>& records, KeyForm form) {
+    const auto fill = [&records, form](std::uint64_t first, std::size_t count, Produced& out) {
+        produce(std::span(records).subspan(first, count), form, out);
+    };
+    return add_generator(graph, {records.size(), sizeof(Record), [fill] { return fill; }});
+}
+
+void add_lines(detail::Graph& graph, detail::NodeId input, const std::string& name, const std::string& folder) {
+    const detail::NodeId encoded = add_function(graph, input, [](Records& in, Produced& out) {
+        auto lines = std::make_unique<dataflow::TextColumn>();
+        for (std::size_t row = 0; row < in.size; ++row) lines->text.push_back(line_of(record_at(in, row)));
+        out.values = std::move(lines);
+    });
+    dataflow::add_sink(graph, encoded, name, "", [path = folder + name](const dataflow::SinkSetup& setup) {
+        return connector::make_file_sink({path}, setup);
+    });
+}
 
 std::string input_text(const Program& program) {
     std::string text;

@@ -11,6 +11,10 @@ namespace keyline::testing {
 inline constexpr const char* input_name = "input.txt";
 inline constexpr const char* rejects_name = "rejects.jsonl";
 
+/// A source of the records, which must outlive the graph, and a sink that writes each as `line_of` does.
+detail::NodeId add_records(detail::Graph& graph, const std::vector<Record>& records, Program::KeyForm form);
+void add_lines(detail::Graph& graph, detail::NodeId input, const std::string& name, const std::string& folder = "");
+
 /// What the file must hold for a program that reads one.
 std::string input_text(const Program& program);
 

@@ -1,5 +1,7 @@
 #include "support/plain_loop.hpp"
 
+#include "support/plain_models.hpp"
+
 #include <algorithm>
 #include <functional>
 #include <limits>
@@ -12,12 +14,11 @@ namespace keyline::testing {
 namespace {
 
 using Kind = Step::Kind;
-constexpr Time never = std::numeric_limits<Time>::max();
-constexpr Time no_watermark = std::numeric_limits<Time>::min();
 
 class Loop {
 public:
     explicit Loop(const Program& program) {
+        find_lags(program.steps, 0);
         const Push first = chain(program.steps, [](const Record&) {});
         for (const Record& record : program.input) {
             seen_ = watermark_;
@@ -33,8 +34,6 @@ public:
     Outputs outputs;
 
 private:
-    using Push = std::function<void(const Record&)>;
-
     struct KeyState {
         Number value = 0;
         std::set<Number> values;
@@ -46,7 +45,49 @@ private:
         Push next;
         std::map<Number, KeyState> keys;
         std::map<std::pair<Time, Number>, Number> windows;
+        std::unique_ptr<Model> model;
     };
+
+    /// Gives how far the watermark is held back after these steps.
+    Time find_lags(const std::vector<Step>& steps, Time lag) {
+        for (const Step& step : steps) {
+            std::vector<Time> ends{lag};
+            for (const auto& branch : step.branches) ends.push_back(find_lags(branch, lag));
+            lag = lags_[step.number] = step.kind == Kind::lookup ? ends.back() : std::ranges::max(ends);
+            if (step.kind == Kind::session) lag += 1;
+            if (step.kind == Kind::join && step.count == 0)
+                lag += step.rarity == 0 ? std::max(step.size, step.every) : step.size + step.every;
+        }
+        return lag;
+    }
+
+    /// A watermark of the source, as a step sees it.
+    Time at(const Step& step, Time watermark) const {
+        return watermark == no_watermark || watermark == never ? watermark : watermark - lags_.at(step.number);
+    }
+
+    void schedule(const Step& step, Number key, Time due) {
+        agenda_.insert({due == never ? due : due + lags_.at(step.number), step.number, key});
+    }
+
+    Push link_model(const Step& step, const Push& next) {
+        Stateful& state = stateful_.emplace(step.number, Stateful{step}).first->second;
+        state.model = make_model(step, {.emit = next,
+                                        .watermark = [this, &step] { return at(step, seen_); },
+                                        .wake = [this, &step](Number key, Time due) { schedule(step, key, due); },
+                                        .late = [this, &step] { ++refused_["late " + std::to_string(step.number)]; }});
+        const auto side = [&model = *state.model](bool is_right) {
+            return [&model, is_right](const Record& record) { model.add(record, is_right); };
+        };
+        if (step.branches.empty()) return side(false);
+        const Push right = chain(step.branches[0], side(true));
+        const Push left = chain(step.branches[1], side(false));
+        const bool is_right_first = step.kind == Kind::lookup || step.kind == Kind::as_of;
+        return [=](const Record& record) {
+            (is_right_first ? right : left)(record);
+            (is_right_first ? left : right)(record);
+        };
+    }
 
     Push chain(const std::vector<Step>& steps, Push next) {
         for (auto step = steps.rbegin(); step != steps.rend(); ++step) next = link(*step, next);
@@ -55,6 +96,7 @@ private:
 
     Push link(const Step& step, const Push& next) {
         if (step.kind == Kind::gather) return next;
+        if (step.kind > Kind::sink) return link_model(step, next);
         if (step.kind == Kind::sink) {
             return [&text = outputs[sink_name(step)], next](const Record& record) {
                 text += line_of(record);
@@ -91,13 +133,13 @@ private:
         const auto add = [&](Time end) {
             Number& value = state.windows[{end, record.key}];
             value = step.merges ? value + record.value : mix(value, record.value);
-            agenda_.insert({end, step.number, record.key});
+            schedule(step, record.key, end);
         };
         if (step.size == 0) return add(never);
         bool is_late = false;
         for (Time start = record.time - step.size + 1; start <= record.time; ++start) {
             if (start % step.every != 0) continue;
-            if (start + step.size <= seen_) {
+            if (start + step.size <= at(step, seen_)) {
                 is_late = true;
             } else {
                 add(start + step.size);
@@ -108,10 +150,10 @@ private:
 
     void add_to_key(Stateful& state, const Record& record) {
         const Step& step = state.step;
-        expire(state, record.key, std::min(seen_, watermark_), record.time);
+        expire(state, record.key, at(step, std::min(seen_, watermark_)), record.time);
         KeyState& key = state.keys[record.key];
         key.last = std::max(key.last, record.time);
-        if (step.size != 0) wake(step, record.key, key.last + step.size, seen_);
+        if (step.size != 0) wake(step, record.key, key.last + step.size, at(step, seen_));
         if (step.kind == Kind::running)
             return state.next({record.key, key.value = mix(key.value, record.value), record.time});
         key.values.insert(record.value);
@@ -119,12 +161,12 @@ private:
             key.timers.erase(step.timer_for(record));
         } else {
             key.timers.insert(step.timer_for(record));
-            wake(step, record.key, step.timer_for(record), seen_);
+            wake(step, record.key, step.timer_for(record), at(step, seen_));
         }
     }
 
     void wake(const Step& step, Number key, Time due, Time watermark) {
-        agenda_.insert({std::max(due, watermark + 1), step.number, key});
+        schedule(step, key, std::max(due, watermark + 1));
     }
 
     void expire(Stateful& state, Number key, Time watermark, Time time) {
@@ -150,19 +192,22 @@ private:
                 return;
             }
             if (!held.values.empty()) held.values.erase(held.values.begin());
-            if (digest % 5 != 1 || now > watermark_) continue;
+            if (digest % 5 != 1 || now > at(state.step, watermark_)) continue;
             held.timers.insert(due + state.step.every);
             wake(state.step, key, due + state.step.every, now);
         }
-        if (now <= watermark_) expire(state, key, now, now - 1);
+        if (now <= at(state.step, watermark_)) expire(state, key, now, now - 1);
     }
 
     void pass_time(Time until) {
         while (!agenda_.empty() && std::get<0>(*agenda_.begin()) <= until) {
-            const auto [due, number, key] = agenda_.extract(agenda_.begin()).value();
+            const auto [reached, number, key] = agenda_.extract(agenda_.begin()).value();
             Stateful& state = stateful_.at(number);
-            seen_ = due - 1;
-            if (state.step.kind == Kind::window) {
+            seen_ = reached - 1;
+            const Time due = at(state.step, reached);
+            if (state.model) {
+                state.model->fire(key, due);
+            } else if (state.step.kind == Kind::window) {
                 state.next({key, state.windows.extract({due, key}).mapped(), due == never ? 0 : due - 1});
             } else {
                 fire(state, key, due);
@@ -171,6 +216,7 @@ private:
     }
 
     std::map<int, Stateful> stateful_;
+    std::map<int, Time> lags_;
     /// By time, then step, then key.
     std::set<std::tuple<Time, int, Number>> agenda_;
     Time watermark_ = no_watermark;

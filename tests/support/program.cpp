@@ -54,8 +54,24 @@ private:
     /// Steps that multiply records are rationed, to keep the job small.
     bool may_multiply() { return multipliers_++ < 3; }
 
+    Step two_sided(int depth) {
+        Step step{.kind = pick(
+                      {Kind::join, Kind::join, Kind::lookup, Kind::as_of, Kind::table_join, Kind::foreign_key_join})};
+        step.rarity = random_() % (step.kind == Kind::foreign_key_join ? 2 : 3);
+        if (step.kind == Kind::foreign_key_join) step.count = key_count();
+        for (int side = 0; side < 2; ++side) step.branches.push_back(steps(static_cast<int>(random_() % 3), depth + 1));
+        if (step.kind != Kind::join) return step;
+        step.size = pick<Time>({0, 3, 20});
+        step.every = pick<Time>({0, 3, 20});
+        step.count = step.rarity == 0 && one_in(4) ? 1 : 0;
+        // Pairs grow with the square of the records, so one side is thin.
+        step.branches[random_() % 2].push_back(
+            {.kind = Kind::filter, .number = ++steps_, .rarity = step.count != 0 ? Number{200} : 20});
+        return step;
+    }
+
     Step next(int depth) {
-        switch (random_() % 13) {
+        switch (random_() % 21) {
             case 0: return {.kind = Kind::map, .rarity = shape_.has_bad_records ? pick<Number>({0, 30}) : 0};
             case 1: return {.kind = Kind::filter, .rarity = pick<Number>({2, 2, 50})};
             case 2:
@@ -80,6 +96,21 @@ private:
                     fork.branches.push_back(steps(static_cast<int>(random_() % 4), depth + 1));
                 return fork;
             }
+            case 11: return {.kind = Kind::latest};
+            case 12:
+            case 13: return {.kind = Kind::session, .size = pick<Time>({1, 6, 50}), .merges = one_in(2)};
+            case 14: return {.kind = Kind::trailing, .size = pick<Time>({1, 10, 200})};
+            case 15: {
+                const Time every = pick<Time>({1, 2, 7});
+                return {.kind = Kind::counting,
+                        .count = static_cast<Number>(every + pick<Time>({0, 1, 20})),
+                        .every = every};
+            }
+            case 16:
+            case 17:
+            case 18:
+                if (depth == 2 || !may_multiply()) break;
+                return two_sided(depth);
             default: break;
         }
         return {.kind = Kind::running};
@@ -92,12 +123,14 @@ private:
 };
 
 std::string describe(const std::vector<Step>& steps) {
-    constexpr std::array names{"map",     "filter", "rekey",  "flat_map", "gather",
-                               "running", "timers", "window", "fork",     "sink"};
+    constexpr std::array names{"map",    "filter", "rekey", "flat_map",   "gather",          "running",  "timers",
+                               "window", "fork",   "sink",  "latest",     "session",         "trailing", "counting",
+                               "join",   "lookup", "as_of", "table_join", "foreign_key_join"};
     std::string text;
     for (const Step& step : steps) {
         text += " " + std::to_string(step.number) + ":" + names[static_cast<int>(step.kind)] + (step.merges ? "+" : "");
-        for (const Time number : {static_cast<Time>(step.count), step.size, step.every}) {
+        for (const Time number :
+             {static_cast<Time>(step.rarity), static_cast<Time>(step.count), step.size, step.every}) {
             if (number != 0) text += "/" + std::to_string(number);
         }
         for (const auto& branch : step.branches) text += " [" + describe(branch) + " ]";

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,18 @@ struct Step {
         window,   // Sums, if it `merges`, or else mixes.
         fork,     // Runs each branch, and merges them.
         sink,
+
+        // These work on packed rows. They take some records for deletions, and some keys for null.
+        latest,
+        session,   // With a gap of `size`.
+        trailing,  // Mixes the values over `size`,
+        counting,  // or over `count` records, for `every` more.
+        // These have two branches, of which the first is the table or the right side. `rarity` is the type of join.
+        join,  // From `size` before to `every` after, or for ever if `count` is set.
+        lookup,
+        as_of,
+        table_join,
+        foreign_key_join,  // To one of `count` keys.
     };
 
     Kind kind = Kind::map;
@@ -52,7 +65,19 @@ struct Step {
     /// For `timers`: what a record asks for.
     Time timer_for(const Record& record) const { return record.time + static_cast<Time>(record.value % 4) * every; }
     bool cancels(const Record& record) const { return record.value % 7 == 0; }
+
+    static bool deletes(const Record& record) { return record.value % 5 == 0; }
+    static bool is_null(Number key) { return key % 7 == 6; }
+    Number foreign_key(Number value) const { return mix(value, 3) % count; }
+    bool keeps_unmatched(bool is_right) const { return rarity > (is_right ? 1 : 0); }
 };
+
+/// One number for some rows, each of which may be absent.
+inline Number digest(std::initializer_list<std::optional<Number>> rows) {
+    Number mixed = 0;
+    for (const std::optional<Number>& row : rows) mixed = mix(mixed, row ? *row + 1 : 0);
+    return mixed;
+}
 
 struct Program {
     enum class KeyForm : std::uint8_t { word, short_text, long_text };

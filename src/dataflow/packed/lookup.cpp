@@ -108,6 +108,7 @@ keyline::detail::NodeId keyline::detail::add_lookup(Graph& graph, LookupSpec spe
 
     // A singleton has no key of the front end's class, so then all inputs go by their canonical keys.
     const bool is_canonical = singletons != 0;
+    KEYLINE_CHECK(!is_canonical || !spec.step.ttl);
     const ReadKeys read_keys = spec.step.read_keys;
     if (is_canonical) spec.step.read_keys = [](const Keys& keys) { return std::make_unique<KeyColumn>(keys); };
     std::vector<NodeId> inputs;
