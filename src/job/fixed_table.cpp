@@ -30,9 +30,7 @@ private:
 void mark_as_new(Batch& batch, const Outlet& outlet) {
     if (outlet.carries(is_absent_slot)) batch.slots[is_absent_slot] = falses(batch.size);
     if (!outlet.carries(before_slot)) return;
-    const auto absent = falses(batch.size);
-    std::ranges::fill(absent->values<std::uint8_t>(), 1);
-    batch.slots[was_absent_slot] = absent;
+    batch.slots[was_absent_slot] = trues(batch.size);
     batch.slots[before_slot] = batch.slots[value_slot];
 }
 

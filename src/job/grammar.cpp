@@ -89,6 +89,27 @@ constexpr Option state_options[] = {
     ttl,
     id,
 };
+constexpr Option kept_row_options[] = {ttl, id};
+constexpr Option other_as{"as", Holds::text, "the field that holds the other side's value", required};
+constexpr Option lookup_options[] = {
+    other_as,
+    {"on", Holds::expression_or_expressions, "the key to look up, if it is not the record's own"},
+    {"as_of", Holds::text, "`time`, for the row as it was at the record's time"},
+    ttl,
+    id,
+};
+constexpr Option within_options[] = {
+    {"before", Holds::duration, "how much earlier the other record may be"},
+    {"after", Holds::duration, "how much later the other record may be"},
+};
+constexpr Option join_options[] = {
+    other_as,
+    {"type", Holds::text, "`inner`, `left` or `outer`"},
+    {"within", Holds::name_or_options, "how far apart two streams' records may be, or `forever`", false, within_options},
+    {"on", Holds::expression_or_expressions, "the key of the other table's row, if it is not this row's own"},
+    ttl,
+    id,
+};
 constexpr Option final_options[] = {id};
 
 constexpr Verb all_verbs[] = {
@@ -100,6 +121,10 @@ constexpr Verb all_verbs[] = {
     {{"flat_map", Holds::expression, "the list whose elements each give a record"}, flat_map_options, make_flat_map},
     {{"aggregate", Holds::expressions, "the fields to compute for each key"}, aggregate_options, make_aggregate},
     {{"state", Holds::types, "the variables to keep for each key"}, state_options, make_state},
+    {{"first", Holds::nothing, "a table of each key's first record"}, kept_row_options, make_first},
+    {{"latest", Holds::nothing, "a table of each key's latest record"}, kept_row_options, make_latest},
+    {{"lookup", Holds::text, "the table to look up in"}, lookup_options, make_lookup, Verb::as_stream, true},
+    {{"join", Holds::text, "the stream or table to join with"}, join_options, make_join, Verb::as_table, true},
     {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates, Verb::as_table},
     {{"changes", Holds::nothing, "a table as a stream of `{op, before, after}`"}, {}, make_changes, Verb::as_table},
     {{"final", Holds::nothing, "a table's rows when input ends"}, final_options, make_final, Verb::as_table},

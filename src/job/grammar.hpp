@@ -16,6 +16,8 @@ struct Verb {
     std::unique_ptr<Step> (*make)(const StepSite& site);
     /// How it takes a table whose rows never change.
     Reading fixed_table = as_stream;
+    /// Its argument names a second input.
+    bool has_other = false;
 };
 
 /// The top-level entries, and through `Option::inner` all below them except steps.

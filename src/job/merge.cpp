@@ -22,9 +22,8 @@ public:
                                         from.children.front().text, shape_.value.to_string()),
                             "merged streams need the same fields, in the same order; a `map` can make them so");
             }
-            std::erase_if(shape_.variables, [&](const std::string& each) { return !input.variables.contains(each); });
-            shape_.has_watermark &= input.has_watermark;
-            shape_.sources.insert(input.sources.begin(), input.sources.end());
+            shape_.is_merged |= input.is_merged || input.sources != shape_.sources;
+            shape_.share(input);
             merge_key(input);
         }
         if (shape_.mixed_keys) shape_.key = row::Type();
@@ -36,7 +35,11 @@ public:
         std::vector<detail::NodeId> nodes;
         nodes.reserve(inputs_.size());
         for (std::size_t i = 0; i < inputs_.size(); ++i) nodes.push_back(add_alike(wiring, i));
-        return {detail::add_merge(wiring.graph, std::move(nodes))};
+        const auto sorted_by = wiring.input().sorted_by;
+        const bool stays_sorted =
+            std::ranges::all_of(wiring.inputs, [&](const Flow& input) { return input.sorted_by == sorted_by; });
+        return {.node = detail::add_merge(wiring.graph, std::move(nodes)),
+                .sorted_by = stays_sorted ? sorted_by : std::nullopt};
     }
 
 private:

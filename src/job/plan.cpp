@@ -6,6 +6,7 @@
 #include "job/merge.hpp"
 #include "job/regroup.hpp"
 #include "job/steps/steps.hpp"
+#include "job/time_order.hpp"
 
 #include <fmt/core.h>
 
@@ -124,8 +125,13 @@ std::size_t Plan::add_stream(const YamlNode& stream) {
     if (open_streams_.size() == most_stages) stream.refuse(fmt::format("over {} streams form a chain", most_stages));
     open_streams_.push_back(&stream);
     std::size_t stage = add_from(stream);
-    open_streams_.pop_back();
+    // At the start of its stream, what this stores stays the same when steps are added.
+    if (can_be_sorted(shape_of(stage)) && !children_of(stream.find("steps")).empty()) {
+        claim(stream, stream.name + ".order");
+        stage = add(make_time_order(shape_of(stage), stream.name + ".order"), {stage});
+    }
     for (const YamlNode& step : children_of(stream.find("steps"))) stage = add_step(step, stream, stage);
+    open_streams_.pop_back();
     named_.push_back({&stream, stage});
     return stage;
 }
@@ -136,15 +142,21 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
     const std::string name = claim_name(step, stream, verb.argument.name);
     const bool takes_regrouped = verb.fixed_table == Verb::as_either || verb.make == make_aggregate;
     if (!takes_regrouped) refuse_regrouped(shape_of(input), step);
+    std::optional<std::size_t> other = verb.has_other ? std::optional(resolve(*argument)) : std::nullopt;
+    if (other && step.find("within") != nullptr) {
+        input = as_stream(input, name);
+        other = as_stream(*other, name);
+    }
     const auto add_after = [&](std::size_t stage) {
         const StepSite site{.entries = step,
                             .argument = argument == nullptr ? step : *argument,
                             .verb = verb.argument.name,
                             .name = name,
                             .input = shape_of(stage),
+                            .other = other ? &shape_of(*other) : nullptr,
                             .types = types_,
                             .rejects = rejects_};
-        return add(verb.make(site), {stage});
+        return add(verb.make(site), other ? std::vector{stage, *other} : std::vector{stage});
     };
     if (verb.fixed_table == Verb::as_table || !is_fixed(shape_of(input))) return add_after(input);
     if (verb.fixed_table == Verb::as_stream) return add_after(as_stream(input, name));
@@ -189,8 +201,11 @@ void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const
     for (std::size_t stage = stages_.size(); stage-- > 0;) {
         if (stages_[stage].is_sink) later[stage].emplace();
         if (!later[stage]) continue;
-        const Needs needs = stages_[stage].step->needs(*later[stage]);
-        for (const std::size_t input : stages_[stage].inputs) later[input] = later[input].value_or(Needs()).add(needs);
+        const auto& [step, inputs, is_sink] = stages_[stage];
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
+            const Needs needs = i == 0 ? step->needs(*later[stage]) : step->other_needs(*later[stage]);
+            later[inputs[i]] = later[inputs[i]].value_or(Needs()).add(needs);
+        }
     }
     for (const Named& named : named_) {
         if (later[named.stage]) continue;
@@ -203,6 +218,7 @@ void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const
         Wiring wiring{.graph = graph, .later = *later[stage], .warnings = warnings};
         for (const std::size_t input : stages_[stage].inputs) wiring.inputs.push_back(flows[input]);
         flows[stage] = stages_[stage].step->build(wiring);
+        if (wiring.inputs.size() == 1 && !flows[stage].sorted_by) flows[stage].sorted_by = wiring.input().sorted_by;
     }
 }
 

@@ -36,6 +36,16 @@ void Shape::set_key(row::Type type) {
     mixed_keys = false;
 }
 
+void Shape::share(const Shape& other) {
+    std::erase_if(variables, [&](const std::string& name) { return !other.variables.contains(name); });
+    has_watermark &= other.has_watermark;
+    sources.insert(other.sources.begin(), other.sources.end());
+}
+
+void Shape::keep_only_time() {
+    std::erase_if(variables, [](const std::string& name) { return name != "time"; });
+}
+
 expr::Scope Shape::scope() const {
     expr::Scope scope = full_scope();
     if (table) scope.resize(scope.size() - variables.size());

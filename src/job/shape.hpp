@@ -60,10 +60,16 @@ struct Shape {
     std::optional<TableShape> table;
     /// The sources whose records are interleaved in it by timing.
     std::set<std::string> sources;
+    /// It is a merge that interleaves them, rather than a join.
+    bool is_merged = false;
 
     row::Type key_type() const { return key.value_or(row::Type()); }
     bool has_time() const { return variables.contains("time"); }
     void set_key(row::Type type);
+    /// Leaves what holds both for its records and for those of `other`, which join them.
+    void share(const Shape& other);
+    /// For a table whose rows expire: an expiry has a time, but no record to take the other variables from.
+    void keep_only_time();
 
     /// What an expression over a record sees. A table's row is its key and value alone: the other variables belong to
     /// the record that changed it.

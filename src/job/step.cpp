@@ -35,7 +35,7 @@ void StepSite::need_stream() const {
 void StepSite::need_table() const {
     if (input.table) return;
     argument.refuse_name(fmt::format("`{}` needs a table, but gets a stream", verb),
-                         "remove it; only an `aggregate` without a `window` gives a table");
+                         "remove it; `first`, `latest` and an `aggregate` without a `window` give tables");
 }
 
 void StepSite::need_record() const {
@@ -50,7 +50,7 @@ void StepSite::need_key() const {
                          "before it, add a `key_by`");
 }
 
-std::optional<detail::TimeToLive> StepSite::ttl() const {
+std::optional<detail::TimeToLive> StepSite::ttl(const Shape& records) const {
     using Clock = detail::TimeToLive::Clock;
     const YamlNode* const ttl = entries.find("ttl");
     if (ttl == nullptr) return std::nullopt;
@@ -58,8 +58,8 @@ std::optional<detail::TimeToLive> StepSite::ttl() const {
     if (duration == 0 || duration > dataflow::longest_duration) {
         ttl->refuse("a time to live is longer than 0, and at most 10,000 years", "to keep keys for ever, remove `ttl`");
     }
-    if (!input.has_time()) return {{duration, Clock::wall}};
-    return {{duration, input.has_watermark ? Clock::watermark : Clock::record_time}};
+    if (!records.has_time()) return {{duration, Clock::wall}};
+    return {{duration, records.has_watermark ? Clock::watermark : Clock::record_time}};
 }
 
 detail::Factory<detail::Logic> logic_of(Apply apply) {
@@ -103,11 +103,13 @@ detail::StateSpec row_state(std::string_view kind, const row::Type& row, const r
 }
 
 void warn_if_interleaved(const Wiring& wiring, const Shape& input, const YamlNode& step) {
-    if (input.sources.size() < 2) return;
+    if (input.sources.size() < 2 || wiring.input().sorted_by) return;
     wiring.warnings.push_back(fmt::format(
-        "{}: this step's results depend on the order of its records, and those of `{}` and `{}` are merged as they "
-        "arrive, so runs may differ\n  help: for a fixed order, give one source a list of the files",
-        step.place(), *input.sources.begin(), *std::next(input.sources.begin())));
+        "{}: this step's results depend on the order of its records, and those of `{}` and `{}` are {} as they "
+        "arrive, so runs may differ\n  help: for a fixed order, {}",
+        step.place(), *input.sources.begin(), *std::next(input.sources.begin()), input.is_merged ? "merged" : "joined",
+        input.is_merged ? "give each source a `time`, or give one source a list of the files"
+                        : "take both sides from one source"));
 }
 
 }  // namespace keyline::job

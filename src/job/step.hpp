@@ -14,6 +14,8 @@ struct Flow {
     detail::NodeId node = 0;
     /// A table that arrives as its last rows, once each and in key order, because nothing needs its changes.
     bool settled = false;
+    /// The node that put its sources' records in time order. The plan passes it through a step with one input.
+    std::optional<detail::NodeId> sorted_by = {};
 };
 
 /// Where a step adds itself.
@@ -36,8 +38,9 @@ public:
     virtual ~Step() = default;
 
     const Shape& shape() const { return shape_; }
-    /// What it reads of its inputs, given what is read of its output.
+    /// What it reads of its first input and of any other, given what is read of its output.
     virtual Needs needs(const Needs& later) const = 0;
+    virtual Needs other_needs(const Needs& later) const { return needs(later); }
     virtual Flow build(const Wiring& wiring) const = 0;
 
 protected:
@@ -53,6 +56,8 @@ struct StepSite {
     /// Of its state, and of the step in messages.
     std::string name;
     const Shape& input;
+    /// What the argument names, if the verb has a second input.
+    const Shape* other = nullptr;
     const Types& types;
     /// Bad records are set aside, so a step must leave no trace of them.
     bool rejects;
@@ -64,7 +69,8 @@ struct StepSite {
     void need_key() const;
 
     /// The step's `ttl`, by the best clock that its input has. Throws `Error`.
-    std::optional<detail::TimeToLive> ttl() const;
+    std::optional<detail::TimeToLive> ttl() const { return ttl(input); }
+    std::optional<detail::TimeToLive> ttl(const Shape& records) const;
 };
 
 /// Each shard gets its own copy, so it may hold scratch space.

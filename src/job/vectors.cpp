@@ -45,6 +45,12 @@ std::shared_ptr<Vector> falses(std::size_t size) {
     return vector;
 }
 
+std::shared_ptr<Vector> trues(std::size_t size) {
+    auto vector = falses(size);
+    std::ranges::fill(vector->values<std::uint8_t>(), 1);
+    return vector;
+}
+
 VectorPtr project(const VectorPtr& values, const row::Type& type) {
     const auto wanted = type.fields();
     const auto present = values->type().fields();

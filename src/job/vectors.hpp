@@ -10,8 +10,9 @@ using RowList = Array<std::uint32_t>;
 /// A vector of ints or timestamps.
 row::VectorPtr numbers(row::Kind kind, std::span<const std::int64_t> values);
 
-/// `size` booleans, all false.
+/// `size` booleans, all false or all true.
 std::shared_ptr<row::Vector> falses(std::size_t size);
+std::shared_ptr<row::Vector> trues(std::size_t size);
 
 /// The records with only the fields of `type`, which they all have, in the same order. Any other kind stays as it is.
 row::VectorPtr project(const row::VectorPtr& values, const row::Type& type);

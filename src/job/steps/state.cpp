@@ -68,6 +68,7 @@ public:
         Needs needs = later.without_fields(input_.value, assigned_).add(update_.uses()).add(set_.uses());
         needs.uses.variables.erase("old");
         needs.uses.variables.erase("new");
+        needs.ordered = true;
         return needs;
     }
 

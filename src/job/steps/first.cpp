@@ -1,0 +1,77 @@
+#include "job/fixed_table.hpp"
+#include "job/packing.hpp"
+#include "job/steps/steps.hpp"
+#include "job/stored_row.hpp"
+
+namespace keyline::job {
+namespace {
+
+class FirstRows final : public detail::Logic {
+public:
+    FirstRows(const Shape& shape, Needs later) : shape_(shape), later_(std::move(later)), outlet_(shape, later_) {}
+
+    void apply(Records& in, std::size_t /*begin*/, void* const* states, Produced& out) override {
+        Batch batch(in);
+        RowList firsts;
+        for (std::uint32_t row = 0; row < batch.size; ++row) {
+            if (stored_row::has_value(states[row])) continue;
+            stored_row::set(states[row], *batch.slots[value_slot], row, bytes_);
+            firsts.push_back(row);
+        }
+        mark_as_new(batch, outlet_);
+        outlet_.emit(batch, std::move(firsts), out);
+    }
+
+    void expire(const detail::Groups& groups, Produced& out) override {
+        Batch batch(groups.keys.size());
+        take_riders(PackedRows(), later_, batch);
+        batch.slots[value_slot] = row::all_null(outlet_.type(), batch.size);
+        batch.slots[is_absent_slot] = trues(batch.size);
+        if (outlet_.carries(before_slot)) {
+            batch.slots[before_slot] = stored_row::load(shape_.value, {groups.states, batch.size});
+            batch.slots[was_absent_slot] = falses(batch.size);
+        }
+        outlet_.emit(batch, out);
+    }
+
+private:
+    const Shape& shape_;
+    Needs later_;
+    Outlet outlet_;
+    Array<char> bytes_;
+};
+
+class First final : public Step {
+public:
+    explicit First(const StepSite& site)
+        : name_(site.name), site_(site.argument), input_(site.input), ttl_(site.ttl()) {
+        site.need_stream();
+        site.need_key();
+        shape_ = site.input;
+        shape_.key = shape_.key_type();
+        shape_.table = TableShape{.deletes = ttl_.has_value(), .is_fixed = true};
+    }
+
+    Needs needs(const Needs& later) const override {
+        return Needs{.uses = later.uses, .ordered = true}.add(Needs::whole_value());
+    }
+
+    Flow build(const Wiring& wiring) const override {
+        warn_if_interleaved(wiring, input_, site_);
+        const auto make = [this, later = wiring.later] { return std::make_unique<FirstRows>(shape_, later); };
+        return {add_stateful(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, name_), name_, make,
+                             row_state("first row", shape_.value, *shape_.key), *shape_.key, ttl_)};
+    }
+
+private:
+    std::string name_;
+    const YamlNode& site_;
+    Shape input_;
+    std::optional<detail::TimeToLive> ttl_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_first(const StepSite& site) { return std::make_unique<First>(site); }
+
+}  // namespace keyline::job

@@ -1,0 +1,39 @@
+#include "job/latest.hpp"
+
+#include "job/steps/steps.hpp"
+
+namespace keyline::job {
+namespace {
+
+class Latest final : public Step {
+public:
+    explicit Latest(const StepSite& site) : site_(site.argument), input_(site.input) {
+        site.need_stream();
+        site.need_key();
+        const auto ttl = site.ttl();
+        shape_ = site.input;
+        shape_.key = shape_.key_type();
+        shape_.table = TableShape{.deletes = ttl.has_value()};
+        if (ttl) shape_.keep_only_time();
+        table_ = {.name = site.name, .shape = shape_, .ttl = ttl};
+    }
+
+    Needs needs(const Needs& later) const override { return LatestTable::needs(later); }
+
+    Flow build(const Wiring& wiring) const override {
+        warn_if_interleaved(wiring, input_, site_);
+        return table_.add(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, table_.name),
+                          wiring.later);
+    }
+
+private:
+    const YamlNode& site_;
+    Shape input_;
+    LatestTable table_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_latest(const StepSite& site) { return std::make_unique<Latest>(site); }
+
+}  // namespace keyline::job
