@@ -27,6 +27,12 @@ def streams(text):
     return simple_job(SCHEMA).replace("  main:\n    from: in\n", "".join(f"  {line}\n" for line in text.splitlines()))
 
 
+def joining(text, other="[]", source="key: a\ntime: at"):
+    """A job with the steps `text`, and a stream `other` with its own."""
+    job = simple_job(SCHEMA, text, source=source)
+    return job.replace("streams:\n", f"streams:\n  other: {{from: in, steps: {other}}}\n")
+
+
 # The culprit stands between « and ». After each job come parts of its message.
 MISTAKES = [
     # YAML
@@ -131,6 +137,35 @@ MISTAKES = [
     (steps("- state: {n: int, «m»: int}\n  update: {n: 1}\n  set: {b: 1}"), "nothing updates"),
     (steps("- state: {n: int}\n  update: {n: «s»}\n  set: {b: 1}"), "`n` is int, but this gives string"),
     (steps("- state: {n: int}\n  update: {n: «$new».n}\n  set: {b: 1}"), "$new"),
+    # Lookups and joins
+    (steps("- latest\n- «first»"), "gets a table"),
+    (steps("- first\n- filter: «nope»"), "nope"),
+    (joining("- lookup: «othre»\n  as: o"), "did you mean `other`?"),
+    (joining("- latest\n- join: «main»\n  as: o"), "cycle: `main` reads `main`"),
+    (joining("- «lookup»: other", "[latest]"), "needs `as`"),
+    (joining("- lookup: «other»\n  as: o"), "`other` is a stream", "`- latest`"),
+    (joining("- latest\n- «lookup»: other\n  as: o", "[latest]"), "gets a table", "`join`"),
+    (joining("- «lookup»: other\n  as: o", "[{key_by: a}, latest]", ""), "have none", "`on: EXPR`"),
+    (joining("- lookup: «other»\n  as: o\n  on: a", "[latest]", ""), "has no key", "`key_by: 1`"),
+    (joining("- lookup: other\n  as: o\n  on: «s»", "[latest]"), "string cannot be compared with one that is int"),
+    (joining("- lookup: other\n  as: o\n  «on»: {x: a, y: a}", "[latest]"), "cannot be compared"),
+    (joining("- lookup: other\n  as: o\n  as_of: «at»", "[latest]"), "can only be `time`"),
+    (joining("- lookup: other\n  as: o\n  as_of: «time»", "[latest]", "key: a"), "`time: FIELD`"),
+    (joining("- lookup: other\n  as: o\n  as_of: time\n  «ttl»: 1h", "[latest]"), "makes the table"),
+    (joining("- map: a\n- «lookup»: other\n  as: o", "[latest]"), "needs records"),
+    (joining("- «join»: other\n  as: o"), "needs `within`", "forever"),
+    (joining("- join: «other»\n  as: o\n  within: 1m", "[latest]"), "is a table", "`lookup: other`"),
+    (joining("- latest\n- join: «other»\n  as: o"), "the stream `other`", "`lookup`"),
+    (joining("- join: other\n  as: o\n  within: «1m»", source="key: a"), "compares times", "`time: FIELD`"),
+    (joining("- join: other\n  as: o\n  within: «ever»"), "not a duration"),
+    (joining("- join: other\n  as: o\n  within: {«befor»: 1m}"), "did you mean `before`?"),
+    (joining("- join: other\n  as: o\n  within: 1m\n  «ttl»: 1h"), "would lose pairs"),
+    (joining("- join: other\n  as: o\n  within: 1m\n  «on»: a"), "`key_by`"),
+    (joining("- join: other\n  as: o\n  within: 1m\n  type: «right»"), "exchange the two sides"),
+    (joining("- join: «other»\n  as: o\n  within: 1m", "[{key_by: s}]"), "cannot be compared", "`cast`"),
+    (joining("- latest\n- join: other\n  as: o\n  «within»: 1m", "[latest]"), "remove `within`"),
+    (joining("- latest\n- join: other\n  as: o\n  on: a\n  type: «outer»", "[latest]"), "`left` or `inner`"),
+    (joining("- latest\n- join: other\n  as: o\n  on: a\n- «updates»", "[latest]"), "deletions"),
 ]
 
 
