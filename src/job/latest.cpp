@@ -30,7 +30,7 @@ Flow LatestTable::add_packed(detail::Graph& graph, detail::NodeId packed, const 
         RowList changed;
         changed.reserve(batch.size);
         for (std::uint32_t row = 0; row < batch.size; ++row) {
-            if (after[row] != before[row]) changed.push_back(row);
+            if (later.each_version || after[row] != before[row]) changed.push_back(row);
         }
         take_riders(rows, later, batch);
         if (outlet.carries(is_absent_slot)) batch.slots[is_absent_slot] = absences(after);

@@ -83,6 +83,7 @@ Needs& Needs::add(const expr::Uses& more) {
 Needs& Needs::add(const Needs& more) {
     before |= more.before;
     each_change |= more.each_change;
+    each_version |= more.each_version;
     ordered |= more.ordered;
     takes_rows_out |= more.takes_rows_out;
     return add(more.uses);

@@ -86,6 +86,8 @@ struct Needs {
     /// Of a table: each change's old row, and each change at all rather than only the rows at the end.
     bool before = false;
     bool each_change = false;
+    /// Of a table: also the records that leave a row as it was, since an earlier one may come after them.
+    bool each_version = false;
     /// Their results depend on the order of its records.
     bool ordered = false;
     /// They take a table's old rows out again. So a row that fails is deleted, as no later change will have it.

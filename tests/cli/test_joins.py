@@ -75,6 +75,12 @@ def test_a_lookup_as_of_time_gives_the_row_of_that_time(keyline):
     assert got == [[1, None], [2, 100], [3, None], [4, 100], [5, 200]]
 
 
+def test_a_row_that_is_repeated_outlasts_an_earlier_one_that_comes_after_it(keyline):
+    text = job(f"[{{lookup: other, as: o, as_of: time}}, {PAIR}]", LATEST, source=", time: t")
+    got = results(keyline, text, [("a", 1, 25), ("a", 2, 35)], [("a", 100, 10), ("a", 100, 30), ("a", 50, 20)])
+    assert got == [[1, 50], [2, 100]]
+
+
 @pytest.mark.parametrize(
     ("within", "matched"),
     [("5s", [5, 10, 15]), ("{before: 0s, after: 6s}", [10, 15, 16]), ("{before: 6s}", [4, 5, 10]), ("forever", None)],
@@ -153,7 +159,7 @@ def test_a_foreign_key_join_follows_both_tables(keyline):
     steps = "- latest\n- join: other\n  as: boss\n  on: of\n- map: name || '<' || boss.name\n- changes\n- drop: op"
     people = [(1, 2, "a"), (2, None, "b"), (3, 2, "c"), (2, None, "B"), (1, 3, "a"), (3, 9, "c"), (3, 3, "C")]
     records = [dict(zip(("id", "of", "name"), row, strict=True)) for row in people]
-    changes = run_and_stop(keyline, one_source(steps, "[latest]"), records, "--shards", 3, results=8).records
+    changes = run_and_stop(keyline, one_source(steps, "[latest]"), records, "--shards", 3, results=9).records
     assert [tuple(change.values()) for change in changes] == [
         (None, "a<b"),
         (None, "c<b"),
@@ -161,8 +167,9 @@ def test_a_foreign_key_join_follows_both_tables(keyline):
         ("c<b", "c<B"),
         ("a<B", "a<c"),
         ("c<B", None),
+        (None, "C<c"),
         ("a<c", "a<C"),
-        (None, "C<C"),
+        ("C<c", "C<C"),
     ]
 
 

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import Counter
 
 import pytest
 
@@ -12,15 +11,6 @@ from cli.runner import TIMEOUT_SECONDS
 SEEDS = range(int(os.environ.get("KEYLINE_RANDOM_JOBS", "48")))
 
 
-def assert_same(actual, expected, context):
-    """Names the first line that differs, since a diff of megabytes takes minutes."""
-    if actual == expected:
-        return
-    for number, (got, wanted) in enumerate(zip(actual.split("\n"), expected.split("\n"), strict=False), 1):
-        assert got == wanted, f"line {number} of {context}"
-    pytest.fail(f"the length of {context}")
-
-
 @pytest.mark.parametrize("seed", [pytest.param(s, marks=[pytest.mark.threaded] if s < 8 else []) for s in SEEDS])
 def test_output_is_the_plain_loops(keyline, seed):
     case = random_case(seed)
@@ -28,11 +18,10 @@ def test_output_is_the_plain_loops(keyline, seed):
     rejects = set()
     for shards in (1, 2 + seed % 3, 5 + seed % 4):
         keyline.call("run", "job.yaml", "--shards", shards)
-        for name, expected in case.outputs.items():
-            assert_same(keyline.read(name), expected, f"{name} on {shards} shards, from\n{case.job}")
-        assert Counter(reject["kind"] for reject in keyline.rejects()) == case.rejects, case.job
-        rejects.add(keyline.read("job.rejects.jsonl") if case.rejects else "")
-    assert len(rejects) == 1
+        case.check_files(keyline, f"on {shards} shards")
+        lines = keyline.read("job.rejects.jsonl").split("\n") if case.rejects else []
+        rejects.add(tuple(lines if len(case.inputs) == 1 else sorted(lines)))
+    assert len(rejects) == 1, case.job
 
 
 @pytest.mark.release_only
@@ -49,13 +38,15 @@ def test_a_slow_reader_changes_nothing(keyline, seed):
             received += block
             time.sleep(0.005)
         assert process.wait(TIMEOUT_SECONDS) == 0, process.stderr.read()
-    for name, expected in case.outputs.items():
-        assert_same(received.decode() if name == slow else keyline.read(name), expected, f"{name}, from\n{case.job}")
+    for name in case.outputs:
+        case.check(name, received.decode() if name == slow else keyline.read(name), "with a slow reader")
 
 
 def test_the_jobs_cover_what_they_are_meant_to():
     cases = [random_case(seed, count=500) for seed in range(48)]
-    for part in ("flat_map", "tumble", "hop", "updates", "final", "state", "$key", "from:\n", "out1", "cast(s as int)"):
+    parts = "flat_map tumble hop: session trailing count: emit until first: latest updates changes final state ttl"
+    parts += " lookup as_of on: forever before: inner left outer distinct $key out1 timed_more"
+    for part in [*parts.split(), "from:\n", "cast(s as int)"]:
         assert sum(part in case.job for case in cases) >= 3, part
     for kind in ("bad", "late"):
         assert sum(kind in case.rejects for case in cases) >= 3, kind

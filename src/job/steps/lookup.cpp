@@ -1,3 +1,4 @@
+#include "job/description.hpp"
 #include "job/joining.hpp"
 #include "job/steps/steps.hpp"
 #include "row/column.hpp"
@@ -18,8 +19,6 @@ public:
         shape_.value = added_.type();
         shape_.key = shape_.key_type();
     }
-
-    Needs other_needs(const Needs& /*later*/) const override { return table_needs({}); }
 
 protected:
     detail::NodeId add_table(const Wiring& wiring) const {
@@ -51,9 +50,10 @@ protected:
 /// No record waits, so records ride through unpacked.
 class LatestLookup final : public Lookup {
 public:
-    explicit LatestLookup(const StepSite& site) : Lookup(site), ttl_(site.ttl()) {}
+    explicit LatestLookup(const StepSite& site) : Lookup(site), ttl_(site.ttl(joined_shape(site, {}, {}))) {}
 
     Needs needs(const Needs& later) const override { return added_.own_needs(later).add(foreign_key_.uses()); }
+    Needs other_needs(const Needs& /*later*/) const override { return table_needs({}); }
 
     Flow build(const Wiring& wiring) const override {
         const auto pack = [this, riding = Outlet(input_, added_.own_needs(wiring.later))](const Batch& batch) {
@@ -63,6 +63,7 @@ public:
             return rows;
         };
         detail::LookupSpec spec{packed_step(name_, "rows " + table_.value.to_string(), *table_.key, ttl_)};
+        spec.step.description = Description{.key = *table_.key, .row = table_.value}.encode();
         spec.tables = {add_table(wiring)};
         spec.stream = add_stream(wiring, pack);
         const auto apply = [this, outlet = Outlet(shape_, wiring.later)](PackedRows& rows, Batch& batch,
@@ -101,6 +102,7 @@ public:
     Needs needs(const Needs& later) const override {
         return Needs{.uses = packing_.needs().uses, .ordered = later.ordered}.add(foreign_key_.uses());
     }
+    Needs other_needs(const Needs& /*later*/) const override { return table_needs({}).add(Needs{.each_version = true}); }
 
     Flow build(const Wiring& wiring) const override {
         const detail::NodeId table = add_table(wiring);
