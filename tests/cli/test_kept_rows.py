@@ -5,7 +5,7 @@ import pytest
 from cli.runner import simple_job
 from cli.running import run_and_stop, states
 
-ROWS = [("a", 1, 0), ("b", 2, 1), ("a", 3, 2), (None, 4, 3), ("a", 3, 4), ("b", 5, 30), (None, 6, 31)]
+ROWS = [("a", 1, 0), ("b", 2, 1), ("a", 3, 2), (None, 4, 3), ("a", 3, 25), ("b", 5, 30), (None, 6, 31)]
 RECORDS = [dict(zip("kvt", row, strict=True)) for row in ROWS]
 CHANGES = '- changes\n- map: "[before.v, after.v]"'
 
