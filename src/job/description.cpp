@@ -67,7 +67,7 @@ std::string Description::encode() const {
     Array<char> out;
     stored::write_count(out, static_cast<std::uint64_t>(kind));
     write(out, key);
-    if (kind == Kind::row) {
+    if (!is_aggregate()) {
         write(out, row);
     } else {
         write_named(out, entries);
@@ -83,9 +83,9 @@ std::string Description::encode() const {
 }
 
 Description Description::decode(std::string_view bytes) {
-    Description read{static_cast<Kind>(read_at_most(bytes, static_cast<std::size_t>(Kind::further_aggregate))),
+    Description read{static_cast<Kind>(read_at_most(bytes, static_cast<std::size_t>(Kind::waiting))),
                      read_type(bytes)};
-    if (read.kind == Kind::row) {
+    if (!read.is_aggregate()) {
         read.row = read_type(bytes);
     } else {
         read.entries = read_named<expr::NamedText>(bytes, read_string);

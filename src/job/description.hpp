@@ -18,15 +18,24 @@ enum class AggregateForm : std::uint8_t {
 /// What a checkpoint keeps about a step, so that its state can be shown without the job file.
 struct Description {
     /// Stored as numbers, so only add to the end.
-    enum class Kind : std::uint8_t { row, aggregate, running_aggregate, further_aggregate };
+    enum class Kind : std::uint8_t {
+        row,
+        aggregate,
+        running_aggregate,
+        further_aggregate,
+        joined_rows,     // `row` has a field for each side's row.
+        joined_records,  // `row` has a list for each side's records.
+        waiting,         // Only the number of its entries is shown.
+    };
 
     std::string encode() const;
     /// Throws `Error` if the bytes are no description.
     static Description decode(std::string_view bytes);
+    bool is_aggregate() const { return kind != Kind::row && kind < Kind::joined_rows; }
 
     Kind kind = Kind::row;
     row::Type key;
-    row::Type row;  // Of a `stored_row`.
+    row::Type row;  // Of any other kind than an aggregate.
 
     // Of an aggregate.
     AggregateForm form = AggregateForm::windowed;

@@ -1,7 +1,5 @@
 #include "job/joining.hpp"
 
-#include "job/description.hpp"
-
 #include <fmt/core.h>
 
 namespace keyline::job {

@@ -11,6 +11,7 @@ sources = files(
   'fixed_table.cpp',
   'formula.cpp',
   'grammar.cpp',
+  'held_view.cpp',
   'job.cpp',
   'joining.cpp',
   'key_chains.cpp',

@@ -113,4 +113,11 @@ detail::PackedStep packed_step(std::string name, const std::string& stored, cons
             .ttl = ttl};
 }
 
+detail::PackedStep packed_step(std::string name, const std::string& stored, const Description& shown,
+                               std::optional<detail::TimeToLive> ttl) {
+    detail::PackedStep step = packed_step(std::move(name), stored, shown.key, ttl);
+    step.description = shown.encode();
+    return step;
+}
+
 }  // namespace keyline::job

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "job/description.hpp"
 #include "job/packed_columns.hpp"
 #include "job/step.hpp"
 
@@ -47,6 +48,9 @@ detail::NodeId add_unpacking(detail::Graph& graph, detail::NodeId input, std::st
 
 /// An operator whose keys are of the type `key`. `stored` says what it keeps for each, and starts its definition.
 detail::PackedStep packed_step(std::string name, const std::string& stored, const row::Type& key,
+                               std::optional<detail::TimeToLive> ttl = std::nullopt);
+/// The same for one whose state can be shown.
+detail::PackedStep packed_step(std::string name, const std::string& stored, const Description& shown,
                                std::optional<detail::TimeToLive> ttl = std::nullopt);
 
 }  // namespace keyline::job

@@ -143,6 +143,7 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
     const bool takes_regrouped = verb.fixed_table == Verb::as_either || verb.make == make_aggregate;
     if (!takes_regrouped) refuse_regrouped(shape_of(input), step);
     std::optional<std::size_t> other = verb.has_other ? std::optional(resolve(*argument)) : std::nullopt;
+    if (other) refuse_regrouped(shape_of(*other), *argument);
     if (other && step.find("within") != nullptr) {
         input = as_stream(input, name);
         other = as_stream(*other, name);

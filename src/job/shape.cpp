@@ -42,6 +42,11 @@ void Shape::share(const Shape& other) {
     sources.insert(other.sources.begin(), other.sources.end());
 }
 
+void Shape::end_interleaving(const std::string& step) {
+    if (sources.size() > 1) sources = {step};
+    is_merged = false;
+}
+
 void Shape::keep_only_time() {
     std::erase_if(variables, [](const std::string& name) { return name != "time"; });
 }

@@ -68,6 +68,8 @@ struct Shape {
     void set_key(row::Type type);
     /// Leaves what holds both for its records and for those of `other`, which join them.
     void share(const Shape& other);
+    /// For the results of `step`, whose order is fixed however its input was interleaved.
+    void end_interleaving(const std::string& step);
     /// For a table whose rows expire: an expiry has a time, but no record to take the other variables from.
     void keep_only_time();
 

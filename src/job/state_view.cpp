@@ -2,6 +2,7 @@
 
 #include "dataflow/session_state.hpp"
 #include "job/environment.hpp"
+#include "job/held_view.hpp"
 #include "job/stored_row.hpp"
 #include "row/json_cast.hpp"
 #include "row/json_writer.hpp"
@@ -42,7 +43,7 @@ StateView::StateView(std::string_view description, detail::Pages& pages) : pages
     description_ = Description::decode(description);
     if (description_->kind == Description::Kind::row) {
         type_ = stored_row::type();
-    } else {
+    } else if (description_->is_aggregate()) {
         make_aggregate();
     }
 }
@@ -90,6 +91,8 @@ std::set<std::string> StateView::keys_for(const std::string& typed) const {
 }
 
 VectorPtr StateView::row_of(const io::StoredState::Entry& entry, const VectorPtr& key, Failures& failures) const {
+    const bool is_held = description_ && !type_ && !description_->is_aggregate();
+    if (is_held) return show_held(*description_, entry.state, pages_);
     if (!type_) return one_text(Kind::bytes, entry.state);
     state::States place(*type_, 1);
     void* const state = place.add_initial();

@@ -16,8 +16,9 @@ public:
         const detail::NodeId packed =
             add_stateless(wiring.graph, wiring.input().node, name_ + ".pack", false,
                           [this](Batch& batch, Produced& out) { out.values = packed_rows(packing_.pack(batch)); });
-        const detail::NodeId sorted =
-            detail::add_sorted_by_time(wiring.graph, packed, {.name = name_, .definition = packing_.type().to_string()});
+        const Description shown{.kind = Description::Kind::waiting};
+        const detail::NodeId sorted = detail::add_sorted_by_time(
+            wiring.graph, packed, {.name = name_, .definition = packing_.type().to_string(), .description = shown.encode()});
         const auto apply = [this, outlet = Outlet(shape_, wiring.later), part = packing_.part_for(wiring.later)](
                                PackedRows& rows, Batch& batch, Produced& out) {
             batch.key = shape_.mixed_keys ? row::all_null(row::Type(), batch.size) : nullptr;

@@ -181,7 +181,26 @@ def test_a_stateless_step_that_reads_more_keeps_a_joins_state(keyline):
     wider = one_source(steps + "- map: {name: name, other: o.name, line: $offset}", other)
     got = run_and_stop(keyline, wider, [{"id": 3, "of": 1, "name": "c"}], "--shards", 2).records
     assert [(record["name"], record["other"]) for record in got] == [("a", "c")]
-    assert [entry["key"] for entry in states(keyline, "main.join")] == [1]
+    [shown] = states(keyline, "main.join", 1)
+    assert {side: [one["value"]["id"] for one in kept] for side, kept in shown["state"].items()} == {
+        "records": [1],
+        "others": [2, 3],
+    }
+
+
+@pytest.mark.parametrize(
+    ("steps", "name", "shown"),
+    [
+        ("[{lookup: other, as: o}]", "main.lookup", {"k": "a", "w": 2}),
+        ("[{lookup: other, as: o, as_of: time}]", "main.lookup", {"held": 1}),
+        ("[{map: {v: v}}, latest, {join: other, as: o}, updates]", "main.join", {"row": {"v": 1}, "other": {"k": "a", "w": 2}}),
+        ("[{map: {v: v}}, latest, {join: other, as: o, on: $key}, changes]", "main.join", {"row": {"v": 1}}),
+    ],
+)
+def test_the_state_command_shows_what_is_kept(keyline, steps, name, shown):
+    outcome_of(keyline, job(steps, LATEST, source=TIMED), [("a", 1, 5)], [("a", 2, 0)])
+    keyline.call("run", "job.yaml", "--state", "saved")
+    assert states(keyline, name, "a") == [{"key": "a", "state": shown}]
 
 
 MERGED = ([("x", 1, 1), ("x", 3, 5), ("x", 4, 7), ("x", 6, 9)], [("x", 2, 2), ("x", 5, 7), ("x", 7, 20)])

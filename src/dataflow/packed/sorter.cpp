@@ -150,6 +150,7 @@ keyline::detail::NodeId keyline::detail::add_sorted_by_time(Graph& graph, NodeId
                             .make = [](const Setup& setup) { return std::make_unique<Sorter>(setup); },
                             .role = Role::step,
                             .definition = step.definition + ", in time order",
+                            .description = std::move(step.description),
                             .wakes = [](Micros, Micros) { return true; },
                             .emits_by_time = true,
                             .starts_clock = true});

@@ -15,7 +15,7 @@ public:
     ClosingWindows(const StepSite& site, detail::Windows windows)
         : windows_(std::move(windows)), aggregates_(site, window_variables()) {
         shape_ = results_of(aggregates_, window_variables());
-        shape_.sources.clear();
+        shape_.end_interleaving(site.name);
     }
 
     Needs needs(const Needs& /*later*/) const override { return aggregates_.closing_needs(); }

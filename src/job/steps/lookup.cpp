@@ -1,4 +1,3 @@
-#include "job/description.hpp"
 #include "job/joining.hpp"
 #include "job/steps/steps.hpp"
 #include "row/column.hpp"
@@ -62,8 +61,8 @@ public:
             if (rekeys()) rows->riders.push_back(RowColumn::of(batch.key));
             return rows;
         };
-        detail::LookupSpec spec{packed_step(name_, "rows " + table_.value.to_string(), *table_.key, ttl_)};
-        spec.step.description = Description{.key = *table_.key, .row = table_.value}.encode();
+        const Description shown{.key = *table_.key, .row = table_.value};
+        detail::LookupSpec spec{packed_step(name_, "rows " + table_.value.to_string(), shown, ttl_)};
         spec.tables = {add_table(wiring)};
         spec.stream = add_stream(wiring, pack);
         const auto apply = [this, outlet = Outlet(shape_, wiring.later)](PackedRows& rows, Batch& batch,
@@ -109,8 +108,8 @@ public:
         const detail::NodeId stream =
             add_stream(wiring, [this](const Batch& batch) { return packed_rows(packing_.pack(batch)); });
         const std::string stored = fmt::format("{} and rows {}", packing_.type().to_string(), table_.value.to_string());
-        const detail::NodeId found =
-            detail::add_lookup_as_of(wiring.graph, stream, table, packed_step(name_, stored, *table_.key));
+        const Description shown{.kind = Description::Kind::waiting, .key = *table_.key};
+        const detail::NodeId found = detail::add_lookup_as_of(wiring.graph, stream, table, packed_step(name_, stored, shown));
         const auto apply = [this, outlet = Outlet(shape_, wiring.later),
                             part = packing_.part_for(added_.own_needs(wiring.later))](PackedRows& rows, Batch& batch,
                                                                                       Produced& out) {

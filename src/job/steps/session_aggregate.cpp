@@ -31,7 +31,7 @@ public:
             shape_.table->deletes = true;  // A record may join two sessions, or make one start sooner.
         } else {
             shape_ = results_of(aggregates_, window_variables());
-            shape_.sources.clear();
+            shape_.end_interleaving(site.name);
         }
     }
 

@@ -59,9 +59,12 @@ public:
     Flow build(const Wiring& wiring) const override {
         const std::string stored =
             fmt::format("{} and {}", own_.packing.type().to_string(), other_.packing.type().to_string());
+        const Description shown{Description::Kind::joined_records, *shape_.key,
+                                row::Type::record({{"records", row::Type::list(own_.packing.type())},
+                                                   {"others", row::Type::list(other_.packing.type())}})};
         const detail::NodeId pairs =
             detail::add_stream_join(wiring.graph,
-                                    {packed_step(name_, stored, *shape_.key, ttl_), add_side(wiring, own_, 0),
+                                    {packed_step(name_, stored, shown, ttl_), add_side(wiring, own_, 0),
                                      add_side(wiring, other_, 1), type_},
                                     range_);
         const Needs others = wiring.later.without_value().add(Needs::whole_value());

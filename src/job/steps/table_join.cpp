@@ -66,14 +66,17 @@ private:
             return add_table_rows(wiring.graph, wiring.inputs[input].node, name_, {from, to}, wiring.later);
         };
         std::string stored = fmt::format("rows {} and {}", own_.value.to_string(), other_.value.to_string());
+        std::vector<row::Field> sides{{"row", own_.value}};
+        if (!foreign_key_) sides.push_back({"other", other_.value});
+        const Description shown{Description::Kind::joined_rows, *shape_.key, row::Type::record(std::move(sides))};
         if (!foreign_key_) {
             return detail::add_table_join(
-                wiring.graph, {packed_step(name_, stored, *shape_.key, ttl_), add_side(0, *own_.key, *shape_.key),
+                wiring.graph, {packed_step(name_, stored, shown, ttl_), add_side(0, *own_.key, *shape_.key),
                                add_side(1, *other_.key, *shape_.key), type_});
         }
         stored += fmt::format(" on {} as {}", foreign_key_->definition(), other_.key->to_string());
         return detail::add_foreign_key_join(wiring.graph,
-                                            {packed_step(name_, stored, *shape_.key, ttl_), add_referring(wiring),
+                                            {packed_step(name_, stored, shown, ttl_), add_referring(wiring),
                                              add_side(1, *other_.key, *other_.key), type_},
                                             false);
     }
