@@ -193,7 +193,11 @@ def test_a_stateless_step_that_reads_more_keeps_a_joins_state(keyline):
     [
         ("[{lookup: other, as: o}]", "main.lookup", {"k": "a", "w": 2}),
         ("[{lookup: other, as: o, as_of: time}]", "main.lookup", {"held": 1}),
-        ("[{map: {v: v}}, latest, {join: other, as: o}, updates]", "main.join", {"row": {"v": 1}, "other": {"k": "a", "w": 2}}),
+        (
+            "[{map: {v: v}}, latest, {join: other, as: o}, updates]",
+            "main.join",
+            {"row": {"v": 1}, "other": {"k": "a", "w": 2}},
+        ),
         ("[{map: {v: v}}, latest, {join: other, as: o, on: $key}, changes]", "main.join", {"row": {"v": 1}}),
     ],
 )
@@ -225,7 +229,17 @@ def test_merged_sources_with_times_come_in_time_order(keyline, source, steps, ex
 
 
 def test_merged_sources_without_times_get_a_warning(keyline):
-    assert "give each source a `time`" in keyline.check(job("[first]", "", reads="[a, b]")).err
+    for steps in ("[first]", "[{aggregate: {v: last(v)}}, final]"):
+        warning = keyline.check(job(steps, "", reads="[a, b]")).err
+        assert warning.startswith("warning: job.yaml:5: ")
+        assert "give each source a `time`" in warning
+    assert keyline.check(job("[{aggregate: {v: max(v)}}, final]", "", reads="[a, b]")).err == ""
+
+
+def test_an_order_that_a_join_of_two_sources_decides_gets_a_warning(keyline):
+    assert (
+        "are joined as they arrive" in keyline.check(job("[{join: other, as: o, within: 1s}, first]", source=TIMED)).err
+    )
 
 
 @pytest.mark.parametrize(

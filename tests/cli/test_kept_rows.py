@@ -5,7 +5,7 @@ import pytest
 from cli.runner import simple_job
 from cli.running import run_and_stop, states
 
-ROWS = [("a", 1, 0), ("b", 2, 1), ("a", 3, 2), (None, 4, 3), ("a", 3, 25), ("b", 5, 30), (None, 6, 31)]
+ROWS = [("a", 1, 0), ("b", 2, 1), ("a", 3, 2), (None, 4, 3), ("a", 3, 4), ("b", 5, 30), (None, 6, 31)]
 RECORDS = [dict(zip("kvt", row, strict=True)) for row in ROWS]
 CHANGES = '- changes\n- map: "[before.v, after.v]"'
 
@@ -26,8 +26,6 @@ def job(steps, **options):
         ("- first\n- map: {$key: v % 2, v: v}\n- first\n- map: v", [1, 2]),
         ("- first\n- key_by: 1\n- aggregate: {n: sum(v)}\n- updates\n- map: n", [1, 3, 7]),
         ("- first\n" + CHANGES, [[None, 1], [None, 2], [None, 4]]),
-        ("- first:\n  ttl: 10s\n- map: v", [1, 2, 4, 5, 6]),
-        ("- first:\n  ttl: 10s\n- final\n- map: v", [5, 6]),
         ("- latest\n- updates\n- map: v", [1, 2, 3, 4, 5, 6]),
         ("- latest\n- updates\n- map: $offset", [1, 2, 3, 4, 6, 7]),
         ("- latest\n- final\n- map: v", [3, 5, 6]),
@@ -38,6 +36,12 @@ def job(steps, **options):
 )
 def test_results(keyline, steps, expected):
     assert keyline.run(job(steps), "--shards", 3, records=RECORDS).records == expected
+
+
+@pytest.mark.parametrize(("after", "expected"), [("", [1, 3, 4]), ("- final\n", [4, 3])])
+def test_first_takes_a_key_afresh_once_it_has_expired(keyline, after, expected):
+    records = [dict(zip("kvt", row, strict=True)) for row in [("a", 1, 0), ("a", 2, 9), ("b", 3, 19), ("a", 4, 20)]]
+    assert keyline.run(job(f"- first:\n  ttl: 10s\n{after}- map: v"), records=records).records == expected
 
 
 @pytest.mark.parametrize(("verb", "last"), [("first", 1), ("latest", 2)])

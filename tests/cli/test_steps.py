@@ -158,10 +158,6 @@ def test_merged_sources_share_windows_and_a_missing_key_is_null(keyline):
     assert outcome.err == ""
 
 
-def test_check_warns_where_the_order_of_merged_sources_matters(keyline):
-    assert "warning: job.yaml:9: " in keyline.check(TWO_SOURCES.replace("AGGREGATE", "first(k)")).err
-
-
 @pytest.mark.parametrize("shards", [1, 2, 7])
 def test_the_earliest_bad_record_stops_the_job_after_all_before_it(keyline, shards):
     records = [{"k": i % 50, "s": str(i), "padding": "." * 40} for i in range(30_000)]

@@ -82,7 +82,7 @@ NodeId add_foreign_key_join(Graph& graph, JoinSpec spec, bool word_foreign_keys)
 
 /// Puts a stream of {record} in time order, on one shard, and drops its keys. A record waits until the watermark has
 /// passed its time. One that is behind its own watermark takes its place at that watermark. Equal times come in the
-/// order in which their sources were added, and then in source order. Only the step's name and definition are used.
+/// order in which their sources were added, and then in source order. The step's keys and time to live are not used.
 NodeId add_sorted_by_time(Graph& graph, NodeId input, PackedStep step);
 
 }  // namespace keyline::detail
