@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace keyline {
@@ -25,6 +27,41 @@ struct Format {
     std::optional<char> decimal_mark{};
     std::string encoding{};
     std::string pattern{};
+    std::string decimals{};
 };
+
+/// For records that carry a key beside their value: the messages of a topic, or lines of key, separator and value.
+struct Formats {
+    /// If it has no type, a `std::string` is text and any other key is JSON.
+    Format key_format{};
+    /// If it has no type, JSON.
+    Format value_format{};
+    std::string key_separator = "\t";
+};
+
+/// How records spell the changes of a table.
+enum class Envelope : std::uint8_t {
+    upsert,    ///< A value replaces the row of its key, and a tombstone deletes it.
+    debezium,  ///< `{before, after, op}`
+};
+
+namespace detail {
+
+/// Either way of giving formats, and a table's envelope.
+struct Spelling {
+    Spelling(Format format, std::optional<Envelope> envelope = {}) : values(std::move(format)), envelope(envelope) {}
+    Spelling(const Formats& formats, std::optional<Envelope> envelope = {})
+        : values(formats.value_format),
+          keys(formats.key_format),
+          key_separator(formats.key_separator),
+          envelope(envelope) {}
+
+    Format values;
+    std::optional<Format> keys;
+    std::string key_separator;
+    std::optional<Envelope> envelope;
+};
+
+}  // namespace detail
 
 }  // namespace keyline

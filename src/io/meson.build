@@ -8,6 +8,7 @@ sources = files(
   'sink.cpp',
   'source.cpp',
   'stored_state.cpp',
+  'typed_endpoints.cpp',
   'typed_files.cpp',
   'typed_job.cpp',
   'typed_link.cpp',

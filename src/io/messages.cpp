@@ -1,11 +1,11 @@
 #include "io/messages.hpp"
 
+#include "io/faults.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 namespace keyline::io {
@@ -21,15 +21,6 @@ auto for_keys(auto make) {
     } catch (const Error& error) {
         throw Error(std::string(about_key) + error.what());
     }
-}
-
-/// Sorts by `place`, and keeps the first fault of each.
-template <class Fault>
-void keep_first_faults(std::vector<Fault>& faults, std::uint32_t Fault::* place) {
-    std::map<std::uint32_t, Fault> first;
-    for (Fault& fault : faults) first.try_emplace(fault.*place, std::move(fault));
-    faults.clear();
-    for (auto& [row, fault] : first) faults.push_back(std::move(fault));
 }
 
 /// A table without a primary key has no message keys, and its rows would replace one another.

@@ -1,5 +1,6 @@
 #include "io/upserts.hpp"
 
+#include "io/faults.hpp"
 #include "row/key.hpp"
 
 #include <algorithm>
@@ -89,6 +90,16 @@ Upserts::Upserts(const Changes& changes, const Wrapping& wrapping, const row::Ve
     std::ranges::copy(deletes, flags->values<std::uint8_t>().begin());
     absent = flags;
     if (is_debezium) unchanged_ = row::take(*changes.unchanged, origins);
+}
+
+Array<std::uint32_t> Upserts::without(Failures misfits, Failures& failures) const {
+    for (Failure& misfit : misfits) failures.push_back({origins[misfit.row], std::move(misfit.reason)});
+    keep_first_faults(failures, &Failure::row);
+    Array<std::uint32_t> good;
+    for (std::uint32_t row = 0; row < origins.size(); ++row) {
+        if (!std::ranges::binary_search(failures, origins[row], {}, &Failure::row)) good.push_back(row);
+    }
+    return good;
 }
 
 void Upserts::add_hints(detail::PackedRows& packed) const {

@@ -16,6 +16,9 @@ struct Upserts {
     /// Adds to the packed rows their tags, and the hints for a patch: each `Changes::unchanged`.
     void add_hints(detail::PackedRows& packed) const;
 
+    /// Makes failures of the changes from which the `misfits` come, and gives the upserts of the other changes.
+    Array<std::uint32_t> without(Failures misfits, Failures& failures) const;
+
     /// The change that each comes from.
     Array<std::uint32_t> origins;
     row::VectorPtr keys;

@@ -190,10 +190,19 @@ ColumnDescription describe_column() {
     return column;
 }
 
+/// Empty if the keys have no form in a file.
+template <class K>
+std::optional<ColumnDescription> describe_written_keys() {
+    if constexpr (is_described<K>())
+        return describe_column<K, true, false>();
+    else
+        return std::nullopt;
+}
+
 // These throw `Error` if the address or the format is wrong, or does not suit the types.
-Link read_file(const std::shared_ptr<Plan>& plan, const std::string& address, const Format& format,
+Link read_file(const std::shared_ptr<Plan>& plan, const std::string& address, const Spelling& spelling,
                std::optional<ColumnDescription> keys, ColumnDescription values);
-Link write_file(const Link& input, const std::string& address, const Format& format,
+Link write_file(const Link& input, const std::string& address, const Spelling& spelling,
                 std::optional<ColumnDescription> keys, ColumnDescription values);
 
 }  // namespace keyline::detail
