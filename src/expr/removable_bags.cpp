@@ -11,23 +11,30 @@ Int times_in(Text entry) { return static_cast<Int>(detail::stored::read_count(en
 
 template <class T>
 T value_in(Text key) {
-    if constexpr (std::is_same_v<T, Int>) return ordered::to_signed(ordered::read_word(key));
-    else return key;
+    if constexpr (std::is_same_v<T, Int>)
+        return ordered::to_signed(ordered::read_word(key));
+    else
+        return key;
 }
 
-/// Says whether that was the first record with the value to enter, or the last to leave.
-bool move_in_bag(Collection& bag, const Move& move, Pages& pages, Text value) {
+/// Gives how often the value is there afterwards, or -1 if it was to leave and was not there.
+Int move_in_bag(Collection& bag, const Move& move, Pages& pages, Text value) {
     const std::optional<Text> entry = bag.find(pages, value);
     const Int times = (entry ? times_in(*entry) : 0) + move.sign();
-    if (times <= 0) return bag.erase(pages, value);
+    if (times == 0) bag.erase(pages, value);
+    if (times <= 0) return times;
     Array<char> bytes;
     detail::stored::write_count(bytes, times);
-    return bag.put(pages, value, detail::stored::view(bytes));
+    bag.put(pages, value, detail::stored::view(bytes));
+    return times;
 }
 
-bool move_in_bag(Collection& bag, const Move& move, Pages& pages, Int value) {
+Int move_in_bag(Collection& bag, const Move& move, Pages& pages, Int value) {
     return move_in_bag(bag, move, pages, bytes_of(ordered_word(value)));
 }
+
+/// Whether a move that left its value there so many times was the first to enter with it, or the last to leave.
+bool is_first_or_last(const Move& move, Int times) { return times == (move.enters() ? 1 : 0); }
 
 template <class T>
 struct Extreme {
@@ -37,7 +44,7 @@ struct Extreme {
     };
     static auto parts(auto& state) { return std::tie(state.bag, state.best); }
     void move(State& state, const Move& move, Pages& pages, T value) const {
-        if (!move_in_bag(state.bag, move, pages, value) || state.bag.empty()) return;
+        if (!is_first_or_last(move, move_in_bag(state.bag, move, pages, value)) || state.bag.empty()) return;
         const T best = state.best;
         if (move.enters()) {
             if (state.bag.size() == 1 || (greatest ? value > best : value < best)) state.best = value;
@@ -63,8 +70,7 @@ struct Quantile {
     };
     static auto parts(auto& state) { return std::tie(state.count, state.place, state.below, state.bag); }
     void move(State& state, const Move& move, Pages& pages, Int value) const {
-        if (!move.enters() && !state.bag.find(pages, bytes_of(ordered_word(value)))) return;
-        move_in_bag(state.bag, move, pages, value);
+        if (move_in_bag(state.bag, move, pages, value) < 0) return;
         state.count += move.sign();
         state.below += value < state.place ? move.sign() : 0;
     }
@@ -78,10 +84,8 @@ struct Quantile {
             state.below -= times_in(entry->value);
             if (state.below < rank) return state.place;
         }
-        const std::uint64_t place = ordered_word(state.place);
-        const std::optional<Text> here = state.bag.find(pages, bytes_of(place));
-        if (here && state.below + times_in(*here) >= rank) return state.place;
-        for (Collection::Cursor entry(state.bag, pages, bytes_of(place)); !entry.is_done(); entry.advance()) {
+        for (auto entry = Collection::Cursor::in_place(state.bag, pages, bytes_of(ordered_word(state.place)));
+             !entry.is_done(); entry.advance()) {
             if (state.below + times_in(entry.value()) >= rank) return state.place = value_in<Int>(entry.key());
             state.below += times_in(entry.value());
         }
@@ -106,9 +110,9 @@ public:
             auto& bag = moves.part<Collection>(move);
             if (move.kind == Move::Kind::clears) bag.clear(moves.pages);
             if (!move.has_record() || feed.skips(move.row)) continue;
-            const bool counts = of_text_ ? move_in_bag(bag, move, moves.pages, values.values<Text>()[move.row])
-                                         : move_in_bag(bag, move, moves.pages, values.values<Int>()[move.row]);
-            if (!counts) move.kind = Move::Kind::stays;
+            const Int times = of_text_ ? move_in_bag(bag, move, moves.pages, values.values<Text>()[move.row])
+                                       : move_in_bag(bag, move, moves.pages, values.values<Int>()[move.row]);
+            if (!is_first_or_last(move, times)) move.kind = Move::Kind::stays;
         }
         return inner_->move(feed, {passed, moves.reports, moves.offset + sizeof(Collection), moves.pages}, call);
     }

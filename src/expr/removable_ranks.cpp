@@ -5,6 +5,8 @@ namespace {
 
 using detail::stored::view;
 
+constexpr Int no_limit = std::numeric_limits<Int>::max();
+
 /// Keeps each record's packed value under a key that sorts the best first, and gives the first, or a list of them.
 struct Ranked {
     static constexpr bool depends_on_order = true;
@@ -20,12 +22,15 @@ struct Ranked {
 
     Text result(Cell cell, const State& state, Pages& pages) const {
         if (state.values.empty()) return cell.null();
-        if (!limit) return cell.copy(state.values.first(pages).value().value);
+        // A whole list is read in passing, so that its pages need not stay in memory.
+        auto entry = limit == no_limit ? Collection::Cursor(state.values, pages)
+                                       : Collection::Cursor::in_place(state.values, pages);
+        if (!limit) return cell.copy(entry.value());
         std::uint64_t left = std::min<std::uint64_t>(*limit, state.values.size());
         Array<char> list;
         list.push_back(packed::value_tag);
         detail::stored::write_count(list, left);
-        for (Collection::Cursor entry(state.values, pages); !entry.is_done(); entry.advance()) {
+        for (; !entry.is_done(); entry.advance()) {
             list.append(entry.value());
             if (--left == 0) break;
         }
@@ -34,8 +39,6 @@ struct Ranked {
 
     std::optional<Int> limit;
 };
-
-constexpr Int no_limit = std::numeric_limits<Int>::max();
 
 struct InOrder : Ranked {
     void move(State& state, const Move& move, Pages& pages, Text value) const {

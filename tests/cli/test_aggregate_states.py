@@ -14,7 +14,7 @@ EVERYTHING = (
     ' top: "arg_max(t, v, 2)", kinds: count(distinct v), all: list(distinct v % 5), mid: "approx_quantile(v, 0.5)"}'
 )
 FORMS = {
-    "regrouped": "- aggregate: {v: last(v), t: last(t)}\n- filter: v > 0\n- key_by: v % 2\n- aggregate: ENTRIES\n- changes",
+    "regrouped": "- latest\n- filter: v > 0\n- key_by: v % 2\n- aggregate: ENTRIES\n- changes",
     "until": "- key_by: t // 70\n- aggregate: ENTRIES\n  until: n = 30",
     "count": "- aggregate: ENTRIES\n  window: {count: 7}",
     "overlapping": "- aggregate: ENTRIES\n  window: {count: 300, every: 7}",
@@ -67,7 +67,7 @@ def shown(key, total, **more):
     ("steps", "wanted"),
     [
         (
-            "- aggregate: {v: last(v)}\n  id: rows\n- key_by: v\n- aggregate: ENTRIES\n  id: main.aggregate\n- changes",
+            "- latest\n- key_by: v\n- aggregate: ENTRIES\n- changes",
             [shown(2, 2), shown(8, 8)],
         ),
         ("- aggregate: ENTRIES\n  until: total > 9", [{"key": 1, "state": "finished"}, shown(2, 2)]),
@@ -92,6 +92,7 @@ def test_a_window_keeps_its_records_until_it_is_reset(keyline):
         return job_of(f"- aggregate: {entries}\n  window: {{trailing: 10ms}}")
 
     run_and_stop(keyline, job("{a: sum(v), b: sum(t)}"), records((1, 1, 100), (1, 2, 105)))
+    assert states(keyline, "main.aggregate/records") == [{"key": 1, "state": {"held": 2}}]
     run_and_stop(keyline, job("{b: sum(t), a: sum(v)}"), records((1, 4, 112)))
     changed = job("{a: max(v)}")
     assert "--reset main.aggregate" in keyline.run(changed, "--state", "saved", status=2).err

@@ -7,7 +7,7 @@ import pytest
 from cli.runner import simple_job
 
 SCHEMA = "{k: int, g: string, v: string, at: timestamp(s)}"
-TABLE = "- aggregate: {g: last(g), v: last(v)}\n- filter: v is not null\n"
+TABLE = "- latest\n- filter: v is not null\n"
 REJECT = "on_error: reject"
 
 
@@ -70,9 +70,12 @@ def test_a_row_that_is_set_aside_is_in_no_group(keyline, steps):
     rows = random_rows(5, [*"123x", None])
     outcome = run(keyline, f"{TABLE}{steps}\n- changes", rows, top=REJECT)
     assert outcome.records == plain_changes(rows, lambda values: {"n": len(values), "total": sum(values)})
-    assert [reject["position"] for reject in keyline.rejects()] == [
-        f"in.jsonl:{line}" for line, row in enumerate(rows, 1) if row["v"] == "x"
-    ]
+    table, bad_changes = {}, []
+    for line, row in enumerate(rows, 1):
+        if row["v"] == "x" and table.get(row["k"]) != row:
+            bad_changes.append(f"in.jsonl:{line}")
+        table[row["k"]] = row
+    assert [reject["position"] for reject in keyline.rejects()] == bad_changes
 
 
 def test_a_bad_row_stops_the_job_before_its_old_one_leaves(keyline):

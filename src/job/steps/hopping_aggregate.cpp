@@ -55,7 +55,7 @@ public:
         };
         const detail::NodeId labelled =
             detail::add_window_labels(wiring.graph, aggregates_.add_arguments(wiring, carried_for(wiring.later)),
-                                      aggregates_.name() + ".windows", windows_, label);
+                                      aggregates_.name() + "/windows", windows_, label);
         detail::StateSpec state = aggregates_.spec_of(state_);
         state.definition += fmt::format(", in windows of {}us every {}us{}{}", windows_.size, windows_.step,
                                         windows_.zone.empty() ? "" : " in ", windows_.zone);

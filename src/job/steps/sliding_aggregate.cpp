@@ -42,7 +42,8 @@ public:
             moves[row] = state_.count(move);
             if ((steps.tag(row) & PackedRows::reports) != 0) reports.push_back(row);
         }
-        const VectorPtr arguments = unpack(std::move(steps.parts[0]), aggregation.argument_type(), aggregation.argument_type());
+        const VectorPtr arguments =
+            unpack(std::move(steps.parts[0]), aggregation.argument_type(), aggregation.argument_type());
         if (reports.empty()) {
             aggregation.move(*arguments, moves, *pages_);
             out.rows.emplace();
@@ -79,7 +80,9 @@ public:
           aggregates_(site, variables_without_window(site.input), true),
           state_(aggregates_.state(AggregateForm::removable)) {
         shape_ = results_of(aggregates_, variables_without_window(site.input));
-        window_.step = packed_step(site.name + "/records", aggregates_.stored_arguments(), shape_.key_type(), site.ttl());
+        window_.step =
+            packed_step(site.name + "/records", aggregates_.stored_arguments(), shape_.key_type(), site.ttl());
+        window_.step.description = Description{.kind = Description::Kind::waiting, .key = shape_.key_type()}.encode();
         if (!keeps_fields()) return;
         site.need_record();
         shape_.value = with_fields(site.input.value, shape_.value.fields());
@@ -89,14 +92,16 @@ public:
 
     Flow build(const Wiring& wiring) const override {
         aggregates_.warn_if_interleaved(wiring);
-        const auto apply = [this, rider = Outlet(aggregates_.input(), riding(wiring.later))](Batch& batch, Produced& out) {
+        const auto apply = [this, rider = Outlet(aggregates_.input(), riding(wiring.later))](Batch& batch,
+                                                                                             Produced& out) {
             auto rows = packed_rows(pack(*aggregates_.arguments(batch, value_slot, out.failures)));
             rows->riders.push_back(rider.column(batch));
             emit_packed(std::move(rows), batch.size, out);
         };
         const std::string& name = aggregates_.name();
         detail::NodeId node = with_keys(wiring.graph, wiring.input().node, aggregates_.input(), name);
-        node = detail::add_sliding(wiring.graph, add_stateless(wiring.graph, node, name + ".arguments", false, apply), window_);
+        node = detail::add_sliding(wiring.graph, add_stateless(wiring.graph, node, name + ".arguments", false, apply),
+                                   window_);
 
         const auto make = [this, outlet = Outlet(shape_, wiring.later)] {
             return std::make_unique<SlidingLogic>(aggregates_, *state_, keeps_fields(), outlet);
