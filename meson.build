@@ -23,6 +23,7 @@ libraries = [
   dependency('libutf8proc'),
   dependency('libxxhash'),
   dependency('libzstd'),
+  dependency('rdkafka', version: '>=2.0'),
   dependency('re2'),
   dependency('rocksdb'),
   dependency('simdjson'),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <keyline/error.hpp>
+
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -19,6 +21,13 @@ enum class OnError : std::uint8_t {
     reject,  ///< The record is set aside in the rejects file.
 };
 
+/// The failure of a job that could not reach Kafka as it started, or whose transaction did not outlast an outage.
+/// Running it again on the same state folder loses and repeats nothing.
+class Outage : public Error {
+public:
+    using Error::Error;
+};
+
 struct RunOptions {
     /// 0 for one on each core that the process may use.
     unsigned shards = 0;
@@ -31,10 +40,19 @@ struct RunOptions {
     /// The names of operators, sources and sinks whose saved state is dropped.
     std::vector<std::string> reset{};
     OnError on_error = OnError::stop;
-    /// Where bad and late records go, as JSON Lines. If empty, `NAME.rejects.jsonl`. It is created when needed.
+    /// Where bad and late records go, as JSON: a topic, or a file that is created when needed. If empty,
+    /// `NAME.rejects.jsonl`.
     std::string rejects{};
     /// Reads spilled state past the page cache.
     bool direct_io = false;
+    /// Stops, as `RunningJob::stop` does, once endless sources have read all that they had when the run started.
+    bool until_end = false;
+};
+
+/// Something that holds a job up, such as a broker that does not answer.
+struct Wait {
+    std::string what;
+    std::string why;
 };
 
 /// The counts of one run.
@@ -55,6 +73,7 @@ struct Summary {
     bool stopped = false;           ///< `stop` ended it before its input did.
     std::string rejects;            ///< The rejects file, if a record went there.
     std::vector<std::string> warnings;
+    std::vector<Wait> waits;  ///< At this moment.
 };
 
 namespace detail {

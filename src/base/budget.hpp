@@ -17,6 +17,12 @@ struct Budget {
           decoded(bytes / 100 * 12),
           chunk(std::clamp<std::size_t>(in_flight / shards / (bytes < (256 << 20) ? 16 : 4), 4 << 10, 256 << 10)) {}
 
+    /// Takes the queues of this many connections to Kafka out of the tables' share.
+    void set_aside_queues(std::size_t connections, unsigned shards) {
+        queues = std::min<std::size_t>(tables * shards / 3 / connections, 32 << 20);
+        tables -= queues * connections / shards;
+    }
+
     /// What a thread's allocator holds beyond what is in use.
     static constexpr std::size_t shard_overhead = 2560 << 10;
 
@@ -31,6 +37,7 @@ struct Budget {
     std::size_t in_flight;  // Input that is not yet through the job,
     std::size_t decoded;    // and what the first stage has made of it.
     std::size_t chunk;      // The most that a source should put in one chunk.
+    std::size_t queues = 0;  // For each connection.
     /// While the process holds more than this, the tables give up some of their share. 0 leaves it unwatched.
     std::size_t resident = 0;
 };

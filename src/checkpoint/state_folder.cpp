@@ -13,6 +13,7 @@ using runtime::File;
 
 constexpr const char* manifest_name = "manifest";
 constexpr const char* next_manifest_name = "manifest.next";
+constexpr const char* prepared_name = "manifest.prepared";
 constexpr std::string_view store_prefix = "store-";
 
 /// Hashing all of a large state would make checkpoints and restarts slow.
@@ -28,14 +29,8 @@ std::uint64_t hash_file(const File& file, std::uint64_t size) {
     return state::hash_bytes(stored::view(hashes));
 }
 
-}  // namespace
-
-std::string store_folder_in(const std::string& folder, std::uint64_t epoch) {
-    return folder + "/" + std::string(store_prefix) + std::to_string(epoch);
-}
-
-std::optional<Manifest> read_manifest(runtime::FileSystem& files, const std::string& folder) {
-    const std::string path = folder + "/" + manifest_name;
+std::optional<Manifest> read_named(runtime::FileSystem& files, const std::string& folder, const char* name) {
+    const std::string path = folder + "/" + name;
     if (!files.status(path)) return std::nullopt;
     const File file(files, path, Access::read);
     try {
@@ -43,6 +38,16 @@ std::optional<Manifest> read_manifest(runtime::FileSystem& files, const std::str
     } catch (const Error& error) {
         throw Error(folder + ": " + error.what());
     }
+}
+
+}  // namespace
+
+std::string store_folder_in(const std::string& folder, std::uint64_t epoch) {
+    return folder + "/" + std::string(store_prefix) + std::to_string(epoch);
+}
+
+std::optional<Manifest> read_manifest(runtime::FileSystem& files, const std::string& folder) {
+    return read_named(files, folder, manifest_name);
 }
 
 StateFolder::StateFolder(runtime::FileSystem& files, std::string folder) : files_(files), folder_(std::move(folder)) {
@@ -55,7 +60,11 @@ StateFolder::StateFolder(runtime::FileSystem& files, std::string folder) : files
     if (std::optional<Manifest> manifest = read_manifest(files_, folder_)) {
         committed_ = std::move(*manifest);
         last_ = committed_.snapshot;
-        check_store();
+        check_store(committed_);
+        if (std::optional<Manifest> prepared = read_named(files_, folder_, prepared_name)) {
+            next_ = std::move(*prepared);
+            found_prepared_ = next_.snapshot;
+        }
         return;
     }
     for (const std::string& name : files_.list(folder_)) {
@@ -75,12 +84,12 @@ void StateFolder::lock() {
                         .help = "stop that one first, or use another folder"}));
 }
 
-void StateFolder::check_store() const {
-    std::vector<StoreFile> listed = committed_.files;
+void StateFolder::check_store(const Manifest& manifest) const {
+    std::vector<StoreFile> listed = manifest.files;
     std::ranges::sort(listed, {}, &StoreFile::size);
     std::uint64_t checked = 0;
     for (const StoreFile& expected : listed) {
-        const std::string path = store_folder(committed_.snapshot.store_epoch) + "/" + expected.name;
+        const std::string path = store_folder(manifest.snapshot.store_epoch) + "/" + expected.name;
         const auto refuse = [&](const char* how) { throw Error(folder_ + ": " + Damaged(path + how).what()); };
         const std::optional<runtime::FileStatus> status = files_.status(path);
         if (!status) refuse(" is gone");
@@ -101,8 +110,9 @@ void StateFolder::begin() {
     for (const std::string& name : files_.list(folder_)) {
         const std::string path = folder_ + "/" + name;
         const bool is_stale = name.starts_with(store_prefix) && path != store_folder(committed_.snapshot.store_epoch);
-        if (is_stale || path == working_folder()) files_.remove(path);
+        if (is_stale || name == prepared_name || path == working_folder()) files_.remove(path);
     }
+    found_prepared_.reset();
 }
 
 std::vector<StoreFile> StateFolder::describe_store(std::uint64_t epoch) const {
@@ -120,23 +130,43 @@ std::vector<StoreFile> StateFolder::describe_store(std::uint64_t epoch) const {
     return described;
 }
 
-void StateFolder::commit(const dataflow::Snapshot& snapshot) {
-    const std::uint64_t old_store = committed_.snapshot.store_epoch;
-    const bool has_new_store = snapshot.store_epoch != old_store;
-    Manifest manifest{snapshot, has_new_store ? describe_store(snapshot.store_epoch) : committed_.files};
+void StateFolder::write_next(const dataflow::Snapshot& snapshot) {
+    const bool has_new_store = snapshot.store_epoch != committed_.snapshot.store_epoch;
+    next_ = {snapshot, has_new_store ? describe_store(snapshot.store_epoch) : committed_.files};
     if (has_new_store) files_.sync_folder(folder_);
 
-    const std::string next = folder_ + "/" + next_manifest_name;
-    const File file(files_, next, Access::write_private);
+    const File file(files_, folder_ + "/" + next_manifest_name, Access::write_private);
     file.truncate(0);
-    file.write_now(manifest.encode(), 0);
+    file.write_now(next_.encode(), 0);
     file.sync();
-    files_.rename(next, folder_ + "/" + manifest_name);
+}
+
+void StateFolder::install(const char* name) {
+    files_.rename(folder_ + "/" + name, folder_ + "/" + manifest_name);
     // The rename is the commit, and it survives a power cut only once the folder is synced.
     files_.sync_folder(folder_);
 
-    committed_ = std::move(manifest);
-    if (has_new_store && old_store != 0) files_.remove(store_folder(old_store));
+    const std::uint64_t old_store = std::exchange(committed_, std::move(next_)).snapshot.store_epoch;
+    if (old_store != 0 && old_store != committed_.snapshot.store_epoch) files_.remove(store_folder(old_store));
+}
+
+void StateFolder::commit(const dataflow::Snapshot& snapshot) {
+    write_next(snapshot);
+    install(next_manifest_name);
+}
+
+void StateFolder::prepare(const dataflow::Snapshot& snapshot) {
+    write_next(snapshot);
+    files_.rename(folder_ + "/" + next_manifest_name, folder_ + "/" + prepared_name);
+    files_.sync_folder(folder_);
+}
+
+void StateFolder::confirm() {
+    if (found_prepared_) {
+        check_store(next_);
+        last_ = std::exchange(found_prepared_, {});
+    }
+    install(prepared_name);
 }
 
 }  // namespace keyline::checkpoint

@@ -22,6 +22,7 @@ struct Typed {
     std::string state;
     std::string checkpoint_every;
     std::vector<std::string> reset;
+    bool until_end = false;
     bool quiet = false;
 };
 
@@ -47,6 +48,7 @@ void add_run_options(CLI::App& run, Typed& typed) {
     add_option(run, "--state", "DIR", typed.state, "Keep checkpoints in this folder, and resume from it");
     add_option(run, "--checkpoint-every", "DURATION", typed.checkpoint_every, "Time between checkpoints (default: 1s)");
     add_option(run, "--reset", "STEP", typed.reset, "Drop the saved state of a step, source or sink");
+    run.add_flag("--until-end", typed.until_end, "Stop, as on SIGINT, once endless sources are caught up");
     run.add_flag("--quiet", typed.quiet, "Show only errors, warnings and counts of rejects");
 }
 
@@ -85,7 +87,7 @@ job::Job read_job(const Typed& typed) {
 }
 
 RunArguments read_run_arguments(const Typed& typed) {
-    RunOptions options{.state_dir = typed.state, .reset = typed.reset};
+    RunOptions options{.state_dir = typed.state, .reset = typed.reset, .until_end = typed.until_end};
     if (!typed.shards.empty()) {
         const char* const end = typed.shards.data() + typed.shards.size();
         const bool is_number = std::from_chars(typed.shards.data(), end, options.shards).ptr == end;
@@ -106,11 +108,13 @@ RunArguments read_run_arguments(const Typed& typed) {
             throw Error(fmt::format("--checkpoint-every takes a duration above 0\n  help: {}", job::duration_help));
         }
     }
-    if (typed.state.empty() && !(typed.checkpoint_every.empty() && typed.reset.empty())) {
-        throw Error(fmt::format("{} has no effect without a state folder\n  help: add `--state DIR`",
-                                typed.reset.empty() ? "--checkpoint-every" : "--reset"));
-    }
     return {std::move(options), typed.quiet};
+}
+
+void refuse_options_of_state(const Typed& typed) {
+    if (typed.checkpoint_every.empty() && typed.reset.empty()) return;
+    throw Error(fmt::format("{} has no effect without a state folder\n  help: add `--state DIR`",
+                            typed.reset.empty() ? "--checkpoint-every" : "--reset"));
 }
 
 }  // namespace
@@ -134,7 +138,9 @@ int main(int argc, const char* const* argv, const std::string& version) {
         if (state_command.parsed()) return state(state_arguments);
         if (!run_command.parsed()) return check(read_job(typed));
         const RunArguments arguments = read_run_arguments(typed);
-        return run(read_job(typed), arguments);
+        const job::Job job = read_job(typed);
+        if (job.complete(arguments.options).state_dir.empty()) refuse_options_of_state(typed);
+        return run(job, arguments);
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {

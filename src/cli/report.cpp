@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <utility>
 
 namespace keyline::cli {
 namespace {
@@ -56,15 +58,31 @@ void report_summary(const job::Job& job, const Summary& summary, bool quiet) {
                     summary.checkpoints == 0 ? "" : ", with " + counted(summary.checkpoints, "checkpoint")));
 }
 
-ProgressLine::ProgressLine(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
-
-ProgressLine::~ProgressLine() {
-    if (drawn_) say(wipe_line);
+void WaitReport::update(const std::vector<Wait>& waits) {
+    std::erase_if(shown_, [&](const std::string& what) {
+        if (std::ranges::find(waits, what, &Wait::what) != waits.end()) return false;
+        say(job_.conceal(fmt::format("no longer waiting for {}\n", what)));
+        return true;
+    });
+    add(waits);
 }
 
-void ProgressLine::update(const RunningJob& running) {
+void WaitReport::add(const std::vector<Wait>& waits) {
+    for (const Wait& wait : waits) {
+        if (std::ranges::find(shown_, wait.what) != shown_.end()) continue;
+        report_warning(job_.conceal(fmt::format("waiting for {}: {}", wait.what, wait.why)));
+        shown_.push_back(wait.what);
+    }
+}
+
+ProgressLine::ProgressLine(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+
+void ProgressLine::wipe() {
+    if (std::exchange(drawn_, false)) say(wipe_line);
+}
+
+void ProgressLine::update(const Summary& now) {
     if (!enabled_) return;
-    const Summary now = running.metrics();
     if (now.elapsed < std::chrono::milliseconds(250) || now.records_in == 0) return;
     std::string line = fmt::format("{}, {} a second", counts(now),
                                    grouped(static_cast<std::uint64_t>(now.records_in / now.elapsed.count())));

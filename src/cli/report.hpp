@@ -12,6 +12,20 @@ void report_warnings(const job::Job& job, const std::vector<std::string>& warnin
 /// Warnings and rejects, and unless `quiet` the counts.
 void report_summary(const job::Job& job, const Summary& summary, bool quiet);
 
+/// Says when the job begins to wait for something, and when that is over.
+class WaitReport {
+public:
+    explicit WaitReport(const job::Job& job) : job_(job) {}
+
+    void update(const std::vector<Wait>& waits);
+    /// For a job that has ended, so that nothing is over.
+    void add(const std::vector<Wait>& waits);
+
+private:
+    const job::Job& job_;
+    std::vector<std::string> shown_;
+};
+
 /// One line that is redrawn in place, and wiped when this goes.
 class ProgressLine {
 public:
@@ -19,9 +33,10 @@ public:
     explicit ProgressLine(bool wanted);
     ProgressLine(const ProgressLine&) = delete;
     ProgressLine& operator=(const ProgressLine&) = delete;
-    ~ProgressLine();
+    ~ProgressLine() { wipe(); }
 
-    void update(const RunningJob& running);
+    void update(const Summary& now);
+    void wipe();
 
 private:
     bool enabled_;

@@ -10,11 +10,14 @@
 #include <csignal>
 #include <optional>
 #include <system_error>
+#include <thread>
 
 namespace keyline::cli {
 namespace {
 
 constexpr std::chrono::milliseconds look_every(100);
+
+constexpr std::chrono::milliseconds start_again_every(500);
 
 std::atomic<bool> stop_asked = false;
 
@@ -35,13 +38,46 @@ bool lost_its_only_reader(const job::Job& job, std::string_view error) {
            error.ends_with(std::generic_category().message(EPIPE));
 }
 
-Summary watch(RunningJob& running, bool with_progress) {
+Summary watch(const job::Job& job, RunningJob& running, bool with_progress) {
     ProgressLine progress(with_progress);
+    WaitReport waits(job);
     while (!running.wait_for(look_every)) {
         if (stop_asked) running.stop();
-        progress.update(running);
+        const Summary now = running.metrics();
+        progress.wipe();
+        waits.update(now.waits);
+        progress.update(now);
     }
-    return running.wait();
+    progress.wipe();
+    Summary summary = running.wait();
+    waits.add(summary.waits);
+    return summary;
+}
+
+RunningJob start_when_possible(const job::Job& job, const RunOptions& options) {
+    while (true) {
+        try {
+            return {job.graph(), options};
+        } catch (const Outage&) {
+            std::this_thread::sleep_for(start_again_every);
+            if (stop_asked) throw;
+        }
+    }
+}
+
+/// An outage that costs a transaction costs the run too, and the job goes on as it would after a crash.
+Summary see_through(const job::Job& job, RunningJob& running, RunOptions options, bool with_progress) {
+    options.reset.clear();
+    while (true) {
+        try {
+            return watch(job, running, with_progress);
+        } catch (const Outage& outage) {
+            if (stop_asked || options.state_dir.empty() || !job.can_read_again()) throw;
+            const std::string_view text = outage.what();
+            report_warning(job.conceal(text.substr(0, text.find('\n'))) + "; going on from the last checkpoint as soon as possible");
+        }
+        running = start_when_possible(job, options);
+    }
 }
 
 }  // namespace
@@ -55,13 +91,14 @@ ExitStatus run(const job::Job& job, const RunArguments& arguments) {
     std::signal(SIGXFSZ, SIG_IGN);
     std::optional<RunningJob> running;
     try {
-        running.emplace(job.graph(), job.complete(arguments.options));
-        report_summary(job, watch(*running, wants_progress(job, arguments)), arguments.quiet);
+        const RunOptions options = job.complete(arguments.options);
+        running.emplace(job.graph(), options);
+        report_summary(job, see_through(job, *running, options, wants_progress(job, arguments)), arguments.quiet);
         return done;
     } catch (const std::exception& error) {
         if (lost_its_only_reader(job, error.what())) return done;
         report_error(job.conceal(error.what()));
-        return running ? failed : refused;
+        return running || dynamic_cast<const Outage*>(&error) != nullptr ? failed : refused;
     }
 }
 

@@ -32,9 +32,13 @@ public:
                 render({.place = spec.path, .message = "its folder does not exist", .help = "make the folder first"}));
         }
         is_stream_ = found && found->kind == FileStatus::Kind::stream;
-        written_path_ = is_stream_ || spec.is_rejects ? spec.path : spec.path + ".partial";
+        written_path_ = is_stream_ || spec.is_rejects || setup.is_endless ? spec.path : spec.path + ".partial";
         if (is_durable_) settled_path_ = settled_path(spec.path, setup.state_folder);
-        if (setup.saved) resume(setup);
+        const bool is_resumed = setup.saved && !setup.saved->empty() && resume(setup);
+        if (setup.is_endless && !is_resumed && found && !is_stream_) {
+            length_ = found->size;
+            mark_ = FileMark::of({files_, written_path_, Access::read}, length_);
+        }
         has_output_ = !setup.is_finished || setup.saved;
     }
 
@@ -81,11 +85,12 @@ public:
     }
 
 private:
-    void resume(const dataflow::SinkSetup& setup) {
+    /// False if what was saved says nothing of this file.
+    bool resume(const dataflow::SinkSetup& setup) {
         std::string_view saved = *setup.saved;
         const std::string_view path = stored::read_text(saved);
         const FileMark mark = FileMark::read(saved);
-        if (mark.length == 0) return;
+        if (mark.length == 0) return path == settled_path_;
         const auto refuse = [&](const std::string& cause, const std::string& remedy) {
             dataflow::refuse_to_resume(setup.state_folder, setup.name, cause, remedy);
         };
@@ -97,11 +102,12 @@ private:
         mark_ = mark;
         length_ = mark.length;
         const bool is_there = is_stream_ || files_.status(written_path_);
-        if (is_stream_ || (setup.is_finished && (!is_there || spec_.is_rejects))) return;
+        if (is_stream_ || (setup.is_finished && (!is_there || spec_.is_rejects))) return true;
         const auto difference = is_there ? mark.difference({files_, written_path_, Access::read}) : "is gone";
         if (difference)
             refuse(fmt::format("output {} of \"{}\" {}", written_path_, setup.name, *difference),
                    "put the file back as it was");
+        return true;
     }
 
     void open_file() {

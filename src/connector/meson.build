@@ -6,6 +6,16 @@ sources = files(
   'file_reader.cpp',
   'file_sink.cpp',
   'filter.cpp',
+  'kafka/client.cpp',
+  'kafka/consumer.cpp',
+  'kafka/courier.cpp',
+  'kafka/partitions.cpp',
+  'kafka/producer.cpp',
+  'kafka/progress.cpp',
+  'kafka/reader.cpp',
+  'kafka/start.cpp',
+  'kafka/topic.cpp',
+  'kafka/writer.cpp',
   'serial_reader.cpp',
 )
 uses = ['dataflow', 'format']

@@ -12,12 +12,15 @@ constexpr int rest_per_work = 19;
 
 Task<> Conductor::run() {
     runtime::Platform& platform = job_.shard.platform();
-    const auto is_ending = [this] { return is_stopping_ || job_.feed.has_ended(); };
+    const auto is_ending = [this] { return is_stopping_ || job_.feed.has_ended() || (until_end_ && job_.feed.is_caught_up()); };
     const auto is_wanted = [&] { return is_ending() || requested_ != served_; };
-    for (runtime::Duration rest = every_; !is_ending();) {
+    std::uint64_t written = 0;
+    for (runtime::Duration rest = rest_after({}); !is_ending();) {
         const auto due = job_.store == nullptr ? std::nullopt : std::optional(platform.steady_clock() + rest);
         co_await job_.shard.until(is_wanted, due);
-        if (is_ending() || (!is_wanted() && !job_.feed.has_dealt_since_request())) continue;
+        // The passing of time alone is not worth a checkpoint, but what it sets off is.
+        const std::uint64_t written_before = std::exchange(written, job_.records_written());
+        if (is_ending() || (!is_wanted() && !job_.feed.has_dealt_since_request() && written == written_before)) continue;
 
         const runtime::Duration start = platform.steady_clock();
         const std::uint64_t requested = requested_;
@@ -25,8 +28,7 @@ Task<> Conductor::run() {
         co_await commit(false);
         served_ = requested;
         on_checkpoint();
-        const runtime::Duration work = platform.steady_clock() - start;
-        rest = std::max(every_ - work, rest_per_work * work);
+        rest = rest_after(platform.steady_clock() - start);
     }
 
     job_.feed.wind_down();
@@ -34,9 +36,20 @@ Task<> Conductor::run() {
     co_await job_.shard.until(is_drained);
     co_await send({.epoch = job_.store == nullptr ? 0 : job_.snapshot.epoch + 1, .is_last = true});
     was_stopped_ = !job_.feed.had_ended();
-    if (job_.store != nullptr) co_await commit(!was_stopped_);
+    if (job_.store != nullptr) {
+ co_await commit(true);
+ } else {
+ co_await finish_without_state();
+ }
     if (was_stopped_) co_return;
     for (const auto& sink : job_.sinks) sink->publish();
+}
+
+runtime::Duration Conductor::rest_after(runtime::Duration took) {
+    if (job_.committer == nullptr) return std::max(every_ - took, rest_per_work * took);
+    // An outage can hold up a barrier too, so one slow checkpoint says nothing of the next.
+    const runtime::Duration before = std::exchange(worked_, took - waited_);
+    return std::min(std::max(every_ - took, rest_per_work * std::min(before, worked_)), job_.committer->longest_rest());
 }
 
 Task<> Conductor::send(Marker marker) {
@@ -46,23 +59,42 @@ Task<> Conductor::send(Marker marker) {
     co_await job_.shard.until(has_arrived);
 }
 
-Task<> Conductor::commit(bool is_finished) {
+Task<> Conductor::commit(bool is_last) {
     Snapshot& snapshot = job_.snapshot;
     ++snapshot.epoch;
-    snapshot.is_finished = is_finished;
+    snapshot.is_finished = is_last && !was_stopped_;
     const std::function<void()> work = [&] {
         if (job_.storage.cut(snapshot.epoch, job_.store->store_folder(snapshot.epoch))) {
             snapshot.store_epoch = snapshot.epoch;
             snapshot.abandoned.clear();
         }
         for (const auto& sink : job_.sinks) sink->sync();
-        job_.store->commit(snapshot);
+        if (job_.committer == nullptr) {
+            job_.store->commit(snapshot);
+        } else {
+            job_.committer->prepare(snapshot.epoch);
+            snapshot.parts.back().saved = job_.committer->receipt();
+            job_.store->prepare(snapshot);
+            const runtime::Duration start = job_.shard.platform().steady_clock();
+            job_.committer->commit();
+            waited_ = job_.shard.platform().steady_clock() - start;
+            job_.store->confirm();
+        }
+        job_.feed.acknowledge(is_last);
     };
     co_await job_.shard.offload(work);
     ++checkpoints_;
 }
 
+/// A job that was stopped takes its transaction back, as it leaves its files unpublished.
+Task<> Conductor::finish_without_state() {
+    const std::function<void()> commit = [this] { job_.committer->commit(); };
+    if (job_.committer != nullptr && (!was_stopped_ || !job_.committer->is_transactional())) co_await job_.shard.offload(commit);
+    if (!was_stopped_) job_.feed.acknowledge(true);
+}
+
 void Conductor::request_stop() noexcept {
+    if (job_.committer != nullptr) job_.committer->hurry();
     is_stopping_ = true;
     job_.shard.notify();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dataflow/committer.hpp"
 #include "dataflow/settler.hpp"
 #include "state/storage.hpp"
 
@@ -17,9 +18,11 @@ public:
         Snapshot& snapshot;
         SnapshotStore* store;  // Null if the job keeps no state.
         const std::vector<std::unique_ptr<Sink>>& sinks;
+        Committer* committer;  // Null unless a sink needs one. Its part is the snapshot's last.
+        std::function<std::uint64_t()> records_written;
     };
 
-    Conductor(const Members& members, runtime::Duration every) : job_(members), every_(every) {}
+    Conductor(Members members, const RunOptions& options) : job_(std::move(members)), every_(options.checkpoint_every), until_end_(options.until_end) {}
 
     /// Ends when the job has.
     Task<> run();
@@ -37,10 +40,16 @@ public:
 
 private:
     Task<> send(Marker marker);
-    Task<> commit(bool is_finished);
+    Task<> commit(bool is_last);
+    Task<> finish_without_state();
+    runtime::Duration rest_after(runtime::Duration took);
 
     Members job_;
     runtime::Duration every_;
+    bool until_end_;
+    /// How long the last checkpoint waited for the committer, and how long it worked.
+    runtime::Duration waited_{};
+    runtime::Duration worked_{};
     std::atomic<bool> is_stopping_ = false;
     std::atomic<std::uint64_t> requested_ = 0;
     std::atomic<std::uint64_t> served_ = 0;

@@ -12,6 +12,11 @@
 #include <ranges>
 
 namespace keyline::dataflow {
+namespace {
+
+constexpr std::chrono::milliseconds tick_every(200);
+
+}  // namespace
 
 Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& options, const Surroundings& surroundings)
     : graph_(std::move(graph)),
@@ -26,6 +31,7 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
       shared_(graph_->nodes.size()),
       crews_(options.shards) {
     if (graph_->nodes.empty()) throw Error("the job has no source");
+    if (around_.make_committer) recover_commit(options);
     resume_parts(options);
     make_endpoints();
     refuse_overwriting();
@@ -34,8 +40,8 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
     try {
         for (unsigned shard = 0; shard < shards_.size(); ++shard) staff(shard);
         conductor_.emplace(
-            Conductor::Members{shards_[0], feed_, *settler_, *storage_, snapshot_, around_.snapshots, sinks_},
-            options.checkpoint_every);
+            Conductor::Members{shards_[0], feed_, *settler_, *storage_, snapshot_, around_.snapshots, sinks_, committer_.get(), [this] { return records_written(); }},
+            options);
         begin();
     } catch (...) {
         for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].destroy_coroutines();
@@ -44,6 +50,7 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
 }
 
 void Execution::close() noexcept {
+    if (committer_) committer_->abandon();
     for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].cancel_transfers();
     around_.platform.end_offloads();
     for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].destroy_coroutines();
@@ -53,7 +60,19 @@ void Execution::close() noexcept {
         crew.inquiries.close();
     }
     sinks_.clear();
+    if (committer_) committer_->close();
     feed_.close();
+}
+
+void Execution::recover_commit(const RunOptions& options) {
+    SnapshotStore* const store = around_.snapshots;
+    const std::string folder = store != nullptr ? store->name() : "";
+    const bool can_run_again = !has_source(*graph_, Supply::passing) && !has_source(*graph_, Supply::endless);
+    CommitterSetup setup{graph_->name, folder, can_run_again, budget().queues, options.reset};
+    if (store != nullptr && store->last()) setup.last = store->last()->receipt();
+    if (store != nullptr && store->prepared()) setup.prepared = store->prepared()->receipt();
+    committer_ = around_.make_committer(setup);
+    if (store != nullptr && committer_->receipt() == setup.prepared) store->confirm();
 }
 
 void Execution::resume_parts(const RunOptions& options) {
@@ -62,12 +81,14 @@ void Execution::resume_parts(const RunOptions& options) {
         if (node.role) parts.push_back({*node.role, node.name, node.definition, node.description});
     }
     parts.push_back({Role::rejects, "rejects", "file"});
+    if (committer_) parts.push_back({.role = Role::commit, .saved = committer_->receipt()});
     snapshot_ = resume(std::move(parts), around_.snapshots, options.reset);
     is_resumed_ = snapshot_.epoch != 0;
     was_finished_ = snapshot_.is_finished;
 
     Part* next = snapshot_.parts.data();
     for (const Node& node : graph_->nodes) part_of_.push_back(node.role ? next++ : nullptr);
+    rejects_part_ = next;
 
     state::StoreOptions store{.memory_bytes = budget().store, .direct_io = options.direct_io};
     if (around_.snapshots != nullptr) store.folder = around_.snapshots->working_folder();
@@ -78,8 +99,10 @@ void Execution::resume_parts(const RunOptions& options) {
 
 void Execution::make_endpoints() {
     const std::string state_folder = around_.snapshots != nullptr ? around_.snapshots->name() : "";
-    const auto make_sink = [&](const auto& make, const Part& part) {
-        sinks_.push_back(make({around_.platform, part.name, state_folder, was_finished_, part.saved}));
+    const bool is_endless = has_source(*graph_, Supply::endless);
+    const auto make_sink = [&](const auto& make, Part& part) {
+        sinks_.push_back(make({around_.platform, part.name, state_folder, was_finished_, part.saved, is_endless, committer_.get()}));
+        if (is_endless && !part.saved) part.saved = sinks_.back()->save();
         return sinks_.back().get();
     };
     for (NodeId id = 0; id < graph_->nodes.size(); ++id) {
@@ -87,10 +110,10 @@ void Execution::make_endpoints() {
         sink_of_.push_back(node.make_sink ? make_sink(node.make_sink, *part_of_[id]) : nullptr);
         if (!node.make_source) continue;
         feed_.add(id, node.read_after, *part_of_[id], [&](const std::optional<std::string>& saved) {
-            return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved});
+            return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved, budget().queues});
         });
     }
-    make_sink(around_.make_rejects, snapshot_.parts.back());
+    make_sink(around_.make_rejects, *rejects_part_);
 }
 
 void Execution::refuse_overwriting() const {
@@ -129,6 +152,7 @@ void Execution::staff(unsigned index) {
     Crew& crew = crews_[index];
     crew.keeper = std::make_unique<state::Keeper>(shard, *storage_, budget().tables, budget().resident);
     if (index == 0) shard.spawn(conduct());
+    if (index == 0 && std::ranges::any_of(graph_->nodes, &Node::reads_clock)) shard.spawn(tick());
     shard.spawn(crew.keeper->run());
     shard.spawn(crew.inquiries.serve(shard));
 
@@ -176,7 +200,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .lag = link.lag,
                           .passes_over_late = node.passes_over_late,
                           .gets_broadcasts = node.broadcasts,
-                          .wakes = link.wakes};
+                          .wakes = link.wakes, .partitioned_source = link.partitioned_source};
         if (link.kind == Link::Kind::main && node.role == Role::step) chain.push_back(make_portions(setup));
         switch (link.kind) {
             case Link::Kind::main: chain.push_back(node.make(setup)); break;
@@ -192,7 +216,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
     for (const std::size_t edge : stage.outputs) outputs.push_back(&channels_[edge]);
     if (outputs.empty()) {
         chain.push_back(
-            std::make_unique<Settler>(shards_[0], feed_, ledger_, on_error_, *sinks_.back(), snapshot_.parts.back()));
+            std::make_unique<Settler>(shards_[0], feed_, ledger_, on_error_, *sinks_.back(), *rejects_part_));
         settler_ = static_cast<Settler*>(chain.back().get());
     } else {
         chain.push_back(std::make_unique<Outbox>(std::move(outputs), shards_[shard]));
@@ -216,6 +240,21 @@ void Execution::begin() {
 Task<> Execution::conduct() {
     co_await conductor_->run();
     end();
+}
+
+Task<> Execution::tick() {
+    const auto never = [] { return false; };
+    while (true) {
+        const runtime::Duration due = around_.platform.steady_clock() + tick_every;
+        co_await shards_[0].until(never, due);
+        feed_.tick();
+    }
+}
+
+std::uint64_t Execution::records_written() const {
+    std::uint64_t written = settler_->bad + settler_->late;
+    for (const Crew& crew : crews_) written += crew.counts.records_out;
+    return written;
 }
 
 void Execution::end() noexcept {
@@ -248,6 +287,7 @@ Summary Execution::summary() const {
                         far_ahead == 1 ? "" : "s"));
     }
     for (std::size_t source = 0; source < feed_.source_count(); ++source) feed_.source(source).report(summary);
+    if (committer_) committer_->report(summary);
     return summary;
 }
 

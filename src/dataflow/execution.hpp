@@ -14,6 +14,7 @@ struct Surroundings {
     SnapshotStore* snapshots;  // Null if the job keeps no state.
     std::function<std::unique_ptr<Sink>(const SinkSetup&)> make_rejects;
     Budget budget;
+    MakeCommitter make_committer;  // Unset unless a sink needs one.
 };
 
 /// One run of a graph: its shards with all their coroutines, ready to be stepped by threads or by a simulator.
@@ -52,6 +53,7 @@ private:
         Inquiries inquiries;
     };
 
+    void recover_commit(const RunOptions& options);
     void resume_parts(const RunOptions& options);
     void make_endpoints();
     void refuse_overwriting() const;
@@ -59,6 +61,8 @@ private:
     Next make_chain(const Stage& stage, unsigned shard);
     void begin();
     Task<> conduct();
+    Task<> tick();
+    std::uint64_t records_written() const;
 
     std::shared_ptr<const Graph> graph_;
     Surroundings around_;
@@ -68,8 +72,10 @@ private:
     runtime::Duration started_;
     Layout layout_;
 
+    std::unique_ptr<Committer> committer_;
     Snapshot snapshot_;
     std::vector<Part*> part_of_;  // Each node.
+    Part* rejects_part_ = nullptr;
     bool is_resumed_ = false;
     bool was_finished_ = false;
 

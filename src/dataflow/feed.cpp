@@ -15,6 +15,8 @@ void Feed::add(detail::NodeId node, std::vector<detail::NodeId> read_after, Part
     }
     inputs_.push_back({make(saved), &part, is_read_out, node, std::move(read_after)});
     ++live_;
+    Source& source = *inputs_.back().source;
+    if (!saved && source.starts_at_present()) part.saved = '\0' + source.save();
 }
 
 void Feed::changed() {
@@ -36,25 +38,31 @@ std::optional<Feed::Ticket> Feed::deal(std::size_t growth) {
         Input& input = inputs_[number];
         if (input.has_ended || awaits_tables(input) || (!input.is_ending && is_ahead(input))) continue;
         if (std::shared_ptr<Chunk> chunk = input.is_read_out ? nullptr : input.source->take()) {
-            return issue(number, std::move(chunk));
+            const bool is_tick = chunk->is_tick();
+            return issue(number, std::move(chunk), is_tick);
         }
         if (!input.is_read_out && !input.source->has_ended()) {
             if (input.has_read_present || !input.source->has_read_present()) continue;
             input.has_read_present = true;
+            ++caught_up_;
             changed();
             continue;
         }
 
         // First comes the news that no record follows, and then the watermark that closes everything.
         input.has_ended = std::exchange(input.is_ending, true);
-        if (input.has_ended && --live_ == 0) shards_[0].notify();
+        if (input.has_ended) {
+            --live_;
+            if (!input.has_read_present) ++caught_up_;
+            shards_[0].notify();
+        }
         if (inputs_.size() > 1) changed();  // Others may have been waiting for it.
         Ticket ticket = issue(number, nullptr);
         ticket.markers.resize(inputs_.size());
         ticket.markers[number] = input.has_ended ? Marker{.watermark = end_of_time} : Marker{.ends_records = true};
         return ticket;
     }
-    return std::nullopt;
+    return wants_tick_ ? std::optional(issue(0, nullptr, true)) : std::nullopt;
 }
 
 bool Feed::awaits_tables(const Input& input) const {
@@ -81,13 +89,14 @@ bool Feed::is_full() {
            in_flight_.size() >= most_in_flight - 2;
 }
 
-Feed::Ticket Feed::issue(std::size_t source, std::shared_ptr<Chunk> chunk) {
+Feed::Ticket Feed::issue(std::size_t source, std::shared_ptr<Chunk> chunk, bool is_tick) {
     constexpr std::size_t overhead_bytes = 1024;
     Ticket ticket{first_in_flight_ + in_flight_.size(), source, chunk.get()};
     const std::size_t bytes = chunk ? chunk->bytes() + overhead_bytes : 0;
     in_flight_.push_back({std::move(chunk), source, bytes});
     bytes_ += bytes;
-    has_dealt_.store(true, std::memory_order_relaxed);
+    if (!is_tick) has_dealt_.store(true, std::memory_order_relaxed);
+    wants_tick_.store(false, std::memory_order_relaxed);
     return ticket;
 }
 
@@ -105,6 +114,15 @@ Feed::Ticket Feed::issue_requested() {
     is_closed_ = marker.is_last;
     has_dealt_ = false;
     return ticket;
+}
+
+void Feed::tick() {
+    wants_tick_ = true;
+    changed();
+}
+
+void Feed::acknowledge(bool is_last) {
+    for (const Input& input : inputs_) input.source->acknowledge(is_last);
 }
 
 void Feed::wind_down() {
@@ -140,6 +158,17 @@ void Feed::note_watermark(ChunkNumber number, Micros watermark) {
     const std::lock_guard lock(mutex_);
     std::optional<Micros>& known = inputs_[in_flight_.at(number - first_in_flight_).source].watermark;
     known = std::max(known.value_or(watermark), watermark);
+}
+
+Chunk* Feed::chunk_of(detail::NodeId source, ChunkNumber number) {
+    const Found found = find(number);
+    return inputs_[found.source].node == source ? found.chunk : nullptr;
+}
+
+void Feed::note_watermark_of(detail::NodeId source, Micros watermark) {
+    if (inputs_.size() == 1) return;
+    const std::lock_guard lock(mutex_);
+    std::ranges::find(inputs_, source, &Input::node)->watermark = watermark;
 }
 
 }  // namespace keyline::dataflow

@@ -50,6 +50,12 @@ public:
     /// `growth` is how many times its size the shard's last chunk took in buffers on its way through the first stage.
     std::optional<Ticket> deal(std::size_t growth);
 
+    /// Makes sure that something is dealt soon, if only an empty chunk.
+    void tick();
+    /// Every source has ended, or has given all that it had when the run started.
+    bool is_caught_up() const { return caught_up_ == inputs_.size(); }
+    void acknowledge(bool is_last);
+
     void wind_down();
     bool is_drained() const;
 
@@ -72,6 +78,10 @@ public:
     Found find(ChunkNumber number);
     /// Says how far its source's watermark has come.
     void note_watermark(ChunkNumber number, Micros watermark);
+    /// Null unless it is a chunk of this source.
+    Chunk* chunk_of(detail::NodeId source, ChunkNumber number);
+
+    void note_watermark_of(detail::NodeId source, Micros watermark);
 
 private:
     struct Input {
@@ -91,7 +101,7 @@ private:
         std::size_t bytes;
     };
 
-    Ticket issue(std::size_t source, std::shared_ptr<Chunk> chunk);
+    Ticket issue(std::size_t source, std::shared_ptr<Chunk> chunk, bool is_tick = false);
     Ticket issue_requested();
     bool is_full();
     bool awaits_tables(const Input& input) const;
@@ -101,6 +111,7 @@ private:
     const Budget& budget_;
     std::vector<Input> inputs_;
     std::atomic<std::size_t> live_ = 0;
+    std::atomic<std::size_t> caught_up_ = 0;
     std::atomic<bool> had_ended_ = false;
 
     alignas(64) std::mutex mutex_;
@@ -111,6 +122,7 @@ private:
     std::size_t next_source_ = 0;
     std::optional<Marker> requested_;
     bool is_closed_ = false;
+    std::atomic<bool> wants_tick_ = false;
     std::atomic<bool> has_dealt_ = false;
 
     alignas(64) std::atomic<ChunkNumber> settled_ = 0;

@@ -47,6 +47,10 @@ detail::NodeId dataflow::add_lookup_merge(Graph& graph, std::vector<NodeId> inpu
     return add_node(graph, {.inputs = std::move(inputs), .tables = tables, .table_time = table_time});
 }
 
+bool dataflow::has_source(const Graph& graph, Supply supply) {
+    return std::ranges::any_of(graph.nodes, [&](const Node& node) { return node.make_source && node.supply == supply; });
+}
+
 detail::NodeId dataflow::add_node(Graph& graph, Node node) {
     if (graph.nodes.size() == most_nodes)
         throw Error("a job may have at most " + std::to_string(most_nodes) + " steps");

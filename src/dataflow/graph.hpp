@@ -6,6 +6,8 @@
 
 #include <keyline/detail/graph.hpp>
 
+#include <any>
+
 namespace keyline::dataflow {
 
 using detail::Graph;
@@ -26,6 +28,13 @@ enum class Timekeeping : std::uint8_t {
     ignored,
 };
 
+/// What a source has to give.
+enum class Supply : std::uint8_t {
+    fixed,    // It ends, and another run can read the same.
+    passing,  // It cannot be read twice.
+    endless,
+};
+
 using MakeOperator = std::function<std::unique_ptr<Operator>(const Setup&)>;
 
 /// All that the core knows about a step of a job.
@@ -43,6 +52,12 @@ struct Node {
     std::function<std::unique_ptr<Source>(const SourceSetup&)> make_source;
     std::function<std::unique_ptr<Sink>(const SinkSetup&)> make_sink;
 
+    Supply supply = Supply::fixed;
+    /// Its chunks have `PartitionNews`.
+    bool has_partitions = false;
+    /// What a source or a sink connects to, for the layer that made it to find again when the job starts.
+    std::any connection;
+
     /// Set if it has a part in checkpoints.
     std::optional<Role> role;
     std::string definition;
@@ -50,6 +65,8 @@ struct Node {
 
     /// Set if it reads the watermark.
     Wakes wakes;
+    /// It acts on the time of day, also while no record arrives.
+    bool reads_clock = false;
     /// What it emits is ordered by time, not by the position of a record.
     bool emits_by_time = false;
     /// It also emits for records, which therefore have to be ordered by time before they reach it.
@@ -72,6 +89,8 @@ struct Node {
     /// For a nameless node that ends a step: the one that has the step's name.
     std::optional<NodeId> stands_for;
 };
+
+bool has_source(const Graph& graph, Supply supply);
 
 /// Numbers the node's name if another node of its role has it.
 NodeId add_node(Graph& graph, Node node);

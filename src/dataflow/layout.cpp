@@ -20,6 +20,8 @@ struct Stream {
     Micros lag = 0;
     /// It has the rows of a lookup's table, which are not of that clock.
     bool has_foreign_records = false;
+    /// Some of its records have the watermarks of their partitions.
+    bool has_partition_clocks = false;
 };
 
 class Planner {
@@ -73,13 +75,19 @@ private:
         if (node.needs_timed_input && stream.has_foreign_records) stream.clock.reset();
         if (is_retimed) add_link(stream, {id, Link::Kind::retime});
 
-        if (node.role == Role::watermark)
-            stream.clock = stream.depth == 0 && stream.clock ? std::optional(id) : std::nullopt;
+        std::optional<NodeId> partitioned_source;
+        if (node.role == Role::watermark) {
+            if (stream.depth != 0) stream.clock.reset();
+            // The records of several partitions are not in the order of their watermarks.
+            if (stream.clock && nodes_[*stream.clock].has_partitions) partitioned_source = std::exchange(stream.clock, {});
+            if (stream.clock) stream.clock = id;
+            stream.has_partition_clocks = partitioned_source.has_value();
+        }
         Link link{.node = id,
                   .is_combined = is_combined,
                   .has_one_watermark = stream.clock.has_value(),
                   .follows_time = stream.depth != 0,
-                  .lag = stream.lag};
+                  .lag = stream.lag, .partitioned_source = partitioned_source};
         if ((node.emits_by_time && !node.wakes) || node.hold == end_of_time) stream.clock.reset();
         if (node.starts_clock) stream.clock = id;
         stream.lag = stream.clock && !node.starts_clock ? delayed(stream.lag, node.hold) : 0;
@@ -116,10 +124,11 @@ private:
         const Spread spread = std::ranges::all_of(inputs, alike) ? spread_of(inputs.front()) : Spread::all;
         // To take the least of several watermarks, a shard has to see all their markers.
         const auto has_watermark = [&](const Stream& input) {
-            return input.clock && nodes_[*input.clock].role == Role::watermark;
+            return input.has_partition_clocks || (input.clock && nodes_[*input.clock].role == Role::watermark);
         };
         const bool has_clocks = !merged.clock && std::ranges::any_of(inputs, has_watermark);
         merged.stage = add_stage(spread == Spread::dealt && has_clocks ? Spread::all : spread);
+        merged.has_partition_clocks = std::ranges::any_of(inputs, &Stream::has_partition_clocks);
         merged.is_partitioned = std::ranges::all_of(inputs, &Stream::is_partitioned);
         layout_.stages[merged.stage].lends_credit = merged.depth != 0;
         for (std::size_t number = 0; number < inputs.size(); ++number) {

@@ -44,6 +44,7 @@ struct Link {
     /// As `Setup::lag`. For `hold_back`, what it takes off its records' watermarks.
     Micros lag = 0;
     std::vector<Wakes> wakes;
+    std::optional<NodeId> partitioned_source;
 };
 
 /// A chain of operators that one coroutine runs on each of its shards.

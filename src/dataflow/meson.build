@@ -26,6 +26,7 @@ sources = files(
   'packed/stream_join.cpp',
   'packed/table_join.cpp',
   'panes.cpp',
+  'partition_clocks.cpp',
   'portions.cpp',
   'position.cpp',
   'retime.cpp',

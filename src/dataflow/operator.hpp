@@ -96,6 +96,8 @@ struct Setup {
     bool gets_broadcasts;
     /// For the nodes that read the watermark after this one.
     std::vector<Wakes> wakes;
+    /// For a watermark: the source of all its records, if that has partitions.
+    std::optional<std::uint32_t> partitioned_source;
 
     void set_aside_late(const Batch& batch, Failures late) const {
         if (!passes_over_late) ledger.add(Reject::Kind::late, batch, std::move(late), name);

@@ -74,7 +74,15 @@ Task<> Settler::set_aside(std::vector<Reject> rejects) {
             stop = stopping_error(std::move(reject), std::move(origin));
             break;
         }
+        const std::size_t before = lines.size();
         write_line(lines, reject, source, origin);
+        if (const std::size_t largest = rejects_.largest_record(); lines.size() - before > largest) {
+            // Escapes make a byte up to six, and there may be a second copy in base64.
+            for (std::string* text : {&origin.text, &reject.why.message}) text->resize(std::min(text->size(), largest / 16));
+            reject.why.message += " (only the start of the record fits here)";
+            lines.resize(before);
+            write_line(lines, reject, source, origin);
+        }
         ++(reject.kind == Reject::Kind::bad ? bad : late);
     }
     if (!lines.empty()) co_await rejects_.write(shard_, stored::view(lines));

@@ -6,6 +6,8 @@
 
 namespace keyline::dataflow {
 
+class Committer;
+
 /// One output of one run, written by one shard. Its constructor checks all that it can, and changes nothing.
 class Sink {
 public:
@@ -25,6 +27,8 @@ public:
     /// Puts the output in its place, once the job has succeeded. After a crash it is called again, without `open`.
     virtual void publish() = 0;
 
+    /// In bytes.
+    virtual std::size_t largest_record() const { return SIZE_MAX; }
     /// The paths that it writes.
     virtual std::vector<std::string> paths() const = 0;
 };
@@ -37,6 +41,9 @@ struct SinkSetup {
     /// The job has finished, so only `publish` will be called.
     bool is_finished;
     const std::optional<std::string>& saved;
+    /// Nothing will ever be published, so it writes in place, after what is there. It is saved before it is opened.
+    bool is_endless = false;
+    Committer* committer = nullptr;
 };
 
 /// Flushes the sink at a barrier and at the end, and saves it at a barrier.

@@ -43,9 +43,15 @@ std::string_view name_of(Role role) {
         case Role::watermark: return "watermark";
         case Role::step: return "step";
         case Role::sink: return "sink";
+        case Role::commit: return "transactions";
         case Role::rejects: break;
     }
     return "the rejects file";
+}
+
+std::optional<std::string> Snapshot::receipt() const {
+    const auto found = std::ranges::find(parts, Role::commit, &Part::role);
+    return found == parts.end() ? std::nullopt : found->saved;
 }
 
 Snapshot resume(std::vector<Part> parts, const SnapshotStore* store, const std::vector<std::string>& reset) {
@@ -63,7 +69,8 @@ Snapshot resume(std::vector<Part> parts, const SnapshotStore* store, const std::
             parts, [&](const Part& one) { return one.role == saved.role && one.name == saved.name; });
         const auto is_named = [&](const std::string& name) { return (saved.name + "/").starts_with(name + "/"); };
         // Until a part has been through a barrier there is nothing to lose, so a job that failed at once may be edited.
-        if (!saved.saved || std::ranges::any_of(reset, is_named)) {
+        const bool is_edited = next.epoch == 0 && (part == parts.end() || part->definition != saved.definition);
+        if (!saved.saved || is_edited || saved.role == Role::commit || std::ranges::any_of(reset, is_named)) {
             if (saved.role == Role::step && next.store_epoch != 0) next.abandoned.push_back(saved.first_table);
         } else if (part == parts.end()) {
             if (saved.role != Role::watermark)

@@ -10,7 +10,7 @@
 namespace keyline::dataflow {
 
 /// Stored as numbers, so only add to the end.
-enum class Role : std::uint8_t { source, watermark, step, sink, rejects };
+enum class Role : std::uint8_t { source, watermark, step, sink, rejects, commit };
 
 std::string_view name_of(Role role);
 
@@ -43,6 +43,9 @@ struct Snapshot {
     std::vector<state::TableId> abandoned;
     std::vector<Part> parts;
 
+    /// Its `Committer`'s, if it has one.
+    std::optional<std::string> receipt() const;
+
     friend bool operator==(const Snapshot&, const Snapshot&) = default;
 };
 
@@ -55,6 +58,8 @@ public:
     virtual const std::string& name() const = 0;
     /// The last checkpoint that was committed before this run.
     virtual const std::optional<Snapshot>& last() const = 0;
+    /// One that was prepared after it, of which only a `Committer` knows whether it was committed.
+    virtual const std::optional<Snapshot>& prepared() const = 0;
     /// Where the store works, and where it puts the snapshot of an epoch.
     virtual std::string working_folder() const = 0;
     virtual std::string store_folder(std::uint64_t epoch) const = 0;
@@ -63,6 +68,10 @@ public:
     virtual void begin() = 0;
     /// When this returns, the checkpoint is the last one, whatever happens. Older ones are removed.
     virtual void commit(const Snapshot& snapshot) = 0;
+    /// The same in two steps: the first makes it durable beside the last one, and the second makes it the last. That
+    /// may also be the one which an earlier run prepared, before `begin`.
+    virtual void prepare(const Snapshot& snapshot) = 0;
+    virtual void confirm() = 0;
 };
 
 /// Throws the `Error` for saved state that the job cannot go on from.

@@ -35,6 +35,16 @@ struct Origin {
     std::string text;
 };
 
+/// What a chunk of a source with partitions says about time.
+struct PartitionNews {
+    /// That of all its records.
+    std::uint32_t partition = 0;
+    /// For each partition, whether it holds the source's watermark back after this chunk.
+    std::shared_ptr<const std::vector<bool>> holders;
+    /// If none does: how far time has moved on by the clock since the last record.
+    Micros quiet_for = 0;
+};
+
 /// Whole records as a source gives them. Any shard may decode any chunk.
 class Chunk {
 public:
@@ -46,6 +56,12 @@ public:
     virtual Records decode(unsigned shard, std::vector<Undecodable>& bad) = 0;
     /// Called after `decode`, on one shard, mostly with rising indexes.
     virtual Origin origin(std::uint32_t index) = 0;
+
+    /// It only lets time pass, and so is no reason for a checkpoint.
+    virtual bool is_tick() const { return false; }
+    /// Set if its source has partitions. It is then told its partition's watermark, if the job needs one.
+    virtual const PartitionNews* news() const { return nullptr; }
+    virtual void note_watermark(Micros /*watermark*/) {}
 };
 
 /// One input of one run. Its constructor checks all that it can, and changes nothing.
@@ -71,6 +87,11 @@ public:
     /// What a later run needs in order to go on after the last chunk that was taken.
     virtual std::string save() = 0;
 
+    /// Whether another run would start elsewhere, so that it has to be saved before anything is read.
+    virtual bool starts_at_present() const { return false; }
+    /// Says that what it last saved is committed, or at the end, that all it gave is. It may block for a moment.
+    virtual void acknowledge(bool /*is_last*/) {}
+
     /// The files that it reads, so that no sink writes over them.
     virtual std::vector<runtime::FileStatus> files() const { return {}; }
     /// Adds its counts and warnings so far. Any thread may call it.
@@ -85,6 +106,8 @@ struct SourceSetup {
     /// Empty if the job keeps no state.
     const std::string& state_folder;
     const std::optional<std::string>& saved;
+    /// For the queues of its connection, if it has one.
+    std::size_t queue_bytes = 0;
 };
 
 }  // namespace keyline::dataflow

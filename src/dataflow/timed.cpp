@@ -257,6 +257,7 @@ keyline::detail::NodeId keyline::detail::add_process(Graph& graph, NodeId input,
               .hold = spec.hold};
     if (spec.ttl)
         node.definition += fmt::format(", for {}us{}", spec.ttl->duration, by_wall_clock ? " by the clock" : "");
+    node.reads_clock = by_wall_clock;
     if (!by_wall_clock) node.wakes = [](Micros, Micros) { return true; };
     return add_node(graph, std::move(node));
 }

@@ -1,6 +1,7 @@
 #include "dataflow/feed.hpp"
 #include "dataflow/graph.hpp"
 #include "dataflow/lent_time.hpp"
+#include "dataflow/partition_clocks.hpp"
 #include "dataflow/slicing.hpp"
 
 #include <algorithm>
@@ -56,6 +57,11 @@ public:
             std::string_view saved = *setup.part->saved;
             watermark_ = announced_ = stored::read_fixed<Micros>(saved);
         }
+        if (setup.partitioned_source && max_delay != end_of_time) {
+            if (!setup.shared) setup.shared = std::make_shared<PartitionClocks>(setup.part->saved);
+            clocks_ = static_cast<PartitionClocks*>(setup.shared.get());
+            return;
+        }
         if (!setup.is_dealt) return;
         if (!setup.shared) setup.shared = std::make_shared<SharedWatermark>(watermark_);
         shared_ = static_cast<SharedWatermark*>(setup.shared.get());
@@ -77,7 +83,52 @@ public:
     }
 
 private:
-    Task<> pass(Batch& batch, Next next) {
+    Task<> pass(Batch& batch, Next next) { return clocks_ != nullptr ? pass_in_turn(batch, next) : pass_at_once(batch, next); }
+
+    /// A chunk's work here is too short to be worth sharing many watermarks as `SharedWatermark` shares one.
+    Task<> pass_in_turn(Batch& batch, Next next) {
+        const ChunkNumber chunk = batch.frontier.chunk();
+        const auto is_its_turn = [&] { return !setup_.is_dealt || clocks_->turn >= chunk; };
+        if (!is_its_turn()) {
+            ++clocks_->waiting;
+            co_await setup_.shard.until(is_its_turn);
+            --clocks_->waiting;
+        }
+        stamp_by_partition(batch);
+        if (batch.frontier.ends_chunk()) {
+            take_news_before(chunk + 1);
+            watermark_ = clocks_->overall();
+            setup_.feed.note_watermark_of(*setup_.partitioned_source, watermark_);
+            announce(batch);
+            clocks_->announced = watermark_;
+            clocks_->turn = chunk + 1;
+            if (clocks_->waiting != 0) setup_.shards.notify_all();
+        }
+        co_await next.push(batch);
+    }
+
+    void stamp_by_partition(Batch& batch) {
+        announced_ = clocks_->announced;
+        batch.watermarks.clear();
+        if (batch.size == 0) return;
+        take_news_before(batch.frontier.chunk());
+        Micros& own = clocks_->of(*setup_.feed.find(batch.frontier.chunk()).chunk->news());
+        watermark_ = own;
+        stamp(batch);
+        own = watermark_;
+        const Micros overall = clocks_->overall();
+        std::fill(batch.watermarks.begin(), std::ranges::lower_bound(batch.watermarks, overall), overall);
+        if (std::exchange(lacks_times_, false)) lend_times(batch);
+    }
+
+    /// An inbox passes over chunks that have no records.
+    void take_news_before(ChunkNumber end) {
+        for (; clocks_->heard < end; ++clocks_->heard) {
+            if (Chunk* chunk = setup_.feed.chunk_of(*setup_.partitioned_source, clocks_->heard)) clocks_->take_news(*chunk);
+        }
+    }
+
+    Task<> pass_at_once(Batch& batch, Next next) {
         stamp(batch);
         const ChunkNumber chunk = batch.frontier.chunk();
         if (!batch.watermarks.empty() && setup_.has_one_watermark) setup_.feed.note_watermark(chunk, watermark_);
@@ -135,7 +186,7 @@ private:
 
     void announce(Batch& batch) {
         // What follows starts each run knowing nothing of a restored watermark.
-        const bool is_first = shared_ != nullptr ? batch.frontier.chunk() == 0 : !std::exchange(has_announced_, true);
+        const bool is_first = setup_.is_dealt ? batch.frontier.chunk() == 0 : !std::exchange(has_announced_, true);
         const auto is_woken = [this](const Wakes& wakes) { return wakes(announced_, watermark_); };
         if (!batch.marker && (is_first || (announced_ != watermark_ && std::ranges::any_of(setup_.wakes, is_woken)))) {
             batch.marker.emplace();
@@ -146,12 +197,13 @@ private:
         if (batch.marker->epoch == 0) return;
         Array<char> saved;
         stored::write_fixed(saved, watermark_);
-        setup_.part->saved = stored::view(saved);
+        setup_.part->saved = clocks_ != nullptr ? clocks_->save() : std::string(stored::view(saved));
     }
 
     Setup setup_;
     Micros max_delay_;
     SharedWatermark* shared_ = nullptr;
+    PartitionClocks* clocks_ = nullptr;
     Micros watermark_ = start_of_time;
     Micros announced_ = start_of_time;
     bool has_announced_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connector/kafka/topic.hpp"
 #include "io/envelope.hpp"
 
 #include <keyline/detail/graph.hpp>
@@ -9,24 +10,38 @@ namespace keyline::io {
 
 struct SourceSpec {
     std::string name;
-    /// Paths and patterns, or `-` alone for standard input.
+    /// Paths and patterns, or a topic alone, or `-` alone for standard input.
     std::vector<std::string> addresses;
     /// Of the values. Under an envelope, the schema is that of the table's rows.
     format::Options format;
     format::Schema schema;
     Wrapping wrapping;
-    /// Adds each record's line number, as an int, to its values as a second vector.
+    /// Adds each record's line number or offset, as an int, to its values as a second vector.
     bool with_offsets = false;
+
+    // Only for a topic.
+    /// Its partition, as an int, and its headers, as JSON, are the third and fourth vector. Its timestamp is its time.
+    bool with_partitions = false;
+    bool with_headers = false;
+    bool with_times = false;
+    connector::kafka::Properties properties;
+    connector::kafka::Range range;
+    std::optional<Micros> idle;
 };
 
 struct SinkSpec {
     std::string name;
-    /// A path, or `-` for standard output.
+    /// A path, a topic, or `-` for standard output.
     std::string address;
     format::Options format;
     /// Of the values, or under an envelope of the table's rows.
     row::Type type;
     Wrapping wrapping;
+
+    // Only for a topic.
+    /// The second vector of the values has each message's headers, as a record or a JSON object.
+    bool with_headers = false;
+    connector::kafka::Properties properties;
 };
 
 /// Throws `Error` unless some connector serves the address.

@@ -8,9 +8,9 @@ namespace keyline::io {
 /// A run with its state folder and its rejects file, on any platform. Nothing steps its shards yet.
 class Launch {
 public:
-    /// `options` must give the shards.
-    Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions options, const Budget& budget,
-           runtime::Platform& platform, state::OpenStore open_store);
+    /// `options` must give the shards. A simulation may put another committer in the place of Kafka's.
+    Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions options, Budget budget,
+           runtime::Platform& platform, state::OpenStore open_store, dataflow::MakeCommitter make_committer = {});
 
     dataflow::Execution& execution() { return *execution_; }
     /// As `Execution::close`, and unlocks the state folder.

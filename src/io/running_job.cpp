@@ -81,7 +81,7 @@ public:
     Summary wait() {
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [this] { return running_ == 0; });
-        if (error_) throw Error(*error_);
+        if (error_) std::rethrow_exception(error_);
         return summary_;
     }
 
@@ -90,7 +90,7 @@ public:
         std::unique_lock lock(mutex_);
         const std::uint64_t number = launch_.execution().conductor().request_checkpoint();
         changed_.wait(lock, [&] { return running_ == 0 || launch_.execution().conductor().served() >= number; });
-        if (running_ == 0 && error_) throw Error(*error_);
+        if (running_ == 0 && error_) std::rethrow_exception(error_);
     }
 
     Summary metrics() {
@@ -104,7 +104,7 @@ public:
         }
         std::optional<std::string> state = launch_.execution().get(node, key);
         const std::lock_guard lock(mutex_);
-        if (error_) throw Error(*error_);
+        if (error_) std::rethrow_exception(error_);
         return state;
     }
 
@@ -113,11 +113,13 @@ private:
         block_signals();
         pthread_setname_np(pthread_self(), fmt::format("keyline-{}", shard.index()).c_str());
         const Buffer::Recycling recycling(execution.budget().recycled);
-        std::optional<Error> error;
+        std::exception_ptr error;
         try {
             shard.run(execution.is_over(), spin);
+        } catch (const Outage&) {
+            error = std::current_exception();
         } catch (...) {
-            error = dataflow::as_error(std::current_exception());
+            error = std::make_exception_ptr(dataflow::as_error(std::current_exception()));
         }
         execution.end();
         shard.cancel_transfers();
@@ -142,7 +144,7 @@ private:
     io::Launch launch_;
     const bool keeps_state_;
     unsigned running_;
-    std::optional<Error> error_;
+    std::exception_ptr error_;
     Summary summary_;
     std::vector<std::jthread> threads_;
 };

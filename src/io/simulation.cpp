@@ -5,11 +5,11 @@
 namespace keyline::io {
 
 Simulation::Simulation(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options,
-                       runtime::SimulatedDisk& disk, std::uint64_t seed)
+                       runtime::SimulatedDisk& disk, std::uint64_t seed, dataflow::MakeCommitter make_committer)
     : random_(seed),
       platform_(disk, random_),
       launch_(graph, options, pick_budget(options), platform_,
-              [&disk](const state::StoreOptions& store) { return state::open_simulated_store(disk, store); }) {}
+              [&disk](const state::StoreOptions& store) { return state::open_simulated_store(disk, store); }, std::move(make_committer)) {}
 
 Budget Simulation::pick_budget(const RunOptions& options) {
     Budget budget(options.memory_bytes == 0 ? least_memory_bytes : options.memory_bytes, options.shards);

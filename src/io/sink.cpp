@@ -1,6 +1,7 @@
 #include "connector/file_sink.hpp"
 #include "dataflow/graph.hpp"
 #include "io/lines.hpp"
+#include "io/topics.hpp"
 
 namespace keyline::io {
 namespace {
@@ -33,6 +34,7 @@ private:
 
 detail::NodeId add_sink(detail::Graph& graph, detail::NodeId input, const SinkSpec& spec) {
     check_address(spec.address);
+    if (connector::kafka::Topic::is_address(spec.address)) return add_topic_sink(graph, input, spec);
     const TextEncoding encoding(spec);
     const detail::NodeId encoded =
         detail::add_transform(graph, input, {spec.name, [=] { return std::make_unique<Encode>(encoding); }});

@@ -2,6 +2,7 @@
 #include "connector/file_reader.hpp"
 #include "dataflow/graph.hpp"
 #include "io/lines.hpp"
+#include "io/topics.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -113,6 +114,7 @@ private:
 detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
     if (spec.addresses.empty()) throw Error("a source needs a file to read");
     for (const std::string& address : spec.addresses) check_address(address);
+    if (std::ranges::any_of(spec.addresses, connector::kafka::Topic::is_address)) return add_topic_source(graph, spec);
     const bool is_standard = std::ranges::find(spec.addresses, connector::standard_stream) != spec.addresses.end();
     if (is_standard && spec.addresses.size() > 1)
         throw Error("standard input cannot be read as one of a list of files");
@@ -126,7 +128,7 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
         return std::make_unique<FileSource>(spec, formats, setup);
     };
     return dataflow::add_node(
-        graph, {.name = spec.name, .make_source = make, .role = dataflow::Role::source, .definition = definition});
+        graph, {.name = spec.name, .make_source = make, .supply = is_standard ? dataflow::Supply::passing : dataflow::Supply::fixed, .role = dataflow::Role::source, .definition = definition});
 }
 
 void check_formats(const SourceSpec& spec) {
@@ -145,9 +147,13 @@ std::string topic_of(const std::string& address) {
 
 void check_address(const std::string& address) {
     if (address.empty()) throw Error("the address is empty; give a path, or `-` for a standard stream");
+    if (connector::kafka::Topic::is_address(address)) {
+        connector::kafka::Topic::at(address);
+        return;
+    }
     const std::size_t scheme_end = address.find("://");
     if (scheme_end == std::string::npos || address.find('/') < scheme_end) return;
-    throw Error(fmt::format("there is no connector for {}:// addresses; give a path, or `-` for a standard stream",
+    throw Error(fmt::format("there is no connector for {}:// addresses; give a path, a kafka:// address, or `-` for a standard stream",
                             address.substr(0, scheme_end)));
 }
 

@@ -3,13 +3,15 @@
 #include "base/page.hpp"
 #include "checkpoint/state_folder.hpp"
 #include "connector/file_progress.hpp"
+#include "connector/kafka/partitions.hpp"
+#include "io/topics.hpp"
 #include "dataflow/cell.hpp"
 #include "dataflow/slicing.hpp"
 #include "dataflow/step_state.hpp"
 #include "dataflow/timed_cell.hpp"
 #include "row/time_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 namespace keyline::io {
 namespace {
@@ -59,6 +61,11 @@ std::string source_position(std::string_view saved) {
                : "after " + last.path;
 }
 
+std::string topic_position(const std::string& topic, std::string_view saved) {
+    saved.remove_prefix(1);
+    return fmt::format("{}, at offsets {}", topic, fmt::join(connector::kafka::Offsets::decode(saved).next, ", "));
+}
+
 std::string watermark_text(Micros watermark) {
     if (watermark == start_of_time) return "";
     return watermark == end_of_time ? "all closed" : "at " + row::timestamp_text(watermark);
@@ -90,14 +97,17 @@ std::string StoredState::position_of(const dataflow::Part& part) {
     std::string_view saved = *part.saved;
     switch (part.role) {
         case Role::source:
+            if (part.definition.starts_with(topic_definition)) return topic_position(part.definition, saved);
             if (part.definition != "generated") return source_position(saved);
             saved.remove_prefix(1);
             return fmt::format("at record {}", stored::read_count(saved));
         case Role::watermark: return watermark_text(stored::read_fixed<Micros>(saved));
         case Role::step: return watermark_text(SavedStep::decode(saved).watermark);
+        case Role::commit: return fmt::format("id {}", stored::read_text(saved));
         case Role::sink:
         case Role::rejects: break;
     }
+    if (saved.empty()) return part.role == Role::sink ? part.definition : "a topic";
     const std::string_view path = stored::read_text(saved);
     return fmt::format("{}, {} bytes", path, connector::FileMark::read(saved).length);
 }

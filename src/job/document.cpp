@@ -6,10 +6,24 @@
 #include "row/number_text.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
 namespace keyline::job {
+namespace {
+
+/// With stars for the values of Kafka's secret properties, which may share a line with a mistake.
+std::string without_passwords(std::string text) {
+    static const RE2 secret(R"(\.(?:password|secret|key\.pem|oauthbearer\.config|jaas\.config)["']?:[ \t]+("[^"\n]*"|'[^'\n]*'|[^,}\n]*))");
+    re2::StringPiece value;
+    for (re2::StringPiece left(text); RE2::FindAndConsume(&left, secret, &value);) {
+        if (!std::string_view(value.data(), value.size()).starts_with("${")) std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
+    }
+    return text;
+}
+
+}  // namespace
 namespace {
 
 /// What a part of a scalar's text was before its variables were replaced.
@@ -93,7 +107,7 @@ void Document::refuse(Extent culprit, const std::string& message, const std::str
     throw Error(render({.place = fmt::format("{}:{}", path, line_of(culprit.begin)),
                         .message = conceal(message, secrets),
                         .line = 1,
-                        .text = source,
+                        .text = without_passwords(source),
                         .culprit_begin = culprit.begin,
                         .culprit_size = culprit.size,
                         .help = conceal(help, secrets)}));

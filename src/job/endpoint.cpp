@@ -2,6 +2,7 @@
 
 #include "io/endpoints.hpp"
 #include "job/entries.hpp"
+#include "job/topic_entries.hpp"
 
 #include <fmt/core.h>
 
@@ -84,8 +85,12 @@ Endpoint::Endpoint(const YamlNode& entries, const YamlNode& address, const std::
     // An address such as `-` says nothing of its format, so it stands for the same kind of data as the job's own.
     const bool replaces_format = !replacements.empty() && has_extension(replacements.front());
     format = format::options_for_path(replaces_format ? replacements.front() : addresses.front());
+    is_for_topic = !io::topic_of(addresses.front()).empty();
     if (!replacements.empty()) addresses = replacements;
+    for (const std::string& one : addresses) check_topic_address(address, one);
     topic = io::topic_of(addresses.front());
+    is_for_topic |= !topic.empty();
+    if (!is_for_topic) refuse_topic_entries(entries);
 
     wrapping = read_wrapping(entries, !topic.empty());
     // Neither the end of a topic's name nor the tabs of keyed lines say how values are spelled.

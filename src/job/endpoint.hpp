@@ -14,6 +14,8 @@ struct Endpoint {
     std::vector<std::string> addresses;
     /// Empty unless the records are messages, which have keys whatever the format.
     std::string topic;
+    /// The job file's own address is a topic, or the one that replaces it.
+    bool is_for_topic = false;
     /// Of the values.
     format::Options format;
     /// As far as the entries say: it has no key type.

@@ -53,6 +53,10 @@ void check_value(const YamlNode& value, const Option& option) {
             for (const YamlNode* item : value.one_or_many())
                 expect(is_text(*item), *item, option, "text, or a list of it");
             return;
+        case Holds::properties:
+            if (value.form == Form::map && std::ranges::all_of(value.children, is_text)) return;
+            // Its line may hold a secret.
+            throw Error(fmt::format("{}: `{}` takes entries `NAME: VALUE`", value.place(), option.name));
         case Holds::flag:
         case Holds::character:
         case Holds::duration:

@@ -13,6 +13,7 @@ enum class Holds : std::uint8_t {
     nothing,
     text,
     texts,  // One, or a list.
+    properties,  // `{NAME: TEXT}`
     flag,
     character,
     duration,

@@ -28,10 +28,11 @@ constexpr Option value_format{"value_format", Holds::name_or_options, "how the v
 constexpr Option key_separator{"key_separator", Holds::text, "what stands between the key and the value of a line"};
 constexpr Option envelope{"envelope", Holds::text,
                           "how records spell a table's changes: `none`, `upsert` or `debezium`"};
+constexpr Option kafka{"kafka", Holds::properties, "properties of librdkafka, such as those for TLS and SASL"};
 constexpr Option from{"from", Holds::texts, "the source or stream to read, or a list of them to merge", required};
 
 constexpr Option source_options[] = {
-    {"read", Holds::texts, "a path, a pattern, a list of them, or \"-\" for standard input", required},
+    {"read", Holds::texts, "a path, a pattern, a list of them, a topic, or \"-\" for standard input", required},
     format,
     key_format,
     value_format,
@@ -43,13 +44,19 @@ constexpr Option source_options[] = {
     {"time", Holds::expression, "each record's event time"},
     {"zone", Holds::zone, "the time zone of times that have no offset"},
     {"max_delay", Holds::duration, "how far a record's time may lie behind the greatest so far"},
+    {"idle", Holds::duration, "how long a partition that is caught up may be quiet and still hold windows open"},
+    {"start", Holds::text, "where a new job starts in a topic: `earliest`, `latest` or a time"},
+    {"end", Holds::text, "`now`, to end with what the topic holds when the job starts"},
+    kafka,
 };
 constexpr Option stream_options[] = {
     from,
     {"steps", Holds::steps, "what is done to the records, in order"},
 };
 constexpr Option sink_options[] = {
-    from,         {"write", Holds::text, "a path, or \"-\" for standard output", required},
+    from,         {"write", Holds::text, "a path, a topic, or \"-\" for standard output", required},
+    {"headers", Holds::expression_or_expressions, "the headers of each message"},
+    kafka,
     format,       key_format,
     value_format, key_separator,
     envelope,
@@ -61,7 +68,7 @@ constexpr Option top_options[] = {
     {"streams", Holds::named_options, "what is computed from them", false, stream_options},
     {"sinks", Holds::named_options, "where results go", required, sink_options},
     {"on_error", Holds::text, "what a bad record does: `stop` the job, or go to the rejects file with `reject`"},
-    {"rejects", Holds::text, "the path of the file for bad and late records"},
+    {"rejects", Holds::text, "the file or the topic for bad and late records"},
 };
 
 constexpr Option window_options[] = {

@@ -1,9 +1,11 @@
 #include "job/job.hpp"
 
+#include "dataflow/graph.hpp"
 #include "job/endpoint.hpp"
 #include "job/environment.hpp"
 #include "job/grammar.hpp"
 #include "job/plan.hpp"
+#include "job/topic_entries.hpp"
 
 #include <fmt/core.h>
 
@@ -21,9 +23,10 @@ RunOptions read_options(const YamlNode& root) {
         options.on_error = on_error->text == "stop" ? OnError::stop : OnError::reject;
     }
     if (const YamlNode* const rejects = root.find("rejects")) {
-        if (rejects->text == "-" || rejects->text.find("://") != std::string::npos) {
-            rejects->refuse("`rejects` is the path of a file");
+        if (rejects->text == "-" || (rejects->text.find("://") != std::string::npos && !connector::kafka::Topic::is_address(rejects->text))) {
+            rejects->refuse("`rejects` is the path of a file, or a topic");
         }
+        check_topic_address(*rejects, rejects->text);
         options.rejects = beside_job(*root.document, rejects->text);
     }
     return options;
@@ -65,8 +68,13 @@ std::shared_ptr<const detail::Graph> Job::graph() const { return {parts_, parts_
 RunOptions Job::complete(RunOptions options) const {
     options.on_error = parts_->options.on_error;
     options.rejects = parts_->options.rejects;
+    if (options.state_dir.empty() && dataflow::has_source(*parts_->graph, dataflow::Supply::endless)) {
+        options.state_dir = parts_->graph->name + ".state";
+    }
     return options;
 }
+
+bool Job::can_read_again() const { return !dataflow::has_source(*parts_->graph, dataflow::Supply::passing); }
 
 const std::vector<std::string>& Job::sink_addresses() const { return parts_->plan.sink_addresses(); }
 

@@ -31,9 +31,11 @@ public:
 
     /// It keeps alive all that it needs of the job.
     std::shared_ptr<const detail::Graph> graph() const;
-    /// The options, with those that the job file sets.
+    /// The options, with those that the job file sets, and the state folder that an endless job always has.
     RunOptions complete(RunOptions options) const;
     const std::vector<std::string>& sink_addresses() const;
+    /// Whether a run can be given what an earlier one read after its last checkpoint.
+    bool can_read_again() const;
 
     std::vector<StreamType> stream_types() const;
     const std::vector<std::string>& warnings() const;

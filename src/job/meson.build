@@ -54,6 +54,7 @@ sources = files(
   'table_logic.cpp',
   'table_source.cpp',
   'time_order.cpp',
+  'topic_entries.cpp',
   'types.cpp',
   'vectors.cpp',
   'yaml_reader.cpp',

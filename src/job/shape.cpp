@@ -1,5 +1,9 @@
 #include "job/shape.hpp"
 
+#include "job/document.hpp"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace keyline::job {
@@ -16,6 +20,7 @@ constexpr RecordVariable all_variables[] = {
     {"time", Kind::timestamp, std::nullopt, "it needs a `time` on every source, and ends at `final`"},
     {"offset", Kind::integer, offset_slot, from_source},
     {"partition", Kind::integer, partition_slot, from_source},
+    {"headers", Kind::json, headers_slot, "it comes from a topic, and ends at a window, a table with `ttl` or `final`"},
     {"window_start", Kind::timestamp, window_start_slot, from_window},
     {"window_end", Kind::timestamp, window_end_slot, from_window},
     {"index", Kind::integer, index_slot,
@@ -36,9 +41,17 @@ void Shape::set_key(row::Type type) {
     mixed_keys = false;
 }
 
+void Shape::need_moving_time(std::string_view waiter) const {
+    if (stalled == nullptr) return;
+    stalled->refuse_name(fmt::format("source `{}` never ends and feeds {}, so it needs `max_delay`", stalled->name, waiter),
+                         "say how far a record's time may lie behind the greatest so far, as in `max_delay: 5s`; or read only what is there, with `end: now`");
+}
+
 void Shape::share(const Shape& other) {
     std::erase_if(variables, [&](const std::string& name) { return !other.variables.contains(name); });
     has_watermark &= other.has_watermark;
+    if (endless == nullptr) endless = other.endless;
+    if (stalled == nullptr) stalled = other.stalled;
     sources.insert(other.sources.begin(), other.sources.end());
 }
 

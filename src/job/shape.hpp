@@ -7,11 +7,14 @@
 
 namespace keyline::job {
 
+struct YamlNode;
+
 /// The vectors of a batch's `row::RowColumn` of values. Those that nothing reads later are unset.
 enum Slot : std::uint8_t {
     value_slot,
     offset_slot,  // Where sources put it.
     partition_slot,
+    headers_slot,
     window_start_slot,
     window_end_slot,
     index_slot,
@@ -57,6 +60,9 @@ struct Shape {
     std::set<std::string> variables;
     /// All its sources have a `max_delay`.
     bool has_watermark = false;
+    /// One of its sources that never ends, and one of those that has no `max_delay` either, so that time never moves.
+    const YamlNode* endless = nullptr;
+    const YamlNode* stalled = nullptr;
     std::optional<TableShape> table;
     /// The sources whose records are interleaved in it by timing.
     std::set<std::string> sources;
@@ -66,6 +72,8 @@ struct Shape {
     row::Type key_type() const { return key.value_or(row::Type()); }
     bool has_time() const { return variables.contains("time"); }
     void set_key(row::Type type);
+    /// Throws `Error` if it is stalled. `waiter` is what needs the watermark, such as "a window".
+    void need_moving_time(std::string_view waiter) const;
     /// Leaves what holds both for its records and for those of `other`, which join them.
     void share(const Shape& other);
     /// For the results of `step`, whose order is fixed however its input was interleaved.

@@ -1,6 +1,7 @@
 #include "io/endpoints.hpp"
 #include "job/endpoint.hpp"
 #include "job/steps/steps.hpp"
+#include "job/topic_entries.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -18,7 +19,9 @@ public:
                  .address = endpoint.addresses.front(),
                  .format = std::move(endpoint.format),
                  .type = input.value,
-                 .wrapping = std::move(endpoint.wrapping)};
+                 .wrapping = std::move(endpoint.wrapping), .properties = read_properties(entries)};
+        if (const YamlNode* const headers = entries.find("headers")) read_headers(*headers, input);
+        spec_.with_headers = headers_ && !endpoint.topic.empty();
         const Envelope envelope = spec_.wrapping.envelope;
         check_input(input, spec_.wrapping.key_format || !endpoint.topic.empty());
         if (spec_.wrapping.key_format || !endpoint.topic.empty()) spec_.wrapping.key_type = input.key_type();
@@ -32,17 +35,16 @@ public:
     }
 
     Needs needs(const Needs& /*later*/) const override {
-        return changes_ ? changes_->needs(Needs::whole_value()) : Needs::whole_value();
+        Needs needs = changes_ ? changes_->needs(Needs::whole_value()) : Needs::whole_value();
+        return headers_ ? needs.add(headers_->uses()) : needs;
     }
 
     Flow build(const Wiring& wiring) const override {
         detail::NodeId node = wiring.input().node;
         if (changes_) node = changes_->build({wiring.graph, wiring.inputs, Needs::whole_value(), wiring.warnings}).node;
-        if (makes_changes_) {
-            node =
-                add_stateless(wiring.graph, node, entries_.name + ".changes", false, [](Batch& batch, Produced& out) {
-                    out.values = row::RowColumn::of(io::as_changes(batch.slots[value_slot]));
-                });
+        if (makes_changes_ || spec_.with_headers) {
+            node = add_stateless(wiring.graph, node, entries_.name + (spec_.with_headers ? ".headers" : ".changes"), false,
+                                 [this](Batch& batch, Produced& out) { wrap(batch, out); });
         }
         try {
             return {io::add_sink(wiring.graph, node, spec_)};
@@ -52,6 +54,26 @@ public:
     }
 
 private:
+    void read_headers(const YamlNode& headers, const Shape& input) {
+        headers_ = Formula::of(headers, input);
+        const row::Type& type = headers_->type();
+        if (type.kind() == row::Kind::record || type.kind() == row::Kind::json) return;
+        headers.refuse(fmt::format("`headers` is a record or a JSON object, not {}", type.to_string()),
+                       "write `{NAME: EXPRESSION}`, or `$headers` to pass on those of the source");
+    }
+
+    /// Gives the value and the headers, as the sink takes them.
+    void wrap(Batch& batch, Produced& out) const {
+        const row::VectorPtr values = batch.slots[value_slot];
+        if (changes_) batch.slots[value_slot] = values->children()[*values->type().find("after")];
+        out.values = std::make_unique<row::RowColumn>(std::vector{makes_changes_ ? io::as_changes(values) : values,
+            spec_.with_headers ? headers_->evaluate(batch, out.failures) : nullptr});
+        if (out.failures.empty()) return;
+        out.rows = all_rows(batch.size);
+        remove_failed(*out.rows, out.failures);
+        out.values = out.values->copy(*out.rows);
+    }
+
     void check_input(const Shape& input, bool writes_keys) const {
         const YamlNode& from = *entries_.find("from")->one_or_many().front();
         const Envelope envelope = spec_.wrapping.envelope;
@@ -73,6 +95,7 @@ private:
 
     const YamlNode& entries_;
     io::SinkSpec spec_;
+    std::optional<Formula> headers_;
     std::unique_ptr<Step> changes_;  // Of a table.
     bool makes_changes_ = false;     // Of a stream's records.
 };

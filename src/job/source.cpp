@@ -4,6 +4,7 @@
 #include "job/endpoint.hpp"
 #include "job/entries.hpp"
 #include "job/table_source.hpp"
+#include "job/topic_entries.hpp"
 
 #include <fmt/core.h>
 
@@ -19,9 +20,11 @@ bool reads_value(const Formula& formula) {
 class Source final : public Step {
 public:
     Source(const YamlNode& entries, Endpoint endpoint, const Types& types)
-        : entries_(entries), endpoint_(std::move(endpoint)) {
+        : entries_(entries), endpoint_(std::move(endpoint)), properties_(read_properties(entries)), range_(read_range(entries)) {
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
         read_message_keys(types);
+        if (endpoint_.is_for_topic) shape_.variables.insert("headers");
+        if (is_topic()) shape_.variables.insert("time");
         if (const YamlNode* const zone = entries.find("zone")) zone_ = zone_of(*zone);
         if (const YamlNode* const time = entries.find("time")) read_time(*time);
         if (const YamlNode* const key = entries.find("key")) read_key(*key);
@@ -31,10 +34,13 @@ public:
             refuse_formats(entries, error);
         }
         if (const YamlNode* const delay = entries.find("max_delay")) {
-            if (!time_) delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
+            if (!time_ && !is_topic()) delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
             max_delay_ = duration_of(*delay);
         }
+        if (const YamlNode* const idle = entries.find("idle")) read_idle(*idle);
         shape_.has_watermark = max_delay_.has_value();
+        if (is_topic() && !range_.ends) shape_.endless = &entries;
+        if (!max_delay_) shape_.stalled = shape_.endless;
         if (key_) shape_.set_key(key_->type());
         if (time_) shape_.variables.insert("time");
         if (endpoint_.wrapping.envelope == io::Envelope::none) return;
@@ -57,13 +63,13 @@ public:
 
     Flow build(const Wiring& wiring) const override {
         const Needs read = needs(wiring.later);
-        const bool with_partition = read.reads("partition");
+        const bool with_partition = !is_topic() && (read.reads("partition") || read.reads("headers"));
         detail::NodeId node = add_reader(wiring.graph, read);
         if (shape_.table) return table(wiring.graph, with_partition).add(wiring.graph, node, wiring.later);
         if (key_ || time_ || with_partition) {
             const auto apply = [this, outlet = Outlet(shape_, wiring.later), with_partition](Batch& batch,
                                                                                              Produced& out) {
-                if (with_partition) batch.slots[partition_slot] = only_partition(batch.size);
+                if (with_partition) as_one_partition(batch);
                 if (time_) out.times = evaluate_times(batch, out.failures);
                 outlet.emit(batch, out, key_ ? key_->evaluate(batch, out.failures) : nullptr);
                 if (time_ && out.rows) out.times = detail::gather(out.times, *out.rows);
@@ -95,6 +101,7 @@ private:
         return type;
     }
 
+    bool is_topic() const { return !endpoint_.topic.empty(); }
     bool has_messages() const { return endpoint_.wrapping.key_format || !endpoint_.topic.empty(); }
 
     void read_message_keys(const Types& types) {
@@ -134,14 +141,13 @@ private:
 
     TableSource table(detail::Graph& graph, bool with_partition) const {
         TableSource source{entries_.name, shape_, endpoint_.wrapping, key_ ? &*key_ : nullptr};
-        if (with_partition)
-            source.complete = [](Batch& batch) { batch.slots[partition_slot] = only_partition(batch.size); };
+        if (with_partition) source.complete = as_one_partition;
         if (time_) {
             source.times = [this](const Batch& batch, Failures& failures) { return evaluate_times(batch, failures); };
             source.timed_by_row = reads_value(*time_);
         }
         source.add_watermark = [this, &graph](detail::NodeId timed) {
-            return time_ ? dataflow::add_lending_watermark(graph, timed, entries_.name, max_delay_) : timed;
+            return time_ || max_delay_ ? dataflow::add_lending_watermark(graph, timed, entries_.name, max_delay_) : timed;
         };
         return source;
     }
@@ -155,13 +161,30 @@ private:
                     "`timestamp('PATTERN')`");
     }
 
+    void read_idle(const YamlNode& idle) {
+        idle_ = duration_of(idle);
+        if (!max_delay_) idle.refuse_name("`idle` lets a watermark move on, and this source has none", "add `max_delay`");
+        if (endpoint_.addresses.front() == "-" && !endpoint_.is_for_topic) idle.refuse_name("standard input takes no `idle`");
+    }
+
+    bool reads_timestamps() const {
+        const auto reads = [](const std::optional<Formula>& one) { return one && one->uses().variables.contains("time"); };
+        return !time_ || reads(time_) || reads(key_);
+    }
+
     io::SourceSpec spec_for(const Needs& read) const {
         return {.name = entries_.name,
                 .addresses = endpoint_.addresses,
                 .format = endpoint_.format,
                 .schema = {shape_.value, read.part_of(shape_.value), zone_},
                 .wrapping = endpoint_.wrapping,
-                .with_offsets = read.reads("offset")};
+                .with_offsets = read.reads("offset"),
+                .with_partitions = read.reads("partition"),
+                .with_headers = read.reads("headers"),
+                .with_times = reads_timestamps(),
+                .properties = properties_,
+                .range = range_,
+                .idle = idle_};
     }
 
     detail::NodeId add_reader(detail::Graph& graph, const Needs& read) const {
@@ -172,11 +195,12 @@ private:
         }
     }
 
-    /// A list of files is one partition.
-    static row::VectorPtr only_partition(std::size_t size) {
-        auto zeros = std::make_shared<row::Vector>(row::Type(Kind::integer), size);
+    /// A list of files is one partition, and has no headers.
+    static void as_one_partition(Batch& batch) {
+        auto zeros = std::make_shared<row::Vector>(row::Type(Kind::integer), batch.size);
         std::ranges::fill(zeros->values<std::int64_t>(), 0);
-        return zeros;
+        batch.slots[partition_slot] = std::move(zeros);
+        batch.slots[headers_slot] = row::all_null(row::Type(Kind::json), batch.size);
     }
 
     Array<Micros> evaluate_times(const Batch& batch, Failures& failures) const {
@@ -208,10 +232,13 @@ private:
 
     const YamlNode& entries_;
     Endpoint endpoint_;
+    connector::kafka::Properties properties_;
+    connector::kafka::Range range_;
     row::Zone zone_;
     std::optional<Formula> key_;
     std::optional<Formula> time_;
     std::optional<Micros> max_delay_;
+    std::optional<Micros> idle_;
 };
 
 }  // namespace

@@ -36,7 +36,7 @@ private:
 
 }  // namespace
 
-bool can_be_sorted(const Shape& shape) { return shape.is_merged && shape.has_time() && !shape.table; }
+bool can_be_sorted(const Shape& shape) { return shape.is_merged && shape.has_time() && !shape.table && shape.stalled == nullptr; }
 
 std::unique_ptr<Step> make_time_order(const Shape& input, std::string name) {
     return std::make_unique<TimeOrder>(input, std::move(name));

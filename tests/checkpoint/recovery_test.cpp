@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <deque>
 #include <filesystem>
 #include <set>
 
@@ -125,6 +126,102 @@ TEST(Recovery, RandomJobsSurviveCrashesStopsAndFailingDisksOnChangingShards) {
         ASSERT_TRUE(job.is_right());
     }
     EXPECT_GT(resumed, 0);
+}
+
+/// What a broker keeps, which outlasts every crash of the job.
+struct Broker {
+    std::string output;
+    std::string marker;
+    std::uint64_t runs = 0;
+    std::uint64_t chose_prepared = 0;
+    std::uint64_t chose_last = 0;
+};
+
+class Transaction final : public dataflow::Committer {
+public:
+    Transaction(Broker& broker, runtime::SimulatedDisk& disk, const dataflow::CommitterSetup& setup)
+        : broker_(broker), disk_(disk), run_(++broker.runs), receipt_(broker.marker) {
+        EXPECT_TRUE(receipt_ == setup.last.value_or("") || receipt_ == setup.prepared) << "it has lost " << receipt_;
+        if (setup.prepared) ++(receipt_ == setup.prepared ? broker.chose_prepared : broker.chose_last);
+    }
+
+    std::string receipt() const override { return receipt_; }
+    void prepare(std::uint64_t epoch) override { receipt_ = std::to_string(epoch) + " of run " + std::to_string(run_); }
+    void commit() override {
+        disk_.status("."); // A crash can only fall on a call of the disk.
+        broker_.output += pending.front();
+        broker_.marker = receipt_;
+        pending.pop_front();
+    }
+
+    /// What was written between barriers.
+    std::deque<std::string> pending{""};
+
+private:
+    Broker& broker_;
+    runtime::SimulatedDisk& disk_;
+    const std::uint64_t run_;
+    std::string receipt_;
+};
+
+class TransactionSink final : public dataflow::Sink {
+public:
+    explicit TransactionSink(const dataflow::SinkSetup& setup) : pending_(static_cast<Transaction*>(setup.committer)->pending) {}
+
+    runtime::Task<> write(runtime::Shard&, std::string_view bytes) override {
+        pending_.back() += bytes;
+        co_return;
+    }
+    runtime::Task<> flush(runtime::Shard&) override {
+        pending_.emplace_back();
+        co_return;
+    }
+    void open() override {}
+    std::string save() override { return {}; }
+    void sync() override {}
+    void publish() override {}
+    std::vector<std::string> paths() const override { return {}; }
+
+private:
+    std::deque<std::string>& pending_;
+};
+
+TEST(Recovery, ATransactionAndTheFilesBesideItAgreeAfterACrashAtEveryCallOfTheDisk) {
+    SimulatedJob job(small_program(), 1);
+    const auto graph = std::make_shared<detail::Graph>(*job.graph);
+    const auto is_second = [](const dataflow::Node& node) { return node.make_sink && node.name == "out-5"; };
+    std::ranges::find_if(graph->nodes, is_second)->make_sink = [](const dataflow::SinkSetup& setup) {
+        return std::make_unique<TransactionSink>(setup);
+    };
+    Broker broker;
+    const auto succeeds = [&](unsigned shards, std::uint64_t seed) {
+        try {
+            io::Simulation simulation(graph, small_options(shards), job.disk, seed, [&](const dataflow::CommitterSetup& setup) {
+                return std::make_unique<Transaction>(broker, job.disk, setup);
+            });
+            run_with_checkpoints(simulation);
+        } catch (const Error& error) {
+            EXPECT_TRUE(job.disk.has_failed()) << error.what();
+        }
+        const bool has_failed = job.disk.has_failed();
+        job.disk.repair();
+        job.disk.forget_unsynced(job.random);
+        return !has_failed;
+    };
+    for (std::uint64_t calls = 0;; ++calls) {
+        SCOPED_TRACE("after " + std::to_string(calls) + " calls");
+        job.wipe();
+        broker.output = broker.marker = "";
+        job.disk.fail_after(calls, Fault::crash);
+        if (succeeds(2, small_chunks)) break;
+        job.disk.fail_after(job.random() % 40, Fault::crash);
+        succeeds(3, calls);
+        ASSERT_TRUE(succeeds(1 + calls % 3, calls));
+        job.disk.put("out-5", broker.output);
+        ASSERT_TRUE(job.is_right());
+    }
+    EXPECT_GT(broker.chose_prepared, 0);
+    EXPECT_GT(broker.chose_last, 0);
 }
 
 /// A job that has been stopped halfway.

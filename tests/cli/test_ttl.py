@@ -111,3 +111,10 @@ def test_keys_expire_across_a_stop(keyline):
     outcome = run_and_stop(keyline, job, records(("c", 3, 12)), "--shards", 1, results=2)
     assert outcome.records[1] == {"op": "d", "before": {"k": "a", "high": 1, "seen": [1]}, "after": None}
     assert [state["key"] for state in states(keyline, "main.aggregate")] == ["b", "c"]
+
+
+def test_a_key_expires_by_the_clock_while_no_record_arrives(keyline):
+    keyline.write("job.yaml", simple_job(SCHEMA, "- latest:\n  ttl: 100ms\n- changes", read="-", source="key: k"))
+    with running(keyline) as process:
+        changes = read_json_lines(send(process, [{"k": "a"}], results=2))
+    assert [change["op"] for change in changes] == ["c", "d"]

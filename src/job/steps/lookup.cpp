@@ -95,6 +95,7 @@ public:
             ttl->refuse_name("with `as_of`, a row is kept until a later one replaces it",
                              "put `ttl` on the step that makes the table");
         }
+        table_.need_moving_time("a lookup with `as_of`");
         shape_.has_watermark &= table_.has_watermark;
     }
 

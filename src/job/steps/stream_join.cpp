@@ -30,6 +30,7 @@ std::optional<detail::JoinRange> read_range(const StepSite& site) {
                                                          : "these records"),
                        "give every source that feeds it `time: FIELD`, or write `within: forever`");
     }
+    for (const Shape* side : {&site.input, site.other}) side->need_moving_time("a join with `within`");
     if (const YamlNode* const ttl = site.entries.find("ttl")) {
         ttl->refuse_name("a record goes once no match can come, and expiring it sooner would lose pairs",
                          "remove `ttl`, or write `within: forever`");

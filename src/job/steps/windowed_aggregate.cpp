@@ -116,6 +116,7 @@ std::unique_ptr<Step> make_windowed_aggregate(const StepSite& site) {
         window.refuse("a window needs each record's time, and these records have none",
                       "give every source that feeds it `time: FIELD`; `final` ends times");
     }
+    site.input.need_moving_time("a window");
     if (kind.name == "session") return make_session_aggregate(site, length, updates);
     if (kind.name != "trailing") return make_hopping_aggregate(site, read_windows(window, kind), updates);
     check(window, [&] { detail::check_sliding({.span = length}); });

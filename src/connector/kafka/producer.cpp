@@ -1,0 +1,231 @@
+#include "connector/kafka/producer.hpp"
+
+#include "connector/kafka/writer.hpp"
+
+#include <absl/cleanup/cleanup.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace keyline::connector::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int attempt_millis = 200;
+constexpr auto reported_after = 2s;
+constexpr auto longest_fencing = 30s;
+constexpr std::size_t most_in_a_call = 1024;
+
+Properties settings(const Topic& topic, const std::string& transactional_id, std::size_t memory_bytes) {
+    const std::size_t queued_bytes = std::max(memory_bytes / 4, 2 * largest_message(topic.properties));
+    Properties settings{{"enable.idempotence", "true"},
+                        {"partitioner", "murmur2_random"},
+                        {"delivery.report.only.error", "true"},
+                        {"queue.buffering.max.kbytes", std::to_string(queued_bytes >> 10)},
+                        {"queue.buffering.max.messages", std::to_string(std::max<std::size_t>(memory_bytes >> 10, 1))},
+                        {"retry.backoff.ms", "20"},
+                        // So that it finds a topic's true end.
+                        {"isolation.level", "read_uncommitted"}};
+    if (transactional_id.empty()) {
+        settings.insert({"message.timeout.ms", "0"});
+    } else {
+        // The most that a broker allows by default. A checkpoint of a large state has to fit in it.
+        settings.insert({{"transactional.id", transactional_id}, {"transaction.timeout.ms", "900000"}});
+        if (!topic.properties.contains("transaction.timeout.ms")) settings.insert({"socket.timeout.ms", "60000"});
+    }
+    return settings;
+}
+
+/// librdkafka takes a null pointer for a null, and copies what it is given.
+char* pointer_to(MaybeBytes bytes) { return bytes ? const_cast<char*>(bytes->data()) : nullptr; }
+std::size_t size_of(MaybeBytes bytes) { return bytes ? bytes->size() : 0; }
+
+}  // namespace
+
+std::size_t largest_message(const Properties& properties) {
+    constexpr std::size_t framing_bytes = 128;
+    std::array<char, 32> text{};
+    std::size_t size = text.size();
+    rd_kafka_conf_get(configure(properties).get(), "message.max.bytes", text.data(), &size);
+    return std::stoull(text.data()) - framing_bytes;
+}
+
+Producer::Producer(const Topic& topic, const std::string& transactional_id, std::size_t memory_bytes)
+    : transactional_id_(transactional_id),
+      client_(RD_KAFKA_PRODUCER, topic, settings(topic, transactional_id, memory_bytes)),
+      transaction_timeout_(std::stoll(client_.setting("transaction.timeout.ms"))) {}
+
+void Producer::abort() noexcept {
+    rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_NON_BLOCKING);
+    if (!std::exchange(is_in_transaction_, false) || !first_sent_) return;
+    for (int attempts = 0; attempts < 10; ++attempts) {
+        client_.troubles();
+        const Fault fault(rd_kafka_abort_transaction(client_.get(), attempt_millis));
+        if (!fault || rd_kafka_error_is_retriable(fault.get()) == 0) return;
+    }
+}
+
+rd_kafka_topic_t* Producer::open(const std::string& topic) {
+    std::size_t partitions = 0;
+    return topics_.emplace_back(client_.open(topic, partitions)).get();
+}
+
+void Producer::fence() {
+    const auto start = Clock::now();
+    persist([&] {
+        if (Clock::now() - start > longest_fencing) {
+            client_.fail(RD_KAFKA_RESP_ERR__TIMED_OUT, "no broker coordinates transactions",
+                         "a cluster of under three brokers needs a lower `transaction.state.log.replication.factor` "
+                         "and `transaction.state.log.min.isr`");
+        }
+        return has_succeeded(Fault(rd_kafka_init_transactions(client_.get(), attempt_millis)));
+    });
+    is_in_transaction_ = has_succeeded(Fault(rd_kafka_begin_transaction(client_.get())));
+}
+
+void Producer::send(rd_kafka_topic_t* topic, std::string_view messages, std::int32_t partition) {
+    if (!first_sent_) first_sent_ = Clock::now();
+    while (!messages.empty()) {
+        const Message message = Message::read(messages);
+        if (!message.headers.empty()) {
+            send_plain(topic, partition);
+            send_with_headers(topic, partition, message);
+            continue;
+        }
+        plain_.push_back({.payload = pointer_to(message.value),
+                          .len = size_of(message.value),
+                          .key = pointer_to(message.key),
+                          .key_len = size_of(message.key)});
+        if (plain_.size() == most_in_a_call) send_plain(topic, partition);
+    }
+    send_plain(topic, partition);
+    check_deliveries();
+}
+
+void Producer::send_plain(rd_kafka_topic_t* topic, std::int32_t partition) {
+    if (plain_.empty()) return;
+    const absl::Cleanup clear = [this] { plain_.clear(); };
+    std::span<rd_kafka_message_t> left(plain_);
+    persist([&] {
+        const auto count = static_cast<int>(left.size());
+        if (rd_kafka_produce_batch(topic, partition, RD_KAFKA_MSG_F_COPY, left.data(), count) == count) {
+            return true;
+        }
+        // Once the queue is full it refuses all the rest, so they stay in order.
+        left = {std::ranges::find_if(left, &rd_kafka_message_t::err), left.end()};
+        if (const Code code = left.front().err; code != RD_KAFKA_RESP_ERR__QUEUE_FULL) fail(code, rd_kafka_err2str(code));
+        rd_kafka_flush(client_.get(), 2);
+        return false;
+    });
+}
+
+void Producer::send_with_headers(rd_kafka_topic_t* topic, std::int32_t partition, const Message& message) {
+    Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(rd_kafka_headers_new(4));
+    for (std::string_view left = message.headers; !left.empty();) {
+        const Header header = Header::read(left);
+        rd_kafka_header_add(headers.get(), header.name.data(), std::ssize(header.name), pointer_to(header.value),
+                            static_cast<ssize_t>(size_of(header.value)));
+    }
+    const std::array<rd_kafka_vu_t, 6> parts{{
+        {RD_KAFKA_VTYPE_RKT, {.rkt = topic}},
+        {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
+        {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+        {RD_KAFKA_VTYPE_KEY, {.mem = {pointer_to(message.key), size_of(message.key)}}},
+        {RD_KAFKA_VTYPE_VALUE, {.mem = {pointer_to(message.value), size_of(message.value)}}},
+        {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
+    }};
+    persist([&] {
+        const Fault fault(rd_kafka_produceva(client_.get(), parts.data(), parts.size()));
+        if (!fault) return true;
+        if (const Code code = rd_kafka_error_code(fault.get()); code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+            fail(code, rd_kafka_err2str(code));
+        }
+        rd_kafka_flush(client_.get(), 2);
+        return false;
+    });
+    std::ignore = headers.release();  // The message owns them now.
+}
+
+void Producer::commit() {
+    persist([this] { return rd_kafka_flush(client_.get(), attempt_millis) == RD_KAFKA_RESP_ERR_NO_ERROR; });
+    check_deliveries();
+    if (is_in_transaction_) {
+        persist([this] { return has_succeeded(Fault(rd_kafka_commit_transaction(client_.get(), attempt_millis))); });
+        has_succeeded(Fault(rd_kafka_begin_transaction(client_.get())));
+    }
+    first_sent_.reset();
+}
+
+void Producer::persist(const std::function<bool()>& attempt) {
+    if (attempt()) return;
+    const auto start = Clock::now();
+    const absl::Cleanup clear = [this] {
+        const std::lock_guard lock(mutex_);
+        wait_.reset();
+    };
+    do {
+        check_deliveries();
+        const auto waited = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+        if (waited >= longest_wait_.load()) {
+            client_.fail(RD_KAFKA_RESP_ERR__TIMED_OUT, "the job was stopped while no broker took its output",
+                         "the next run goes on from the last checkpoint");
+        }
+        if (waited < reported_after) continue;
+        const std::string cause = client_.troubles().text;
+        const std::lock_guard lock(mutex_);
+        wait_ = {client_.place(), cause.empty() ? "it has not answered yet" : cause};
+    } while (!attempt());
+}
+
+bool Producer::has_succeeded(Fault fault) {
+    if (fault && rd_kafka_error_is_retriable(fault.get()) == 0) {
+        fail(rd_kafka_error_code(fault.get()), rd_kafka_error_string(fault.get()));
+    }
+    return !fault;
+}
+
+void Producer::check_deliveries() {
+    const Client::Troubles troubles = client_.troubles();
+    if (troubles.delivery == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    fail(troubles.delivery,
+         fmt::format("a record for topic \"{}\" failed: {}", troubles.delivery_topic, rd_kafka_err2str(troubles.delivery)));
+}
+
+void Producer::fail(Code code, const std::string& cause) {
+    std::string message = cause;
+    std::array<char, 512> text{};
+    if (const Code fatal = rd_kafka_fatal_error(client_.get(), text.data(), text.size())) {
+        code = fatal;
+        message = text.data();
+    } else if (code == RD_KAFKA_RESP_ERR__STATE && is_in_transaction_) {
+        // An earlier fault has spoilt the transaction, and only this call tells which.
+        rd_kafka_flush(client_.get(), attempt_millis);
+        check_deliveries();
+        if (const Fault fault{rd_kafka_commit_transaction(client_.get(), 0)}) {
+            code = rd_kafka_error_code(fault.get());
+            message = rd_kafka_error_string(fault.get());
+        }
+    }
+
+    // A broker that gives up on a transaction fences its producer, just as a successor does.
+    if (is_in_transaction_ && first_sent_ && Clock::now() - *first_sent_ >= transaction_timeout_) {
+        client_.fail(RD_KAFKA_RESP_ERR__TIMED_OUT, "the transaction timed out",
+                     "keep state with `--state`, so that each checkpoint commits, or raise `transaction.timeout.ms`");
+    }
+    if (code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
+        code == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH) {
+        client_.fail(code, fmt::format("another process has taken over this job, and fenced this one (its "
+                                       "transactional id is \"{}\")", transactional_id_),
+                     "if that is another job, give it another name");
+    }
+    client_.fail(code, "cannot write: " + message);
+}
+
+void Producer::report(Summary& summary) const {
+    const std::lock_guard lock(mutex_);
+    if (wait_) summary.waits.push_back(*wait_);
+}
+
+}  // namespace keyline::connector::kafka

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "row/vector.hpp"
+
+/// Between values and the headers of messages, which are each a `kafka::Header`.
+namespace keyline::io {
+
+/// For each message a JSON object, with the last value of each name as text or null.
+row::VectorPtr headers_as_json(std::span<const std::string_view> headers);
+
+/// A row of headers for each record or JSON object: strings and bytes as they are, and other values as their text.
+/// JSON that is neither an object nor null is a failure.
+ByteRows as_headers(const row::Vector& values, Failures& failures);
+
+}  // namespace keyline::io

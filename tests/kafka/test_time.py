@@ -1,0 +1,130 @@
+"""Watermarks of partitions, and time that passes while nothing arrives."""
+
+import os
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from kafka.jobs import job, live, numbered
+
+pytestmark = pytest.mark.release_only
+
+COUNT = """
+    - aggregate:
+        start: epoch_ms($window_start) // 1000
+        count: count(*)
+      window: {tumble: 10s}
+"""
+
+
+def windowed(topic, source="", steps=COUNT):
+    return job(topic, steps=steps, schema="{n: timestamp(s)}", source="time: n\nmax_delay: 0s\n" + source)
+
+
+def test_with_idle_an_empty_partition_lets_windows_close_and_then_the_clock_does(keyline, broker):
+    topic = broker.topic(2)
+    topic.send(numbered(1, 2, 27), partition=0)
+    with live(keyline, windowed(topic, "idle: 300ms")) as run:
+        assert run.until_records(1)[0] == {"start": 0, "count": 2}
+        assert run.until_records(2)[1] == {"start": 20, "count": 1}
+        topic.send(numbered(3, 41), partition=1)
+        run.until(keyline.rejects)
+        run.stop()
+    (late,) = keyline.rejects()
+    assert (late["kind"], late["position"]) == ("late", f"topic {topic.name}, partition 1, offset 0")
+
+
+def test_without_idle_the_job_names_the_partition_that_it_waits_for(keyline, broker):
+    topic = broker.topic(2)
+    topic.send(numbered(1, 2, 25), partition=0)
+    with live(keyline, windowed(topic)) as run:
+        run.until_said(f'waiting for partition 1 of topic "{topic.name}"')
+        assert run.stop().records == [] and "`idle`" in run.err
+    topic.send(numbered(3, 12), partition=1)
+    assert keyline.run(windowed(topic), "--until-end").records == [{"start": 0, "count": 3}]
+
+
+def test_a_record_is_late_by_its_own_partition_alone(keyline, broker):
+    topic = broker.topic(2)
+    topic.send(numbered(1, 50, 2), partition=0)
+    topic.send(numbered(3, 4, 15), partition=1)
+    found = keyline.run(windowed(topic, "end: now")).records
+    assert found == [{"start": 0, "count": 3}, {"start": 10, "count": 1}, {"start": 50, "count": 1}]
+    assert [one["position"] for one in keyline.rejects()] == [f"topic {topic.name}, partition 0, offset 2"]
+
+
+def test_the_default_time_is_the_timestamp(keyline, broker):
+    topic = broker.topic()
+    topic.send_each({"value": {"n": 0}, "timestamp": seconds * 1000} for seconds in (1, 9, 10, 31))
+    found = keyline.run(job(topic, steps=COUNT, source="max_delay: 5s"), "--until-end").records
+    assert found == [{"start": 0, "count": 2}, {"start": 10, "count": 1}]
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_backlog_is_not_idle_and_a_partition_that_runs_ahead_loses_nothing(keyline, broker, shards):
+    topic = broker.topic(3)
+    times = [[n // 1000 for n in range(150_000)], [200 + n // 1000 for n in range(150_000)], list(range(0, 350, 7))]
+    for partition, some in enumerate(times):
+        topic.send((b'{"n":%d}' % n for n in [*some, 1000]), partition=partition)
+    # The fetches are small and take turns, so each partition is silent for longer than `idle`.
+    source = "idle: 1ms\nkafka: {max.partition.fetch.bytes: 1}"
+    found = keyline.run(windowed(topic, source), "--until-end", "--memory", "64MiB", "--shards", shards).records
+    expected = Counter(n // 10 * 10 for some in times for n in some)
+    assert found == [{"start": start, "count": count} for start, count in sorted(expected.items())]
+    assert keyline.rejects() == []
+
+
+def test_a_process_that_was_suspended_does_not_take_its_partitions_for_idle(keyline, broker):
+    topic = broker.topic(2)
+    topic.send(numbered(1, 12, 95), partition=0)
+    topic.send(numbered(2, 13), partition=1)
+    with live(keyline, windowed(topic, "idle: 2s")) as run:
+        run.until_records(1)
+        run.process.send_signal(signal.SIGSTOP)
+        topic.send(numbered(14, 96), partition=1)
+        time.sleep(2.2)
+        run.process.send_signal(signal.SIGCONT)
+        assert run.until_records(2)[:2] == [{"start": 0, "count": 2}, {"start": 10, "count": 3}]
+
+
+def test_sessions_and_a_join_of_two_topics_follow_the_slowest_partition(keyline, broker):
+    left, right = broker.topic(2), broker.topic(2)
+    for topic, partition, times in [(left, 0, (1, 3, 100)), (left, 1, (20, 100)), (right, 0, (100,)), (right, 1, (2, 100))]:
+        topic.send((("k" if n < 100 else topic.name, {"n": n}) for n in times), partition=partition)
+    steps = """
+        - join: other
+          as: match
+          type: left
+          within: 5s
+        - aggregate:
+            start: epoch_ms($window_start) // 1000
+            count: count(*)
+            matched: count(match)
+          window: {session: 5s}
+    """
+    other = f"  other: {{read: '{right}', schema: {{n: timestamp(s)}}, time: n, max_delay: 0s}}\n"
+    text = windowed(left, steps=steps).replace("sources:\n", "sources:\n" + other)
+    found = keyline.run(text, "--until-end").records
+    assert found == [{"start": 2, "count": 2, "matched": 2}, {"start": 20, "count": 1, "matched": 0}]
+    assert keyline.rejects() == []
+
+
+def test_an_idle_job_takes_no_checkpoints_and_under_a_hundredth_of_a_core(keyline, broker):
+    topic, sink = broker.topic(3), broker.topic()
+    topic.send(numbered(1, 1000))
+
+    def cpu_seconds(process):
+        threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+        return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+
+    with live(keyline, windowed(topic, "idle: 100ms"), "--sink", f"out={sink}", "--checkpoint-every", "100ms") as run:
+        sink.values(1)
+        time.sleep(1)
+        manifest = keyline.folder / "job.state/manifest"
+        before = cpu_seconds(run.process), os.stat(manifest).st_mtime_ns
+        time.sleep(3)
+        assert cpu_seconds(run.process) - before[0] < 0.03
+        assert os.stat(manifest).st_mtime_ns == before[1]
