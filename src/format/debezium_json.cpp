@@ -41,9 +41,10 @@ public:
             parts_.emplace_back(type.element(), path, zone, options, 0);
             reader_ = std::make_unique<row::JsonReader>(Type::list(parts_.front().raw_), path, zone, row::Loss::refuse);
         } else if (type.kind() == Kind::record) {
+            const std::string prefix = path.empty() ? path : path + '.';
             std::vector<row::Field> raw;
             for (const auto& [name, field] : type.fields()) {
-                parts_.emplace_back(field, path.empty() ? name : path + '.' + name, zone, options, depth - 1);
+                parts_.emplace_back(field, prefix + name, zone, options, depth - 1);
                 raw.push_back({name, parts_.back().raw_});
             }
             const Type opened = Type::record(std::move(raw));

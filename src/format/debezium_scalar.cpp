@@ -82,6 +82,10 @@ bool DebeziumScalar::set_unscaled(std::size_t row, std::string_view base64, std:
     Int128 value = 0;
     if (!parse_unscaled(base64, column_.arena(), value)) return false;
     help_ = "the number that it stands for has more digits or decimals than that; declare more, or a float";
+    if (const Type& type = column_.type(); type.kind() == Kind::decimal && type.scale() == scale) {
+        column_.set(row, value);
+        return value < row::power_of_ten(type.precision()) && value > -row::power_of_ten(type.precision());
+    }
     fmt::memory_buffer text;
     fmt::format_to(fmt::appender(text), "{}e{}", value, -Int128{scale});
     return column_.parse(row, {text.data(), text.size()});

@@ -187,6 +187,23 @@ VectorPtr unpack(ByteRows packed, const row::Type& type, const row::Type& wanted
     return Reader(std::move(packed)).read(type, wanted, absent->values<std::uint8_t>(), true);
 }
 
+void patch_record(const row::Type& type, std::string_view before, std::string_view after, std::string_view unchanged, Array<char>& out) {
+    const auto take_field = [](const row::Type& field, Source& record) {
+        const char* const begin = record.rest.data();
+        skip(field, record);
+        return std::string_view(begin, record.rest.data());
+    };
+    Source old_fields{before.substr(before.empty() ? 0 : 1)};
+    Source new_fields{after};
+    out.append(new_fields.take(1));
+    for (std::size_t field = 0; field < unchanged.size(); ++field) {
+        const row::Type& field_type = type.fields()[field].type;
+        const std::string_view kept = before.empty() ? std::string_view(&null_tag, 1) : take_field(field_type, old_fields);
+        const std::string_view given = take_field(field_type, new_fields);
+        out.append(unchanged[field] != 0 ? kept : given);
+    }
+}
+
 std::shared_ptr<Vector> absences(const ByteRows& packed) {
     auto absent = std::make_shared<Vector>(row::Type(Kind::boolean), packed.size());
     const auto flags = absent->values<std::uint8_t>();

@@ -11,22 +11,6 @@ namespace {
 using io::Operation;
 using row::VectorPtr;
 
-/// Takes the fields that are marked in `unchanged` from the row before. If there was none, they are null.
-void patch_row(const row::Type& type, std::string_view before, std::string_view after, std::string_view unchanged,
-               Array<char>& out) {
-    const auto fields_of = [&](std::string_view packed) {
-        ByteRows one;
-        one.push_back(packed);
-        return unpack(std::move(one), type, type)->children();
-    };
-    const std::vector<VectorPtr> kept = fields_of(before);
-    std::vector<VectorPtr> fields = fields_of(after);
-    for (std::size_t field = 0; field < fields.size(); ++field) {
-        if (unchanged[field] != 0) fields[field] = kept[field];
-    }
-    out.append(pack(*row::make_record(type, 1, std::move(fields)))[0]);
-}
-
 /// What `evaluate` gives. Only the changes of which `counts` is true can fail.
 auto evaluate_for(const io::Changes& changes, auto counts, Failures& failures, auto evaluate) {
     Failures own;
@@ -97,10 +81,7 @@ Flow TableSource::add(detail::Graph& graph, detail::NodeId changes, const Needs&
                                                          .expands = is_debezium && wrapping.keyed_by_row});
 
     LatestTable table{.name = name + ".table", .shape = shape, .may_clear = is_debezium};
-    if (is_debezium) {
-        table.patch = [type = shape.value](std::string_view before, std::string_view after, std::string_view unchanged,
-                                           Array<char>& out) { patch_row(type, before, after, unchanged, out); };
-    }
+    if (is_debezium) table.patch = std::bind_front(patch_record, shape.value);
     return table.add_packed(graph, add_watermark(packed), later);
 }
 
