@@ -81,7 +81,7 @@ public:
 
     std::vector<std::string> paths() const override {
         if (is_stream_) return {};
-        return spec_.is_rejects ? std::vector{spec_.path} : std::vector{spec_.path, written_path_};
+        return written_path_ == spec_.path ? std::vector{spec_.path} : std::vector{spec_.path, written_path_};
     }
 
 private:
