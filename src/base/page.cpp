@@ -22,20 +22,35 @@ void shift_ends(std::string& page, Index from, Index by) {
     }
 }
 
+/// Keys are mostly short, and differ in their first words, for which a call of `memcmp` costs more than the comparison.
+bool is_less(std::string_view a, std::string_view b) {
+    const std::size_t common = std::min(a.size(), b.size());
+    if (common < 8 || common > 32) return a < b;
+    for (std::size_t at = 0;; at = std::min(at + 8, common - 8)) {
+        std::string_view in_a = a.substr(at);
+        std::string_view in_b = b.substr(at);
+        const std::uint64_t of_a = ordered::read_word(in_a);
+        const std::uint64_t of_b = ordered::read_word(in_b);
+        if (of_a != of_b) return of_a < of_b;
+        if (at == common - 8) return a.size() < b.size();
+    }
+}
+
 Index start_of(std::string_view page, Index index) { return index == 0 ? 0 : number_at(page, index); }
 
 }  // namespace
 
 Index lower_bound(std::string_view page, std::string_view wanted) {
     Index high = count(page);
-    if (high == 0 || key(page, high - 1) < wanted) return high;  // Most collections grow at their end.
+    if (high == 0 || is_less(key(page, high - 1), wanted)) return high;  // Most collections grow at their end.
+    if (!is_less(key(page, 0), wanted)) return 0;                        // And many are read from their start.
     // The search jumps about, and would wait for each line in turn.
     for (std::size_t at = 0; at < std::min<std::size_t>(page.size(), 4096); at += 64)
         __builtin_prefetch(page.data() + at);
     Index low = 0;
     for (--high; low < high;) {
         const Index middle = (low + high) / 2;
-        if (key(page, middle) < wanted) {
+        if (is_less(key(page, middle), wanted)) {
             low = middle + 1;
         } else {
             high = middle;
@@ -45,8 +60,10 @@ Index lower_bound(std::string_view page, std::string_view wanted) {
 }
 
 void insert(std::string& page, Index index, std::string_view key, std::string_view value) {
-    Array<char> key_size;
-    stored::write_count(key_size, key.size());
+    Array<char> long_size;
+    const auto short_size = static_cast<char>(key.size());
+    if (key.size() >= 0x80) stored::write_count(long_size, key.size());
+    const std::string_view key_size = long_size.empty() ? std::string_view(&short_size, 1) : stored::view(long_size);
     const std::size_t size = key_size.size() + key.size() + value.size();
     if (page.size() + size > UINT32_MAX / 2) throw Error("an element of a collection is over the limit of 2 GiB");
 

@@ -25,6 +25,8 @@ inline std::string_view entry(std::string_view page, Index index) {
 
 inline std::string_view key(std::string_view page, Index index) {
     std::string_view bytes = entry(page, index);
+    if (const auto size = static_cast<std::uint8_t>(bytes[0]); size < 0x80 && size < bytes.size()) [[likely]]
+        return {bytes.data() + 1, size};
     return stored::read_text(bytes);
 }
 

@@ -48,13 +48,13 @@ bool Round::start_wake() {
     while (next_wake_ < plan_.wakes.size() || !new_wakes_.empty()) {
         const bool is_new = next_wake_ == plan_.wakes.size() ||
                             (!new_wakes_.empty() && new_wakes_.top().first < plan_.wakes[next_wake_]);
-        const Micros due = TimerQueue::due_of(is_new ? new_wakes_.top().first : plan_.wakes[next_wake_]);
+        const Micros due = (is_new ? new_wakes_.top().first : plan_.wakes[next_wake_]).due;
         if (next_row_ < plan_.records.size && (!plan_.interleaves || watermark_of(next_row_) < due)) return false;
         place_ = is_new ? new_wakes_.top().second : static_cast<std::uint32_t>(plan_.records.size + next_wake_++);
         if (is_new) new_wakes_.pop();
         if (cell().armed != due) continue;
 
-        cause_ = {cause_.number + 1, std::nullopt, due};
+        cause_ = {cause_.number + 1, Cause::no_row, due};
         watermark_ = due;
         cell().timers.list_until(due, pages_, due_timers_);
         std::ranges::reverse(due_timers_);
@@ -92,7 +92,9 @@ const Event* Round::emit(Event::Kind kind, Micros time) {
     void* const state = cell().moved_to != nullptr ? cell().moved_to : type_.state(&cell());
     event_ = {kind,       static_cast<std::uint32_t>(log_.size()),    place_, state, time,
               watermark_, is_past_the_end() ? end_of_time : reached()};
-    log_.push_back({cause_, place_, kind == Event::Kind::record});
+    Logged& logged = *log_.extend(1);
+    logged.cause = {cause_.number, cause_.row, cause_.due};
+    logged.place = place_;
     is_unsettled_ = true;
     return &event_;
 }
@@ -147,11 +149,11 @@ void Round::arm() {
     key.armed = due;
     Array<char> bytes;
     plan_.keys.write(place_, bytes);
-    TimerQueue::Entry entry = TimerQueue::entry(due, stored::view(bytes));
+    TimerQueue::Entry entry{due, std::string(stored::view(bytes))};
     if (entry < plan_.limit) {
         new_wakes_.emplace(std::move(entry), place_);
     } else {
-        queue_.add(entry);
+        queue_.add(std::move(entry));
     }
 }
 

@@ -32,8 +32,12 @@ public:
 
     /// What an event's outputs descend from: a record, or one waking of a key.
     struct Cause {
-        std::uint32_t number;
-        std::optional<std::uint32_t> row;
+        static constexpr std::uint32_t no_row = UINT32_MAX;
+
+        bool is_record() const { return row != no_row; }
+
+        std::uint32_t number = 0;
+        std::uint32_t row = no_row;
         Micros due = 0;
     };
 
@@ -48,7 +52,6 @@ public:
     const Keys& keys() const override;
 
     const Cause& cause(std::uint32_t event) const { return log_[event].cause; }
-    bool is_record(std::uint32_t event) const { return log_[event].is_record; }
 
     /// After the call: puts states back in their cells, and gives the keys that have none any more.
     Keys finish();
@@ -61,13 +64,12 @@ private:
     struct Logged {
         Cause cause;
         std::uint32_t place;  // In the plan's keys.
-        bool is_record;
     };
     using Wake = std::pair<TimerQueue::Entry, std::uint32_t>;
 
     TimedCell& cell() const { return *static_cast<TimedCell*>(plan_.cells[place_]); }
     Micros watermark_of(std::size_t row) const;
-    Micros reached() const { return plan_.interleaves || !cause_.row ? watermark_ : plan_.watermark_before; }
+    Micros reached() const { return plan_.interleaves || !cause_.is_record() ? watermark_ : plan_.watermark_before; }
     bool is_past_the_end() const { return is_waking_ && cause_.due > plan_.watermark_after; }
     Micros clock_of(std::size_t row) const;
     Micros expiry_of(const TimedCell& cell) const;

@@ -25,7 +25,7 @@ public:
           step_(setup, {SavedStep::Kind::timed, spec.state.word_keys}),
           kind_(step_.main_kind({type_, spec.state.word_keys})),
           table_(std::make_shared<state::HotTable>(kind_, std::nullopt, step_.is_restored())),
-          queue_(step_) {
+          queue_(step_, setup.budget) {
         process_->bind(step_.pages);
         process_->restore(step_.saved.shared);
     }
@@ -49,8 +49,8 @@ public:
             while (wakes.size() < batch_rows && queue_.has_due(horizon)) wakes.push_back(queue_.take());
             const bool is_last = !queue_.has_due(horizon);
             const TimerQueue::Entry limit =
-                is_last ? TimerQueue::entry(std::min(horizon, end_of_time - 1) + 1, {}) : wakes.back();
-            Batch records = take_rows(batch, begin, is_last ? end_of_time : TimerQueue::due_of(limit));
+                is_last ? TimerQueue::Entry{std::min(horizon, end_of_time - 1) + 1} : wakes.back();
+            Batch records = take_rows(batch, begin, is_last ? end_of_time : limit.due);
 
             Keys keys = keys_of(records, wakes);
             if (table_->is_backed()) co_await table_->load(keys);
@@ -62,8 +62,7 @@ public:
             out = co_await run(round, records, batch.frontier.chunk(), next);
             if (is_last) break;
 
-            out.frontier = just_after(
-                position_of_wake(batch.frontier.chunk(), TimerQueue::due_of(limit), TimerQueue::key_of(limit)));
+            out.frontier = just_after(position_of_wake(batch.frontier.chunk(), limit.due, limit.key));
             co_await next.push(out);
             out = {};
         }
@@ -72,7 +71,10 @@ public:
         out.frontier = std::move(batch.frontier);
         out.marker = batch.marker;
         if (out.marker && out.marker->watermark != end_of_time) out.marker->watermark = held(out.marker->watermark);
-        if (out.barrier() != 0) step_.saved.shared = process_->save();
+        if (out.barrier() != 0) {
+            queue_.store_all();
+            step_.saved.shared = process_->save();
+        }
         step_.pass(out.marker);
         co_await next.push(out);
     }
@@ -115,7 +117,7 @@ private:
     Keys keys_of(const Batch& records, const std::vector<TimerQueue::Entry>& wakes) const {
         Keys keys = records.size == 0 ? Keys(spec_.state.word_keys) : records.keys->canonical();
         if (keys.are_words() && keys.own_words().empty()) keys = detail::gather(keys, row_range(0, keys.size()));
-        for (const TimerQueue::Entry& wake : wakes) keys.add(TimerQueue::key_of(wake));
+        for (const TimerQueue::Entry& wake : wakes) keys.add(wake.key);
         return keys;
     }
 
@@ -161,7 +163,7 @@ private:
         Batch out = outline(round, events, records, chunk, numbering);
         Array<std::uint32_t> rows;
         for (const std::uint32_t event : events) {
-            if (round.cause(event).row) rows.push_back(*round.cause(event).row);
+            if (round.cause(event).is_record()) rows.push_back(round.cause(event).row);
         }
         out.values = produced.values ? std::move(produced.values) : records.values->copy(rows);
         out.keys = std::move(produced.keys);
@@ -186,11 +188,11 @@ private:
         out.watermarks.resize(out.size);
         for (std::size_t i = 0; i < events.size(); ++i) {
             const Round::Cause& cause = round.cause(events[i]);
-            if (cause.row) {
-                heads[i] = records.positions.head(*cause.row);
-                tails.write(records.positions.tail(*cause.row));
-                out.times[i] = records.times.empty() ? start_of_time : records.times[*cause.row];
-                out.watermarks[i] = records.watermarks.empty() ? start_of_time : held(records.watermarks[*cause.row]);
+            if (cause.is_record()) {
+                heads[i] = records.positions.head(cause.row);
+                tails.write(records.positions.tail(cause.row));
+                out.times[i] = records.times.empty() ? start_of_time : records.times[cause.row];
+                out.watermarks[i] = records.watermarks.empty() ? start_of_time : held(records.watermarks[cause.row]);
             } else {
                 heads[i] = head_of(chunk, timed_index);
                 write_wake_tail(tails.bytes(), cause.due);

@@ -16,28 +16,26 @@ void decode_header(std::string_view& bytes, TimedCell& cell) {
     cell.timers.decode(bytes);
 }
 
-std::string key_of(Micros due) { return TimerQueue::entry(due, {}); }
-
 }  // namespace
 
 void Timers::list_until(Micros time, detail::Pages& pages, std::vector<Micros>& due) const {
     if (first_ > time || first_ == end_of_time) return;
     due.push_back(first_);
     for (auto timer = detail::Collection::Cursor::in_place(rest_, pages);
-         !timer.is_done() && TimerQueue::due_of(timer.key()) <= time; timer.advance()) {
-        due.push_back(TimerQueue::due_of(timer.key()));
+         !timer.is_done() && due_of(timer.key()) <= time; timer.advance()) {
+        due.push_back(due_of(timer.key()));
     }
 }
 
 void Timers::add(Micros due, detail::Pages& pages) {
     if (due < first_) std::swap(due, first_);
-    if (due != first_ && due != end_of_time) rest_.put(pages, key_of(due), {});
+    if (due != first_ && due != end_of_time) rest_.put(pages, stored_entry(due), {});
 }
 
 bool Timers::remove(Micros due, detail::Pages& pages) {
-    if (due != first_) return rest_.erase(pages, key_of(due));
+    if (due != first_) return rest_.erase(pages, stored_entry(due));
     const auto second = rest_.first(pages);
-    first_ = second ? TimerQueue::due_of(second->key) : end_of_time;
+    first_ = second ? due_of(second->key) : end_of_time;
     if (second) rest_.erase(pages, second->key);
     return true;
 }

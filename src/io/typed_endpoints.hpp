@@ -11,14 +11,15 @@ using detail::ColumnDescription;
 /// The objects of a column, one after another.
 class ObjectsIn {
 public:
+    ObjectsIn() = default;
     ObjectsIn(const ColumnDescription& description, Column& column)
         : first_(static_cast<char*>(description.objects(column))), size_(description.type.size) {}
     void* operator[](std::size_t row) const { return first_ + row * size_; }
     Array<Part> parts(std::size_t rows) const;
 
 private:
-    char* first_;
-    std::size_t size_;
+    char* first_ = nullptr;
+    std::size_t size_ = 0;
 };
 
 struct Reading {

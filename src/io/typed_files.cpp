@@ -22,10 +22,10 @@ public:
         in.values = values.make(in.size);
         in.keys = keys ? keys->make(in.size) : nullptr;
         const ObjectsIn value_objects(values, *in.values);
-        const auto key_objects = keys ? std::optional(ObjectsIn(*keys, *in.keys)) : std::nullopt;
+        const ObjectsIn key_objects = keys ? ObjectsIn(*keys, *in.keys) : ObjectsIn();
         detail::each_row(in.size, out.failures, [&](std::size_t row) {
             read_object(values.type, "value", *rows, row, value_objects[row]);
-            if (keys) read_object(keys->type, keys->type.name, *key_rows, row, (*key_objects)[row]);
+            if (keys) read_object(keys->type, keys->type.name, *key_rows, row, key_objects[row]);
         });
     }
 

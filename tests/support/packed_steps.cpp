@@ -92,8 +92,8 @@ NodeId add_session_step(Graph& graph, const Step& step, NodeId input, const deta
     };
     const auto make = [&step, form] { return std::make_unique<Totals>(step.merges, form); };
     const detail::StateSpec state{std::make_shared<NumberType>(false), packed.word_keys};
-    return add_sessions(
-        graph, input, {{packed.name, {}, make, state, step.merges}, step.size, packed.read_keys, pack_all, unpack_all});
+    const detail::WindowSpec window{packed.name, {}, make, state, step.merges};
+    return add_sessions(graph, input, {window, step.size, packed.read_keys, pack_all, unpack_all});
 }
 
 NodeId add_foreign_keys(Graph& graph, const Step& step, NodeId input, KeyForm form) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <list>
+#include <utility>
 
 namespace keyline::testing {
 namespace {

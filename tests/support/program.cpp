@@ -1,5 +1,7 @@
 #include "support/program.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <random>
 #include <stdexcept>
@@ -72,7 +74,8 @@ private:
 
     Step next(int depth) {
         switch (random_() % 21) {
-            case 0: return {.kind = Kind::map, .rarity = shape_.has_bad_records ? pick<Number>({0, 30}) : 0};
+            case 0:
+            case 19: return {.kind = Kind::map, .rarity = shape_.has_bad_records ? pick<Number>({0, 30, 30}) : 0};
             case 1: return {.kind = Kind::filter, .rarity = pick<Number>({2, 2, 50})};
             case 2:
             case 3: return {.kind = Kind::rekey, .count = key_count()};
@@ -128,12 +131,12 @@ std::string describe(const std::vector<Step>& steps) {
                                "join",   "lookup", "as_of", "table_join", "foreign_key_join"};
     std::string text;
     for (const Step& step : steps) {
-        text += " " + std::to_string(step.number) + ":" + names[static_cast<int>(step.kind)] + (step.merges ? "+" : "");
+        text += fmt::format(" {}:{}{}", step.number, names[static_cast<int>(step.kind)], step.merges ? "+" : "");
         for (const Time number :
              {static_cast<Time>(step.rarity), static_cast<Time>(step.count), step.size, step.every}) {
-            if (number != 0) text += "/" + std::to_string(number);
+            if (number != 0) text += fmt::format("/{}", number);
         }
-        for (const auto& branch : step.branches) text += " [" + describe(branch) + " ]";
+        for (const auto& branch : step.branches) text += fmt::format(" [{} ]", describe(branch));
     }
     return text;
 }

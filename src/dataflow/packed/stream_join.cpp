@@ -32,10 +32,10 @@ private:
             held.entries.clear(pages());
             return true;
         }
-        for (const List list : {lefts, rights, unmatched_lefts, unmatched_rights}) {
+        for (const List list : lists()) {
             if (!erase(held, Stamp(list, start_of_time), Stamp(list, end))) return false;
         }
-        for (const List list : {lefts, rights, unmatched_lefts, unmatched_rights}) {
+        for (const List list : lists()) {
             if (const Micros first = first_time(held, list); first != end_of_time) wake_for(held, list, first);
         }
         return true;
@@ -106,6 +106,11 @@ private:
     bool keeps_unmatched(bool is_right) const {
         return type_ == JoinType::outer || (type_ == JoinType::left && !is_right);
     }
+    std::span<const List> lists() const {
+        static constexpr std::array all{lefts, rights, unmatched_lefts, unmatched_rights};
+        return std::span(all).first(2 + static_cast<std::size_t>(type_));
+    }
+
     Micros span() const { return range_->before + range_->after; }
 
     JoinType type_;
