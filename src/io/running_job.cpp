@@ -1,6 +1,7 @@
 #include "io/launch.hpp"
 #include "runtime/allowance.hpp"
 #include "runtime/resident.hpp"
+#include "state/zeroed_memory.hpp"
 
 #include <fmt/core.h>
 #include <pthread.h>
@@ -113,6 +114,7 @@ private:
         block_signals();
         pthread_setname_np(pthread_self(), fmt::format("keyline-{}", shard.index()).c_str());
         const Buffer::Recycling recycling(execution.budget().recycled);
+        state::SpareMappings spares(2 * execution.budget().recycled);
         std::exception_ptr error;
         try {
             shard.run(execution.is_over(), spin);

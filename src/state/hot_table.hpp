@@ -154,7 +154,7 @@ private:
     std::optional<Packed::Entry> find_packed(std::string_view key) const;
     /// Moves the keys at these rows back to slots, and gives the rows whose keys are not in memory.
     Array<std::uint32_t> unpack(const Keys& keys, Rows rows);
-    /// Packs a segment's cold entries, if that pays.
+    /// Packs a segment's cold entries, or leaves that to the next round. False if packing does not pay.
     bool pack(std::size_t number);
     /// Writes changed entries from an offset on, and gives where it stopped.
     std::optional<std::size_t> write_packed(const Packed& packed, std::size_t from, bool is_sweep);

@@ -82,11 +82,14 @@ Task<> Keeper::evict() {
             break;
         table.track();
         table.spare_large_states(*table.segments_[victim.segment]);
-        if (victims.empty() && table.pins_ == 0 && table.pack(victim.segment)) {
+        // Once a segment goes to the store its neighbours follow, to make a file of some size.
+        const bool follows = !victims.empty() && victims.back().table == victim.table;
+        if (!follows && table.pins_ == 0 && table.pack(victim.segment)) {
             fruitless_turns_ = 0;
             pass_victim();
             co_await shard_.take_turns();
-            co_return;
+            if (victims.empty()) co_return;
+            break;
         }
         victims.push_back(victim);
         chosen_bytes += table.segments_[victim.segment]->weight();

@@ -1,6 +1,6 @@
 #include "state/packed.hpp"
 
-#include "state/key_group.hpp"
+#include "state/slot_key.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -11,20 +11,29 @@ namespace {
 
 constexpr std::size_t bucket_entries = 8;
 
+/// Most numbers that serve as keys are small. The top bit, which a signed one has set, goes last, and the zeros that
+/// then lead are left out.
+std::string_view shortened(std::string_view word_key, Packed::KeySpace& space) {
+    const std::uint64_t word = std::rotl(__builtin_bswap64(read_as<std::uint64_t>(word_key.data())), 1);
+    space = std::bit_cast<Packed::KeySpace>(__builtin_bswap64(word));
+    return std::string_view(space.data(), space.size()).substr(std::countl_zero(word | 1) / 8);
+}
+
 }  // namespace
 
 std::uint64_t Packed::hash_of(std::string_view key) { return hash_bytes(key); }
 
 void Packed::Additions::add(std::string_view key, std::string_view value, std::uint8_t flags) {
     stored::write_count(entries_.bytes(), value.size() << 3 | flags);
-    word_keys_ ? entries_.write(key) : stored::write_text(entries_.bytes(), key);
+    KeySpace space;
+    stored::write_text(entries_.bytes(), word_keys_ ? shortened(key, space) : key);
     entries_.push_back(value);
     hashes_.push_back(hash_of(key));
 }
 
-void Packed::Additions::add(const Entry& entry) {
+void Packed::Additions::add(std::string_view key, const Entry& entry) {
     entries_.push_back(entry.bytes());
-    hashes_.push_back(hash_of(entry.key));
+    hashes_.push_back(hash_of(key));
 }
 
 Packed::Packed(Additions additions, const Packed* old, std::size_t& account)
@@ -34,8 +43,9 @@ Packed::Packed(Additions additions, const Packed* old, std::size_t& account)
       entry_bytes_(additions.bytes() + (old != nullptr ? old->entry_bytes_ : 0)),
       buckets_(std::bit_floor(size_ / bucket_entries + 1)) {
     if (old != nullptr && old->buckets_ != buckets_) {
+        KeySpace space;
         std::exchange(old, nullptr)->for_each([&](const Entry& entry) {
-            additions.add(entry);
+            additions.add(key_of(entry, space), entry);
             return true;
         });
     }
@@ -74,13 +84,23 @@ void Packed::prefetch_bucket(std::uint64_t hash) const {
 }
 
 std::optional<Packed::Entry> Packed::find(std::string_view key, std::uint64_t hash) const {
+    KeySpace space;
+    if (word_keys_) key = shortened(key, space);
     const std::size_t* const bounds = starts() + bucket_of(hash);
     for (char *next = entries() + bounds[0], *end = entries() + bounds[1]; next != end;) {
         const Entry entry = read(next);
-        if (entry.key.ends_with(key.back()) && entry.key == key)
+        if (entry.short_key.ends_with(key.back()) && entry.short_key == key)
             return entry.has(taken) ? std::nullopt : std::optional(entry);
     }
     return std::nullopt;
+}
+
+std::string_view Packed::key_of(const Entry& entry, KeySpace& space) const {
+    if (!word_keys_) return entry.short_key;
+    std::uint64_t word = 0;
+    for (const char byte : entry.short_key) word = word << 8 | static_cast<unsigned char>(byte);
+    space = std::bit_cast<KeySpace>(__builtin_bswap64(std::rotr(word, 1)));
+    return {space.data(), space.size()};
 }
 
 void Packed::take(const Entry& entry) {

@@ -3,6 +3,7 @@
 #include "base/names.hpp"
 #include "state/zeroed_memory.hpp"
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -19,13 +20,15 @@ public:
         in_store = 4,  // but it has some value.
     };
 
+    using KeySpace = std::array<char, sizeof(std::uint64_t)>;
+
     struct Entry {
         bool has(Flag flag) const { return (*flags & flag) != 0; }
         void set(Flag flag, bool on) const { *flags = static_cast<char>(on ? *flags | flag : *flags & ~flag); }
         std::string_view bytes() const { return {flags, value.data() + value.size()}; }
 
         char* flags;
-        std::string_view key;
+        std::string_view short_key;  // Of a word, only the bytes that matter.
         std::string_view value;
     };
 
@@ -35,7 +38,7 @@ public:
         explicit Additions(bool word_keys) : word_keys_(word_keys) {}
 
         void add(std::string_view key, std::string_view value, std::uint8_t flags);
-        void add(const Entry& entry);
+        void add(std::string_view key, const Entry& entry);
         std::size_t size() const { return entries_.size(); }
         std::size_t bytes() const { return entries_.joined().size(); }
 
@@ -61,6 +64,8 @@ public:
     void prefetch_index(std::uint64_t hash) const { __builtin_prefetch(starts() + bucket_of(hash)); }
     void prefetch_bucket(std::uint64_t hash) const;
     std::optional<Entry> find(std::string_view key, std::uint64_t hash) const;
+    /// The canonical bytes.
+    std::string_view key_of(const Entry& entry, KeySpace& space) const;
     void take(const Entry& entry);
 
     /// Calls `visit` for the entries from an offset on, until it returns false, and gives that entry's offset.
@@ -81,13 +86,11 @@ private:
     std::size_t* starts() const { return reinterpret_cast<std::size_t*>(memory_->data()); }
     char* entries() const { return reinterpret_cast<char*>(starts() + buckets_ + 1); }
 
-    /// An entry is a count of its value's size above three bits of flags; its key, as text unless it is a word; its
-    /// value.
-    Entry read(char*& next) const {
+    /// An entry is a count of its value's size above three bits of flags; its key, as text; its value.
+    static Entry read(char*& next) {
         std::string_view in(next, SIZE_MAX / 4);
         const std::size_t size = stored::read_count(in) >> 3;
-        const Entry entry{next, word_keys_ ? stored::read_bytes(in, 8) : stored::read_text(in),
-                          stored::read_bytes(in, size)};
+        const Entry entry{next, stored::read_text(in), stored::read_bytes(in, size)};
         next += in.data() - next;
         return entry;
     }

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
+#include <utility>
 
 namespace keyline::state {
 namespace {
@@ -35,7 +36,39 @@ char* map(std::size_t bytes) {
     return aligned;
 }
 
+void unmap(std::span<char> mapping) {
+    if (!mapping.empty()) munmap(mapping.data(), mapping.size());
+}
+
+constinit thread_local SpareMappings* own_spares = nullptr;
+
 }  // namespace
+
+SpareMappings::SpareMappings(std::size_t most_bytes) : most_each_(std::min(most_bytes / 3, huge_page - 1)) {
+    own_spares = this;
+}
+
+SpareMappings::~SpareMappings() {
+    own_spares = nullptr;
+    for (const std::span<char> spare : spares_) unmap(spare);
+}
+
+char* SpareMappings::take(std::size_t bytes) {
+    const auto misfit = [bytes](std::span<char> one) {
+        return std::max(one.size(), bytes) - std::min(one.size(), bytes);
+    };
+    std::span<char>& best = *std::ranges::min_element(spares_, {}, misfit);
+    if (bytes > most_each_ || misfit(best) > bytes / 2) return map(bytes);
+    void* const moved = mremap(best.data(), best.size(), bytes, MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED) throw std::bad_alloc();
+    return static_cast<char*>(std::memset(moved, 0, std::min(std::exchange(best, {}).size(), bytes)));
+}
+
+void SpareMappings::keep(std::span<char> mapping) {
+    if (mapping.size() > most_each_) return unmap(mapping);
+    const auto vacant = std::ranges::find(spares_, 0U, [](std::span<char> one) { return one.size(); });
+    unmap(std::exchange(vacant != spares_.end() ? *vacant : spares_[replaced_++ % spares_.size()], mapping));
+}
 
 std::size_t ZeroedMemory::recycled_size(std::size_t bytes) {
     return bytes <= detail::Buffer::largest_recycled ? std::bit_ceil(bytes) : bytes;
@@ -44,10 +77,19 @@ std::size_t ZeroedMemory::recycled_size(std::size_t bytes) {
 ZeroedMemory::ZeroedMemory(std::size_t bytes) {
     const auto page = static_cast<std::size_t>(getpagesize());
     size_ = bytes < least_mapped ? std::bit_ceil(bytes) : (bytes + page - 1) / page * page;
-    data_ =
-        is_recycled(size_) ? static_cast<char*>(std::memset(detail::Buffer::allocate(size_), 0, size_)) : map(size_);
+    if (is_recycled(size_)) {
+        data_ = static_cast<char*>(std::memset(detail::Buffer::allocate(size_), 0, size_));
+    } else {
+        data_ = own_spares != nullptr ? own_spares->take(size_) : map(size_);
+    }
 }
 
-ZeroedMemory::~ZeroedMemory() { is_recycled(size_) ? detail::Buffer::free(data_, size_) : void(munmap(data_, size_)); }
+ZeroedMemory::~ZeroedMemory() {
+    if (is_recycled(size_)) {
+        detail::Buffer::free(data_, size_);
+    } else {
+        own_spares != nullptr ? own_spares->keep({data_, size_}) : unmap({data_, size_});
+    }
+}
 
 }  // namespace keyline::state
