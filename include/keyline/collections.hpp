@@ -50,9 +50,12 @@ private:
 template <class K, class V>
 class Map {
     static V decode(std::string_view bytes) { return detail::read_state<V>(bytes); }
+    static std::pair<K, V> entry_of(std::string_view key, std::string_view value) {
+        return {detail::read_key<K>(key), decode(value)};
+    }
+    static std::pair<K, V> entry_of(const detail::Collection::Entry& entry) { return entry_of(entry.key, entry.value); }
     static std::pair<K, V> entry_at(const detail::Collection::Cursor& cursor) {
-        std::string_view key = cursor.key();
-        return {detail::read_key<K>(key), decode(cursor.value())};
+        return entry_of(cursor.key(), cursor.value());
     }
 
 public:
@@ -68,6 +71,10 @@ public:
         const std::optional<std::string_view> bytes = paged_.find(detail::stored::view(encode(key)));
         return bytes ? std::optional<V>(std::in_place, decode(*bytes)) : std::nullopt;
     }
+
+    // The entries with the least and the greatest key. These throw `std::out_of_range` if there are none.
+    value_type front() const { return entry_of(paged_.first()); }
+    value_type back() const { return entry_of(paged_.last()); }
 
     /// Whether the key is new.
     bool put(const K& key, const V& value) {

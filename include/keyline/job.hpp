@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyline/input.hpp>
 #include <keyline/running.hpp>
 #include <keyline/stream.hpp>
 
@@ -48,6 +49,12 @@ public:
         return from_range(std::span(elements));
     }
 
+    /// Records that are pushed to the result. Give it weaker markers if whoever pushes may reorder or repeat them.
+    template <class K, class V, Order O = Order::total, Delivery D = Delivery::exactly_once>
+    Input<K, V, O, D> input() const {
+        return Input<K, V, O, D>(plan_);
+    }
+
     /// The records of a file, of the files that a pattern matches, or of standard input for `-`. Nothing is opened
     /// until the job starts. Throws `Error` if the format does not suit `V`.
     template <class V>
@@ -81,6 +88,8 @@ public:
     std::shared_ptr<const detail::Graph> graph() const;
 
 private:
+    friend class Simulator;
+
     std::shared_ptr<detail::Plan> plan_;
 };
 

@@ -4,3 +4,5 @@
 #include <keyline/error.hpp>
 #include <keyline/fields.hpp>
 #include <keyline/job.hpp>
+#include <keyline/simulator.hpp>
+#include <keyline/slice.hpp>

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <keyline/cogroup.hpp>
 #include <keyline/detail/typed/description.hpp>
+#include <keyline/detail/typed/marker_steps.hpp>
 #include <keyline/detail/typed/process_logic.hpp>
 #include <keyline/detail/typed/stream_steps.hpp>
 #include <keyline/table.hpp>
@@ -29,13 +31,23 @@ private:
 /// A function takes `(value)` or `(key, value)`, followed by what its operator adds. Each shard calls its own copy. If
 /// it throws, the record is bad. An operator with state takes these `options`: `kl::ttl(duration)`, and a serializer
 /// followed by a deserializer.
-template <class K, class V>
+///
+/// An operator whose result could depend on the order of a key's records, or on repeats, compiles only if `O` and `D`
+/// rule those out, or its function is `kl::commutative` and `kl::idempotent` as far as they do not.
+template <class K, class V, Order O, Delivery D>
 class Stream {
 public:
     using Key = K;
     using Value = V;
+    static constexpr Order order = O;
+    static constexpr Delivery delivery = D;
 
     explicit Stream(detail::Link link) : link_(std::move(link)) {}
+
+    /// Forgets some of what is known.
+    template <Order StrongerOrder, Delivery StrongerDelivery>
+        requires(StrongerOrder <= O && StrongerDelivery <= D)
+    Stream(const Stream<K, V, StrongerOrder, StrongerDelivery>& other) : link_(other.link()) {}
 
     /// Names the last operator in messages, and its state in checkpoints.
     Stream name(std::string name) const {
@@ -85,18 +97,52 @@ public:
     template <class F>
     Stream with_time(F f, std::optional<Duration> max_delay = {}) const {
         return Stream(
-            add<detail::TimeLogic<K, V, detail::Stamping<F>>>("with_time", std::move(f)).link_.watermark(max_delay));
+            add<detail::TimeLogic<K, V, detail::Stamping<F>>>("with_time", std::move(f)).link().watermark(max_delay));
     }
 
     template <class... Others>
-    Stream merge(const Others&... others) const {
-        constexpr bool are_alike = (std::is_same_v<Others, Stream> && ...);
+    auto merge(const Others&... others) const {
+        constexpr bool are_alike =
+            (std::is_convertible_v<Others, Stream<K, V, Order::none, Delivery::at_least_once>> && ...);
         static_assert(are_alike,
                       "keyline: merged streams must have the same key and value types; map them to those first");
         if constexpr (are_alike)
-            return Stream(link_.merge({others.link_...}));
+            return Stream<K, V, Order::none, detail::weakest(D, Others::delivery...)>(link_.merge({others.link()...}));
         else
             return *this;
+    }
+
+    /// The same records with a weaker marker, for a source that may reorder or repeat them.
+    template <Order Weaker, Delivery AlsoWeaker = D>
+    Stream<K, V, detail::weakest(O, Weaker), detail::weakest(D, AlsoWeaker)> weaken() const {
+        return *this;
+    }
+    template <Delivery Weaker>
+    Stream<K, V, O, detail::weakest(D, Weaker)> weaken() const {
+        return *this;
+    }
+
+    // These change only the type. `why` tells a reader of the code why that is safe.
+    Stream<K, V, Order::total, D> assume_ordered(std::string_view why) const {
+        detail::require_reason(why);
+        return Stream<K, V, Order::total, D>(link_);
+    }
+    Stream<K, V, O> assume_exactly_once(std::string_view why) const {
+        detail::require_reason(why);
+        return Stream<K, V, O>(link_);
+    }
+
+    /// Each record waits until the watermark has passed its time. One that is late takes its place at the watermark.
+    /// Throws `Error` unless all records have times.
+    Stream<K, V, Order::total, D> sorted_by_time() const {
+        return Stream<K, V, Order::total, D>(detail::sorted_by_time<K, V>(link_));
+    }
+
+    /// Drops a record if one with its key and the same `id(value)` came within `horizon`, which counts as `kl::ttl`
+    /// does.
+    template <class F>
+    Stream<K, V, O> deduplicate(F id, Duration horizon) const {
+        return Stream<K, V, O>(detail::deduplicate<K, V>(link_, std::move(id), horizon));
     }
 
     /// One stream for each predicate and a last one for the rest. A record goes to the first that accepts it.
@@ -116,49 +162,51 @@ public:
     /// As `map`, but `f` also takes the key's `S&`, which starts as `initial`.
     template <class S, class F, class... Options>
     auto map_with_state(S initial, F f, Options... options) const {
-        detail::check_takes_state<F, K, V, S>();
-        return add_keyed<detail::MapLogic<K, V, S, detail::Mapping<F>>>("map_with_state", std::move(initial),
-                                                                        std::move(f), options...);
+        check_stateful<F, S>();
+        return add_keyed<detail::MapLogic<K, V, S, detail::Mapping<detail::Bare<F>>>>(
+            "map_with_state", std::move(initial), std::move(f), options...);
     }
 
     template <class S, class F, class... Options>
     Stream filter_with_state(S initial, F f, Options... options) const {
-        detail::check_takes_state<F, K, V, S>();
-        return add_keyed<detail::FilterLogic<K, V, S, detail::Filtering<F>>>("filter_with_state", std::move(initial),
-                                                                             std::move(f), options...);
+        check_stateful<F, S>();
+        return add_keyed<detail::FilterLogic<K, V, S, detail::Filtering<detail::Bare<F>>>>(
+            "filter_with_state", std::move(initial), std::move(f), options...);
     }
 
     /// `f` also takes an `S&` and an `Emitter<Emitted>&`. If it is generic, `Emitted` has to be given.
     template <class Emitted = void, class S, class F, class... Options>
     auto flat_map_with_state(S initial, F f, Options... options) const {
-        using Result = detail::EmittedBy<Emitted, F>;
+        using Result = detail::EmittedBy<Emitted, detail::Bare<F>>;
         if constexpr (std::is_same_v<Result, detail::Misuse>) {
             return *this;
         } else {
-            detail::check_takes_state<F, K, V, S, Emitter<Result>>();
-            return add_keyed<detail::ExpandLogic<K, V, S, detail::Consuming<F>, Result>>(
+            check_stateful<F, S, Emitter<Result>>();
+            return add_keyed<detail::ExpandLogic<K, V, S, detail::Consuming<detail::Bare<F>>, Result>>(
                 "flat_map_with_state", std::move(initial), std::move(f), options...);
         }
     }
 
     template <class S, class F, class... Options>
     Sink for_each_with_state(S initial, F f, Options... options) const {
-        detail::check_takes_state<F, K, V, S>();
-        return Sink(add_keyed<detail::VisitLogic<K, V, S, detail::Consuming<F>, true>>(
+        check_stateful<F, S>();
+        return Sink(add_keyed<detail::VisitLogic<K, V, S, detail::Consuming<detail::Bare<F>>, true>>(
                         "for_each_with_state", std::move(initial), std::move(f), options...)
-                        .link_);
+                        .link());
     }
 
     /// `f` also takes an `S&`, which starts as `S{}` and may have `List`s and `Map`s as members, and a
     /// `Context<Emitted>&`. If it is generic, `Emitted` has to be given. Timers need the option `kl::on_timer(f)`.
     template <class S, class Emitted = void, class F, class... Options>
     auto process(F f, Options... options) const {
-        using Result = detail::EmittedBy<Emitted, F>;
+        using Result = detail::EmittedBy<Emitted, detail::Bare<F>>;
         if constexpr (std::is_same_v<Result, detail::Misuse>) {
             return *this;
         } else {
-            return Next<Result>(link_.process(detail::process_spec<K, V, S, Result>(std::move(f), options...),
-                                              detail::ttl_in(options...)));
+            check_stateful<F, S, Context<Result>>();
+            return Next<Result>(
+                link_.process(detail::process_spec<K, V, S, Result>(detail::bare(std::move(f)), options...),
+                              detail::ttl_in(options...)));
         }
     }
 
@@ -166,32 +214,111 @@ public:
     /// reference and returns nothing. The option `kl::commutative(merge)` speeds up `final()`.
     template <class A, class F, class... Options>
     auto fold(A initial, F f, Options... options) const {
-        return detail::fold_table<K, V, bound_of<F>>(
-            "fold", link_, detail::make_fold<V>(std::move(initial), std::move(f), options...), options...);
+        detail::check_fold<O, D, A, V, F, Options...>();
+        return table<bound_of<F>, Options...>(detail::fold_table<K, V>(
+            "fold", link_, detail::make_fold<V>(std::move(initial), std::move(f), options...), options...));
     }
 
     /// A fold that starts from the key's first value.
     template <class F, class... Options>
     auto reduce(F f, Options... options) const {
-        return detail::fold_table<K, V, bound_of<F>>("reduce", link_, detail::make_reduce<V>(std::move(f)), options...);
+        detail::check_fold<O, D, V, V, F>();
+        return table<bound_of<F>, Options...>(
+            detail::fold_table<K, V>("reduce", link_, detail::make_reduce<V>(std::move(f)), options...));
     }
 
     template <class... Options>
     auto count(Options... options) const {
-        return detail::fold_table<K, V, Bound::monotonic_value>("count", link_, detail::Count{}, options...);
+        detail::check_markers<Order::total, D, detail::Types<Stream, detail::Count>>();
+        return table<Bound::monotonic_value, Options...>(
+            detail::fold_table<K, V>("count", link_, detail::Count{}, options...));
     }
 
-    /// Throws `Error` unless all records have times.
-    WindowedStream<K, V> window(Windows windows) const {
-        link_.require_times("a window");
-        return {link_, std::move(windows)};
+    /// Each key's last value so far.
+    template <class... Options>
+    auto latest(Options... options) const {
+        detail::check_markers<O, D, detail::Types<Stream, detail::Replace>>();
+        return table<Bound::monotonic_keys, Options...>(
+            detail::fold_table<K, V>("latest", link_, detail::make_reduce<V>(detail::Replace{}), options...));
+    }
+
+    /// For a stream of `std::optional`s: as `latest`, but an empty one deletes its key.
+    auto into_table(std::optional<Ttl> ttl = {}) const {
+        detail::check_markers<O, D, detail::Types<Stream, Ttl>>();
+        static_assert(detail::is_a<V, std::optional>,
+                      "keyline: into_table needs std::optional values, of which an empty one deletes; otherwise use "
+                      "latest()");
+        if constexpr (detail::is_a<V, std::optional>)
+            return table<Bound::unbounded>(detail::upsert_table<K, typename V::value_type>(link_, ttl));
+    }
+
+    /// Each key's first value. It also takes the option `kl::horizon(duration)`.
+    template <class... Options>
+    auto first(Options... options) const {
+        detail::check_markers<O, D, detail::Types<Stream, detail::TakeFirst>>();
+        return table<Bound::bounded_value, Options...>(
+            detail::early_stop_table<K, V, V>("first", link_, detail::TakeFirst{}, options...));
+    }
+
+    /// `f` changes its accumulator, and returns true when the key is complete. Only then does the key appear, and its
+    /// later records are ignored. It also takes the option `kl::horizon(duration)`.
+    template <class A, class F, class... Options>
+    auto fold_early_stop(A initial, F f, Options... options) const {
+        detail::check_copyable<F>();
+        detail::check_promises<O, D, detail::PromisesOf<F>::commutes, detail::PromisesOf<F>::ignores_repeats, F>();
+        using Step = detail::FoldUntil<A, detail::Bare<F>>;
+        return table<Bound::bounded_value, Options...>(detail::early_stop_table<K, V, A>(
+            "fold_early_stop", link_, Step{std::move(initial), detail::bare(std::move(f))}, options...));
+    }
+
+    /// This stream and others with the same keys, to be folded into one table.
+    template <class... Others>
+    auto cogroup(const Others&... others) const {
+        using Result = Cogroup<K, Order::none, detail::weakest(D, Others::delivery...), V, typename Others::Value...>;
+        constexpr bool are_alike = (std::is_same_v<K, typename Others::Key> && ...);
+        static_assert(are_alike, "keyline: cogrouped streams must have keys of one type; call key_by on them first");
+        return Result(detail::cogrouped<K, V, typename Others::Value...>({link_, others.link()...}));
+    }
+
+    // Pairs records of equal keys. The values are what `f(left, right)` returns, or a `std::pair`. A record that stays
+    // unmatched comes once no match can, with an empty `std::optional` for the other side.
+    template <class Other, class F = detail::KeepPair>
+    auto join(const Other& other, Within within, F f = {}, std::optional<Ttl> ttl = {}) const {
+        return join_as<detail::JoinType::inner>(other, within, std::move(f), ttl);
+    }
+    template <class Other, class F = detail::KeepPair>
+    auto left_join(const Other& other, Within within, F f = {}, std::optional<Ttl> ttl = {}) const {
+        return join_as<detail::JoinType::left>(other, within, std::move(f), ttl);
+    }
+    template <class Other, class F = detail::KeepPair>
+    auto outer_join(const Other& other, Within within, F f = {}, std::optional<Ttl> ttl = {}) const {
+        return join_as<detail::JoinType::outer>(other, within, std::move(f), ttl);
+    }
+
+    /// Finds each record's row in a table, by its key or, with `kl::on(key_of)` before `f`, by that. The values are
+    /// what `f(value, std::optional<Row>)` returns, or a `std::pair`. The record keeps its key.
+    template <class TableKey, class Row, Bound B, class... Rest>
+    auto lookup(const KeyedSingleton<TableKey, Row, B>& table, Rest... on_and_f) const {
+        return look_up<false>(table.parts(), std::move(on_and_f)...);
+    }
+    /// The same for the row as it was at the record's time. The record waits for the table's watermark.
+    template <class TableKey, class Row, Bound B, class... Rest>
+    auto lookup_as_of(const KeyedSingleton<TableKey, Row, B>& table, Rest... on_and_f) const {
+        return look_up<true>(table.parts(), std::move(on_and_f)...);
+    }
+
+    /// Takes `kl::tumbling`, `hopping`, `session`, `trailing` or `counting`. For all but the last, it throws `Error`
+    /// unless all records have times.
+    template <class Kind>
+    WindowedStream<K, V, O, D, Kind> window(Kind windows) const {
+        return WindowedStream<K, V, O, D, Kind>(std::make_shared<detail::WindowNode>(link_, std::move(windows)));
     }
 
     /// Runs on all shards at once, unless it follows `gather`.
     template <class F>
     Sink for_each(F f) const {
         return Sink(
-            add<detail::VisitLogic<K, V, Stateless, detail::Consuming<F>, true>>("for_each", std::move(f)).link_);
+            add<detail::VisitLogic<K, V, Stateless, detail::Consuming<F>, true>>("for_each", std::move(f)).link());
     }
 
     /// Writes the values to a file, or to standard output for `-`, in source order. Throws `Error` if the format does
@@ -203,18 +330,71 @@ public:
             detail::write_file(link_, address, format, std::move(keys), detail::describe_column<V, false, false>()));
     }
 
+    const detail::Link& link() const { return link_; }
+
 private:
-    template <class, class>
+    template <class, class, Order, Delivery>
     friend class Stream;
     using Stateless = detail::Stateless;
 
     template <class Result>
-    using Next = Stream<detail::After<typename detail::Parts<Result>::Key, K>,
-                        detail::After<typename detail::Parts<Result>::Value, V>>;
+    using Next = detail::StreamAfter<Result, K, V, O, D>;
 
     template <class F>
-    static constexpr Bound bound_of =
-        decltype(detail::promised(std::declval<F>()))::grows ? Bound::monotonic_value : Bound::monotonic_keys;
+    static constexpr Bound bound_of = detail::PromisesOf<F>::grows ? Bound::monotonic_value : Bound::monotonic_keys;
+
+    template <Bound B, class... Options, class Row>
+    static auto table(detail::TableParts<K, Row> parts) {
+        return KeyedSingleton<K, Row, detail::has_ttl<Options...> ? Bound::unbounded : B>(std::move(parts));
+    }
+
+    template <class F, class S, class... Rest>
+    static constexpr void check_stateful() {
+        detail::check_promises<O, D, detail::PromisesOf<F>::commutes, detail::PromisesOf<F>::ignores_repeats, F>();
+        detail::check_takes_state<detail::Bare<F>, K, V, S, Rest...>();
+    }
+
+    /// For a stream of pairs.
+    template <class F>
+    auto map_sides([[maybe_unused]] F f) const {
+        if constexpr (std::is_same_v<F, detail::KeepPair>) {
+            return *this;
+        } else {
+            const auto mapped = add<detail::MapLogic<K, V, Stateless, detail::OfSides<F>>>("map", std::move(f));
+            return std::remove_const_t<decltype(mapped)>(mapped.link().named_as(link_));
+        }
+    }
+
+    template <detail::JoinType Type, class Other, class F>
+    auto join_as(const Other& other, Within within, F f, std::optional<Ttl> ttl) const {
+        if constexpr (!requires { Other::delivery; }) {
+            static_assert(detail::never<Other>, "keyline: a stream joins a stream; for a table, use lookup");
+            return *this;
+        } else if constexpr (std::is_same_v<F, Ttl>) {
+            return join_as<Type>(other, within, detail::KeepPair{}, f);
+        } else {
+            using Right = typename Other::Value;
+            detail::check_same_keys<K, typename Other::Key>();
+            return Stream<K, detail::Sides<Type, V, Right>, Order::none, detail::weakest(D, Other::delivery)>(
+                       detail::stream_join<Type, K, V, Right>(link_, other.link(), within, ttl))
+                .map_sides(std::move(f));
+        }
+    }
+
+    template <bool AsOf, class Parts, class F = detail::KeepPair>
+    auto look_up(const Parts& table, F f = {}) const {
+        return look_up<AsOf>(table, On<detail::OwnKey>{}, std::move(f));
+    }
+    template <bool AsOf, class Parts, class KeyOf>
+    auto look_up(const Parts& table, On<KeyOf> on) const {
+        return look_up<AsOf>(table, std::move(on), detail::KeepPair{});
+    }
+    template <bool AsOf, class Parts, class KeyOf, class F>
+    auto look_up(const Parts& table, On<KeyOf> on, F f) const {
+        using Found = detail::Sides<detail::JoinType::left, V, typename Parts::Value>;
+        return Stream<K, Found, O, D>(detail::look_up<AsOf, K, V>(link_, table, std::move(on.function)))
+            .map_sides(std::move(f));
+    }
 
     template <class Logic, class F>
     auto add(const char* name, F f) const {
@@ -225,7 +405,7 @@ private:
     auto add_keyed(const char* name, S initial, F f, const Options&... options) const {
         detail::StateSpec state =
             detail::state_spec<K, S>(detail::encoding_in<S>(options...), detail::copies_of(std::move(initial)));
-        return Next<typename Logic::Result>(link_.keyed(detail::transform_spec<Logic>(name, std::move(f)),
+        return Next<typename Logic::Result>(link_.keyed(detail::transform_spec<Logic>(name, detail::bare(std::move(f))),
                                                         std::move(state), detail::ttl_in(options...),
                                                         detail::read_keys<K>));
     }

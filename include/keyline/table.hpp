@@ -1,41 +1,19 @@
 #pragma once
 
-#include <keyline/detail/typed/table_node.hpp>
+#include <keyline/detail/typed/join_steps.hpp>
+#include <keyline/grouped.hpp>
 #include <keyline/running.hpp>
 
 namespace keyline {
 
-template <class K, class V>
-class Stream;
-
-/// What may still happen to the entries of a table. Each bound promises all that the later ones do.
-enum class Bound : std::uint8_t {
-    bounded,          ///< Keys and values are fixed.
-    bounded_value,    ///< Keys appear, and a value is fixed once it is there.
-    monotonic_value,  ///< Keys appear, and values only grow.
-    monotonic_keys,   ///< Keys appear, and values change.
-    unbounded,        ///< Keys appear and vanish, and values change.
-};
-
-namespace detail {
-
-/// What the handle of a table holds, whatever its bound.
-template <class K, class V>
-struct TableParts {
-    std::shared_ptr<TableNode> node;
-    /// Gives a key's value from the stored state of the fold that the table comes from.
-    std::function<std::optional<V>(const K& key, std::string_view state)> value_of;
-    /// How to keep an optional value, where that is known from the fold, which may have been given a serializer.
-    StateSpec state;
-};
-
-}  // namespace detail
-
 /// One value per key. Its functions take `(value)` or `(key, value)`. They are also called on old values, so they must
-/// give the same result each time.
+/// give the same result each time. Where values have `==`, one that stays the same is no change.
 template <class K, class V, Bound B>
 class KeyedSingleton {
-    static constexpr Bound filtered = B <= Bound::bounded_value ? B : Bound::unbounded;
+    static constexpr bool is_fixed = B <= Bound::bounded_value;
+    /// Keys change in an order that may depend on how several inputs arrive.
+    static constexpr Order order = B == Bound::bounded || std::is_same_v<K, NoKey> ? Order::total : Order::per_key;
+    static constexpr Order order_without_keys = order == Order::total ? order : Order::none;
 
 public:
     using Key = K;
@@ -47,7 +25,7 @@ public:
     /// Forgets some of what is known.
     template <Bound Stronger>
         requires(Stronger < B)
-    KeyedSingleton(KeyedSingleton<K, V, Stronger> other) : parts_(std::move(other.parts_)) {}
+    KeyedSingleton(const KeyedSingleton<K, V, Stronger>& other) : parts_(other.parts()) {}
 
     /// Names the operator in messages, and its state in checkpoints.
     KeyedSingleton name(std::string name) const& { return KeyedSingleton(*this).name(std::move(name)); }
@@ -57,101 +35,152 @@ public:
     }
 
     /// Each change, with its old and new value together.
-    Stream<K, Change<V>> changes() const { return read(detail::Demand::changes); }
+    auto changes() const { return Stream<K, Change<V>, order>(detail::changes_of(parts_)); }
 
     /// Each new value. A key that vanishes gives nothing.
-    Stream<K, V> updates() const {
-        return read(detail::Demand::new_values).filter_map([](Change<V>&& change) {
-            return std::move(change.new_value);
-        });
+    auto updates() const { return Stream<K, V, order>(detail::new_values_of(parts_)); }
+
+    // Where values are fixed, each key's one record: with its key, and as a key or a value in a stream without keys.
+    auto into_keyed_stream() const {
+        static_assert(is_fixed,
+                      "keyline: this table's values may still change, so it has no fixed entries; call updates() or "
+                      "changes() for each change, or final() first");
+        return updates();
+    }
+    auto entries() const { return into_keyed_stream(); }
+    auto values() const {
+        return Stream<NoKey, V, order_without_keys>(detail::without_keys<K, V>(into_keyed_stream().link()));
+    }
+    auto keys() const {
+        static_assert(is_fixed,
+                      "keyline: keys() needs a table whose values are fixed; call updates().first() or final() first");
+        return Stream<NoKey, K, order_without_keys>(detail::keys_of(parts_));
     }
 
     /// Each key's value when input ends, in key order. Called on a fold that nothing else holds, as in
     /// `stream.count().final()`, it computes no running values.
-    auto final() const& { return finish(false); }
-    auto final() && { return finish(parts_.node.use_count() == 1); }
+    auto final() const& { return bounded_as<Bound::bounded>(detail::final_table(parts_, false)); }
+    auto final() && { return bounded_as<Bound::bounded>(detail::final_table(parts_, parts_.node.use_count() == 1)); }
 
+    /// With `kl::monotone(f)`, values that only grow still do.
     template <class F>
     auto map(F f) const {
-        constexpr Bound derived = B == Bound::monotonic_value ? Bound::monotonic_keys : B;
-        return derive<derived>("map", detail::Demand::new_values, [f](const K& key, V& value) mutable {
-            return std::optional<decltype(detail::map_value(f, key, value))>(std::in_place,
-                                                                             detail::map_value(f, key, value));
-        });
+        constexpr bool may_shrink = B == Bound::monotonic_value && !detail::PromisesOf<F>::grows;
+        return bounded_as<may_shrink ? Bound::monotonic_keys : B>(
+            detail::map_table(parts_, "map", detail::bare(std::move(f))));
     }
 
-    /// A key whose value stops passing vanishes.
+    /// A key whose value stops passing vanishes. `kl::monotone(f)` promises that one which only grows never does.
     template <class F>
     auto filter(F f) const {
-        return derive<filtered>("filter", detail::Demand::changes, [f](const K& key, V& value) mutable {
-            return detail::passes(f, key, value) ? std::optional<V>(std::in_place, std::move(value)) : std::nullopt;
-        });
+        return bounded_as<filtered<F>>(detail::filter_table(parts_, detail::bare(std::move(f))));
     }
 
     /// `f` returns a `std::optional`.
     template <class F>
     auto filter_map(F f) const {
-        return derive<filtered>("filter_map", detail::Demand::changes,
-                                [f](const K& key, V& value) mutable { return detail::map_optional(f, key, value); });
+        return bounded_as<filtered<F>>(detail::filter_map_table(parts_, detail::bare(std::move(f))));
     }
 
     /// Calls `f` on each new value.
     template <class F>
     KeyedSingleton inspect(F f) const {
-        auto look = [f](const K& key, const Change<V>& change) mutable {
-            if (change.new_value) detail::call(f, key, *change.new_value);
-        };
-        using Logic = detail::VisitLogic<K, Change<V>, detail::Stateless, decltype(look), false>;
-        return KeyedSingleton(
-            {add_step<Logic>("inspect", detail::Demand::new_values, look), parts_.value_of, parts_.state});
+        return KeyedSingleton(detail::inspect_table(parts_, std::move(f)));
     }
+
+    /// The keys whose values have grown to `threshold` or beyond, each with the threshold as its value.
+    auto reaches(V threshold) const {
+        static_assert(B <= Bound::monotonic_value,
+                      "keyline: reaches needs values that only grow; use count, or fold with kl::monotone(f), or else "
+                      "filter");
+        return bounded_as<is_fixed ? B : Bound::bounded_value>(detail::reached_table(parts_, std::move(threshold)));
+    }
+
+    /// A `Singleton` of the number of keys. It is absent until the first one appears.
+    auto key_count() const {
+        constexpr Bound counted = B == Bound::bounded     ? B
+                                  : B == Bound::unbounded ? Bound::monotonic_keys
+                                                          : Bound::monotonic_value;
+        return detail::with_bound<counted>(detail::key_count_of(parts_));
+    }
+
+    /// A `Singleton` of a `std::map` of all entries, which has to fit in memory. Each change that is read is a copy.
+    auto into_singleton() const {
+        return detail::with_bound < B == Bound::bounded ? B : Bound::monotonic_keys > (detail::whole_table(parts_));
+    }
+
+    /// `f` returns each row's group, or a `KeyValue` of its group and what is added to that.
+    template <class F>
+    GroupedTable<K, V, B, F> group_by(F f) const {
+        return {parts_, std::move(f)};
+    }
+    template <class F, class A, class Add, class Subtract, class... Options>
+    auto group_by(F f, A initial, Add adder, Subtract subtractor, Options... options) const {
+        return group_by(std::move(f)).fold(std::move(initial), std::move(adder), std::move(subtractor), options...);
+    }
+
+    // Joins by key, or with `kl::on(foreign_key)` before `f`, by that. The result has this table's keys. Its values are
+    // what `f(left, right)` returns, or a `std::pair`. A side that may be missing is a `std::optional`.
+    template <class Other, class... Rest>
+    auto join(const Other& other, Rest... on_and_f) const {
+        return join_as<detail::JoinType::inner>(other, std::move(on_and_f)...);
+    }
+    template <class Other, class... Rest>
+    auto left_join(const Other& other, Rest... on_and_f) const {
+        return join_as<detail::JoinType::left>(other, std::move(on_and_f)...);
+    }
+    template <class Other, class... Rest>
+    auto outer_join(const Other& other, Rest... f) const {
+        return join_as<detail::JoinType::outer>(other, std::move(f)...);
+    }
+
+    /// Pairs each value with the optional row of `table` whose key it is. A fixed value is looked up once, when it
+    /// appears. Otherwise the pair follows the changes of both.
+    template <class TableKey, class Row, Bound Other>
+    auto lookup_keyed_singleton(const KeyedSingleton<TableKey, Row, Other>& table) const {
+        if constexpr (is_fixed)
+            return bounded_as<B>(detail::look_up_once(parts_, table.parts()));
+        else
+            return left_join(table, on(std::identity{}));
+    }
+
+    const detail::TableParts<K, V>& parts() const { return parts_; }
 
 private:
-    template <class, class, Bound>
-    friend class KeyedSingleton;
-    friend class RunningJob;
+    template <class F>
+    static constexpr Bound filtered =
+        is_fixed || (B == Bound::monotonic_value && detail::PromisesOf<F>::grows) ? B : Bound::unbounded;
 
-    Stream<K, Change<V>> read(detail::Demand demand) const { return Stream<K, Change<V>>(parts_.node->read(demand)); }
-
-    template <class Logic, class Step>
-    std::shared_ptr<detail::TableNode> add_step(const char* name, detail::Demand demand, Step step) const {
-        const detail::Link link =
-            parts_.node->read(demand).transform({name, detail::factory<detail::Logic, Logic>(std::move(step))});
-        return std::make_shared<detail::TableNode>(link, parts_.node);
-    }
-
-    /// `convert(key, value)` gives the new table's value, if it has one.
-    template <Bound Derived, class Convert>
-    auto derive(const char* name, detail::Demand demand, Convert convert) const {
-        using Result = typename std::invoke_result_t<Convert&, const K&, V&>::value_type;
-        static_assert(!detail::is_a<Result, KeyValue>,
-                      "keyline: a table has one value per key, so its keys cannot change; return a plain value, or "
-                      "call updates() first");
-        auto step = [convert](const K& key, Change<V>& change) mutable {
-            return detail::convert_change(convert, key, change);
-        };
-        using Logic = detail::FilterMapLogic<K, Change<V>, detail::Stateless, decltype(step)>;
-        detail::TableParts<K, Result> parts{add_step<Logic>(name, demand, step)};
-        parts.value_of = [convert, value_of = parts_.value_of](const K& key, std::string_view state) {
-            std::optional<V> value = value_of(key, state);
-            return value ? Convert(convert)(key, *value) : std::nullopt;
-        };
-        if constexpr (std::is_same_v<Result, V>) parts.state = parts_.state;
+    template <Bound Derived, class Result>
+    static KeyedSingleton<K, Result, Derived> bounded_as(detail::TableParts<K, Result> parts) {
         return KeyedSingleton<K, Result, Derived>(std::move(parts));
     }
 
-    KeyedSingleton<K, V, Bound::bounded> finish(bool is_last_reader) const {
-        using Aggregator = detail::FoldAggregator<K, Change<V>, detail::LastValue<V>, detail::AsChange>;
-        detail::WindowSpec last;
-        last.name = "final";
-        last.make = detail::factory<detail::Aggregator, Aggregator>(detail::LastValue<V>{});
-        last.state = parts_.state;
-        if constexpr (detail::flaw_of<V>() == detail::Flaw::none) {
-            if (!last.state.type)
-                last.state = detail::state_spec<K, std::optional<V>>(detail::AutomaticEncoding<std::optional<V>>{});
+    template <detail::JoinType Type, class Other, class F = detail::KeepPair>
+    auto join_as(const Other& other, F f = {}) const {
+        return join_as<Type>(other, On<detail::OwnKey>{}, std::move(f));
+    }
+    template <detail::JoinType Type, class Other, class Foreign>
+    auto join_as(const Other& other, On<Foreign> on) const {
+        return join_as<Type>(other, std::move(on), detail::KeepPair{});
+    }
+    template <detail::JoinType Type, class Other, class Foreign, class F>
+    auto join_as(const Other& other, On<Foreign> on, [[maybe_unused]] F f) const {
+        constexpr bool by_key = std::is_same_v<Foreign, detail::OwnKey>;
+        static_assert(by_key || Type != detail::JoinType::outer,
+                      "keyline: a row that nothing refers to would have no key; by foreign key, use join or left_join");
+        if constexpr (!requires { Other::bound; }) {
+            static_assert(detail::never<Other>,
+                          "keyline: a table joins a table; to add its rows to a stream, call stream.lookup(table)");
+            return *this;
+        } else {
+            constexpr Bound joined = detail::bound_of_join(Type, B, Other::bound, by_key);
+            auto pairs = detail::with_bound<joined>(detail::table_join<Type>(parts_, other.parts(), on.function));
+            if constexpr (std::is_same_v<F, detail::KeepPair>)
+                return pairs;
+            else
+                return bounded_as<joined>(detail::map_sides(pairs.parts(), std::move(f)));
         }
-        return KeyedSingleton<K, V, Bound::bounded>(
-            {parts_.node->final(is_last_reader, std::move(last)), {}, parts_.state});
     }
 
     detail::TableParts<K, V> parts_;
@@ -164,38 +193,10 @@ using Table = KeyedSingleton<K, V, Bound::unbounded>;
 template <class T, Bound B = Bound::unbounded>
 using Singleton = KeyedSingleton<NoKey, T, B>;
 
-namespace detail {
-
-/// The table of a `Fold` or a `Reduce`.
-template <class K, class V, Bound B, class Folding, class... Options>
-auto fold_table(const char* name, const Link& input, Folding folding, const Options&... options) {
-    using Value = typename Folding::Value;
-    using Logic = TableLogic<K, V, Folding>;
-    check_value<Value>();
-    const auto encoding = encoding_in<Value>(options...);
-    const OptionalEncoding<Value, std::remove_const_t<decltype(encoding)>> optional{encoding};
-    TableParts<K, Value> parts{nullptr, [optional](const K&, std::string_view state) { return optional.read(state); },
-                               state_spec<K, std::optional<Value>>(optional)};
-    const auto demand = std::make_shared<Demand>(Demand::nothing);
-    KeyedSpec running{
-        {name, factory<detail::Logic, Logic>(typename Logic::Setup{folding, demand})}, parts.state, {}, read_keys<K>};
-    parts.node =
-        std::make_shared<TableNode>(input, std::move(running), ttl_in(options...),
-                                    window_spec<K, V, AsChange>(name, {}, std::move(folding), encoding), demand);
-    return KeyedSingleton<K, Value, has_ttl<Options...> ? Bound::unbounded : B>(std::move(parts));
-}
-
-}  // namespace detail
-
 template <class Keyed>
 std::optional<typename Keyed::Value> RunningJob::get(const Keyed& table, const typename Keyed::Key& key) const {
-    static_assert(Keyed::bound != Bound::bounded,
-                  "keyline: the result of final() keeps no state to read; pass the table that final() was called on");
-    detail::Array<char> bytes;
-    detail::write_key(bytes, key);
-    const std::optional<std::string> state =
-        get_encoded(table.parts_.node->state_node(graph_), detail::stored::view(bytes));
-    return state ? table.parts_.value_of(key, *state) : std::nullopt;
+    return detail::value_in(table, key, graph_,
+                            [this](detail::NodeId node, std::string_view bytes) { return get_encoded(node, bytes); });
 }
 
 }  // namespace keyline

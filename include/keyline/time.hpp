@@ -17,6 +17,14 @@ struct Ttl {
 /// time if the stream has times, and else the wall clock.
 constexpr Ttl ttl(Duration duration) { return {duration}; }
 
+struct Horizon {
+    Duration duration;
+};
+
+/// An option of `first` and `fold_early_stop`: promises that a key which has been silent for this long never comes
+/// again. The key is then forgotten as with `ttl`, but what it gave is not taken back.
+constexpr Horizon horizon(Duration duration) { return {duration}; }
+
 namespace detail {
 
 /// Whether `duration` is well within the range of `To`, so that converting it cannot overflow.

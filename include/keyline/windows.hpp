@@ -1,103 +1,113 @@
 #pragma once
 
-#include <keyline/collections.hpp>
-#include <keyline/detail/typed/aggregator.hpp>
-#include <keyline/detail/typed/link.hpp>
+#include <keyline/detail/typed/sliding.hpp>
 
 namespace keyline {
 
-template <class K, class V>
-class Stream;
-
-using Windows = detail::Windows;
+// These throw `Error` if there can be no such windows.
 
 /// Windows of `size` that start every `step`, counted from 1970. With a zone such as `America/New_York`, both are whole
-/// days, which start at its midnights. Throws `Error` if there can be no such windows.
+/// days, which start at its midnights.
 Windows hopping(Duration size, Duration step, std::string zone = {});
 inline Windows tumbling(Duration size, std::string zone = {}) { return hopping(size, size, std::move(zone)); }
+/// A key's records that are at most `gap` apart. The window ends that long after the last.
+Sessions session(Duration gap);
+/// For each record, at once: it and its key's earlier records with times in `(t - span, t]`.
+TrailingWindows trailing(Duration span);
+/// A key's last `count` records, as the last of them arrives and then for every `every` more.
+CountWindows counting(std::int64_t count, std::int64_t every);
+inline CountWindows counting(std::int64_t count) { return counting(count, count); }
 
-/// The result of one key in the window from `start` up to, but without, `end`.
-template <class T>
-struct Windowed {
-    Time start;
-    Time end;
-    T value;
-
-    friend bool operator==(const Windowed&, const Windowed&) = default;
-};
-
-namespace detail {
-
-struct AsWindowed {
-    template <class T>
-    static Windowed<T> of(T value, Micros start, Micros end) {
-        return {Time(Duration(start)), Time(Duration(end)), std::move(value)};
-    }
-};
-
-/// Keeps a window's records, and calls a function on them all.
-template <class K, class V, class F>
-struct Apply {
-    using State = List<V>;
-    using Value = std::remove_cvref_t<decltype(detail::call(std::declval<F&>(), std::declval<const K&>(),
-                                                            std::declval<const State&>()))>;
-    static constexpr bool can_merge = false;
-
-    void add(const K&, State& records, const V& value) { records.push_back(value); }
-    std::optional<Value> result(const K& key, const State& records) {
-        return std::optional<Value>(std::in_place, detail::call(function, key, records));
-    }
-
-    F function;
-};
-
-}  // namespace detail
-
-/// A stream cut into windows. Each method gives one `Windowed` result for each key and window that has a record, when
-/// the window closes. Results come in order of end and then key, and their time is their window's last instant.
-template <class K, class V>
+/// A stream cut into windows. Each method gives a `Windowed` result for each key and window that has a record; for
+/// count windows, which have no start or end, just its value. Tumbling, hopping and session windows give it when they
+/// close, in order of end and then key, with the window's last instant as its time.
+template <class K, class V, Order O = Order::total, Delivery D = Delivery::exactly_once, class Kind = Windows,
+          bool GivesUpdates = false>
 class WindowedStream {
+    static constexpr bool counts = std::is_same_v<Kind, CountWindows>;
+    static constexpr bool slides = counts || std::is_same_v<Kind, TrailingWindows>;
+    /// Which records share a sliding window depends on their order whatever the function, so that is checked first.
+    static constexpr Order order = slides ? Order::total : O;
+    static constexpr Delivery delivery = slides ? Delivery::exactly_once : D;
+
 public:
-    WindowedStream(detail::Link link, Windows windows) : link_(std::move(link)), windows_(std::move(windows)) {}
+    explicit WindowedStream(std::shared_ptr<detail::WindowNode> node) : node_(std::move(node)) {
+        if constexpr (slides) detail::check_markers<O, D, WindowedStream>();
+    }
+
+    /// The same windows, but each record gives the result so far of each of its windows, and closing gives none. A
+    /// session's result replaces those of the sessions that it covers.
+    auto on_every_update() const { return WindowedStream<K, V, O, D, Kind, true>(node_); }
+
+    /// The records that are late for these windows, which are then no longer set aside.
+    Stream<K, V, O, D> late() const {
+        static_assert(!counts, "keyline: no record is late for a count window; leave out late()");
+        return Stream<K, V, O, D>(node_->late_records(detail::packed_step<K>("late")));
+    }
 
     /// As `Stream::fold`. With `kl::commutative(merge)` among the options, each record is folded only once, however
-    /// many windows it is in, and before it crosses between shards.
+    /// many windows it is in. Only count windows take `kl::ttl`.
     template <class A, class F, class... Options>
     auto fold(A initial, F f, Options... options) const {
+        detail::check_fold<order, delivery, A, V, F, Options...>();
         return aggregate("window_fold", detail::make_fold<V>(std::move(initial), std::move(f), options...), options...);
     }
 
     /// As `Stream::reduce`. `kl::commutative(f)` has the effect that a merge has on `fold`.
     template <class F, class... Options>
     auto reduce(F f, Options... options) const {
+        detail::check_fold<order, delivery, V, V, F>();
         return aggregate("window_reduce", detail::make_reduce<V>(std::move(f)), options...);
     }
 
-    auto count() const { return aggregate("window_count", detail::Count{}); }
+    template <class... Options>
+    auto count(Options... options) const {
+        detail::check_markers<Order::total, delivery, detail::Types<WindowedStream, detail::Count>>();
+        return aggregate("window_count", detail::Count{}, options...);
+    }
 
-    /// `f(records)` or `f(key, records)` gets a `const List<V>&` in source order, which need not fit in memory.
-    template <class F>
-    auto apply(F f) const {
+    /// `f(records)` or `f(key, records)` gets a `const List<V>&`, which need not fit in memory. It is in source order,
+    /// but for a trailing window in time order.
+    template <class F, class... Options>
+    auto apply(F f, Options... options) const {
+        using Promises = detail::PromisesOf<F>;
         detail::check_copyable<F>();
-        using Apply = detail::Apply<K, V, F>;
-        using Aggregator = detail::FoldAggregator<K, V, Apply, detail::AsWindowed>;
-        return Stream<K, Windowed<typename Apply::Value>>(link_.window(
-            {"window_apply", windows_, detail::factory<detail::Aggregator, Aggregator>(Apply{std::move(f)}),
-             detail::state_spec<K, List<V>>(detail::AutomaticEncoding<List<V>>{})}));
+        detail::check_promises<order, delivery, Promises::commutes, Promises::ignores_repeats, F>();
+        return aggregate("window_apply", detail::Apply<K, V, detail::Bare<F>>{detail::bare(std::move(f))}, options...);
     }
 
 private:
     template <class Folding, class... Options>
     auto aggregate(const char* name, Folding folding, const Options&... options) const {
-        static_assert(!detail::has_ttl<Options...>,
+        static_assert(counts || !detail::has_ttl<Options...>,
                       "keyline: a window's state goes when the window closes; leave out kl::ttl");
         using Value = typename Folding::Value;
-        return Stream<K, Windowed<Value>>(link_.window(detail::window_spec<K, V, detail::AsWindowed>(
-            name, windows_, std::move(folding), detail::encoding_in<Value>(options...))));
+        constexpr bool follows_records = slides || GivesUpdates;
+        return Stream<K, std::conditional_t<counts, Value, Windowed<Value>>, follows_records ? O : Order::total,
+                      follows_records ? D : Delivery::exactly_once>(
+            add(name, std::move(folding), detail::encoding_in<Value>(options...), detail::ttl_in(options...)));
     }
 
-    detail::Link link_;
-    Windows windows_;
+    template <class Folding, class Encoding>
+    detail::Link add(const char* name, Folding folding, const Encoding& encoding,
+                     [[maybe_unused]] std::optional<Ttl> ttl) const {
+        using Gives = detail::SessionSpec::Gives;
+        if constexpr (counts) {
+            if (node_->counts().every == node_->counts().count)
+                return detail::separate_count_windows<K, V>(*node_, name, folding, encoding, GivesUpdates, ttl);
+        }
+        if constexpr (slides)
+            return detail::sliding_windows<K, V, !counts>(*node_, name, folding, encoding, GivesUpdates, ttl);
+        else if constexpr (std::is_same_v<Kind, Sessions>)
+            return detail::session_windows<K, V>(*node_, name, folding, encoding,
+                                                 GivesUpdates ? Gives::updates : Gives::results);
+        else if constexpr (GivesUpdates)
+            return detail::running_windows<K, V>(*node_, name, folding, encoding);
+        else
+            return node_->results(detail::window_spec<K, V, detail::AsWindowed>(name, {}, folding, encoding));
+    }
+
+    std::shared_ptr<detail::WindowNode> node_;
 };
 
 }  // namespace keyline

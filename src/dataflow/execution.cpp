@@ -39,9 +39,9 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
     for (const Edge& edge : layout_.edges) channels_.emplace_back(layout_, edge, shards_);
     try {
         for (unsigned shard = 0; shard < shards_.size(); ++shard) staff(shard);
-        conductor_.emplace(
-            Conductor::Members{shards_[0], feed_, *settler_, *storage_, snapshot_, around_.snapshots, sinks_, committer_.get(), [this] { return records_written(); }},
-            options);
+        conductor_.emplace(Conductor::Members{shards_[0], feed_, *settler_, *storage_, snapshot_, around_.snapshots,
+                                              sinks_, committer_.get(), [this] { return records_written(); }},
+                           options);
         begin();
     } catch (...) {
         for (unsigned shard = 0; shard < shards_.size(); ++shard) shards_[shard].destroy_coroutines();
@@ -101,7 +101,8 @@ void Execution::make_endpoints() {
     const std::string state_folder = around_.snapshots != nullptr ? around_.snapshots->name() : "";
     const bool is_endless = has_source(*graph_, Supply::endless);
     const auto make_sink = [&](const auto& make, Part& part) {
-        sinks_.push_back(make({around_.platform, part.name, state_folder, was_finished_, part.saved, is_endless, committer_.get()}));
+        sinks_.push_back(
+            make({around_.platform, part.name, state_folder, was_finished_, part.saved, is_endless, committer_.get()}));
         if (is_endless && !part.saved) part.saved = sinks_.back()->save();
         return sinks_.back().get();
     };
@@ -110,7 +111,8 @@ void Execution::make_endpoints() {
         sink_of_.push_back(node.make_sink ? make_sink(node.make_sink, *part_of_[id]) : nullptr);
         if (!node.make_source) continue;
         feed_.add(id, node.read_after, *part_of_[id], [&](const std::optional<std::string>& saved) {
-            return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved, budget().queues});
+            return node.make_source(
+                {around_.platform, node.name, shards_, budget().chunk, state_folder, saved, budget().queues});
         });
     }
     make_sink(around_.make_rejects, *rejects_part_);
@@ -200,7 +202,8 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .lag = link.lag,
                           .passes_over_late = node.passes_over_late,
                           .gets_broadcasts = node.broadcasts,
-                          .wakes = link.wakes, .partitioned_source = link.partitioned_source};
+                          .wakes = link.wakes,
+                          .partitioned_source = link.partitioned_source};
         if (link.kind == Link::Kind::main && node.role == Role::step) chain.push_back(make_portions(setup));
         switch (link.kind) {
             case Link::Kind::main: chain.push_back(node.make(setup)); break;
@@ -291,7 +294,7 @@ Summary Execution::summary() const {
     return summary;
 }
 
-std::optional<std::string> Execution::get(NodeId node, std::string_view key) {
+std::optional<std::string> Execution::get(NodeId node, std::string_view key, const std::function<void()>& step) {
     KEYLINE_CHECK(crews_.front().tables.contains(node));
     const bool is_word = crews_.front().tables.at(node)->kind().layout.word_keys;
     const unsigned shard = state::owner_of(state::group_of_bytes(key, is_word), shards_.size());
@@ -299,6 +302,7 @@ std::optional<std::string> Execution::get(NodeId node, std::string_view key) {
     keys.add(key);
     std::future<Inquiries::Answer> asked = crews_[shard].inquiries.ask(*crews_[shard].tables.at(node), std::move(keys));
     shards_[shard].notify();
+    while (step && asked.wait_for(runtime::Duration::zero()) != std::future_status::ready) step();
     Inquiries::Answer answer = asked.get();
     if (answer && graph_->nodes[node].needs_timed_input) return std::string(TimedCellType::encoded_state(*answer));
     return answer;

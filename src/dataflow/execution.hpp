@@ -30,14 +30,17 @@ public:
     const runtime::Shards& shards() const { return shards_; }
     const Budget& budget() const { return around_.budget; }
 
+    Feed& feed() { return feed_; }
+
     // Any thread may call these.
     Conductor& conductor() { return *conductor_; }
     /// Set once the job has succeeded or failed. Shards then stop wherever they are.
     const std::atomic<bool>& is_over() const { return is_over_; }
     void end() noexcept;
     Summary summary() const;
-    /// The encoded state that a keyed node has for a key, if any. It blocks until the key's shard has answered.
-    std::optional<std::string> get(NodeId node, std::string_view key);
+    /// The encoded state that a keyed node has for a key, if any. It blocks until the key's shard has answered, or
+    /// calls `step` until then.
+    std::optional<std::string> get(NodeId node, std::string_view key, const std::function<void()>& step = {});
 
     /// Once no shard is running: closes all files, and keeps only the state for `get`.
     void close() noexcept;

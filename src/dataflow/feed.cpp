@@ -33,6 +33,7 @@ std::optional<Feed::Ticket> Feed::deal(std::size_t growth) {
         is_held_ = true;
         if (is_full()) return std::nullopt;
     }
+    if (pick_source) next_source_ = pick_source() % inputs_.size();
     for (std::size_t tries = 0; tries < inputs_.size(); ++tries) {
         const std::size_t number = std::exchange(next_source_, (next_source_ + 1) % inputs_.size());
         Input& input = inputs_[number];

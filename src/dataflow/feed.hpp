@@ -83,6 +83,9 @@ public:
 
     void note_watermark_of(detail::NodeId source, Micros watermark);
 
+    /// For a simulator: gives any number, which picks the source that is asked first.
+    std::function<std::size_t()> pick_source;
+
 private:
     struct Input {
         std::unique_ptr<Source> source;

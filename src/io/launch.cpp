@@ -15,9 +15,10 @@ Launch::Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions opt
     };
     const TopicUse topics(*graph, options.rejects);
     if (topics.connections != 0) budget.set_aside_queues(topics.connections, options.shards);
-    execution_.emplace(
-        graph, options,
-        dataflow::Surroundings{platform, std::move(open_store), folder_ ? &*folder_ : nullptr, topics.make_rejects ? topics.make_rejects : make_file, budget, make_committer ? std::move(make_committer) : topics.make_committer});
+    execution_.emplace(graph, options,
+                       dataflow::Surroundings{platform, std::move(open_store), folder_ ? &*folder_ : nullptr,
+                                              topics.make_rejects ? topics.make_rejects : make_file, budget,
+                                              make_committer ? std::move(make_committer) : topics.make_committer});
 }
 
 }  // namespace keyline::io

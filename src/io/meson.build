@@ -1,10 +1,12 @@
 sources = files(
   'envelope.cpp',
+  'input_queue.cpp',
   'launch.cpp',
   'lines.cpp',
   'messages.cpp',
   'running_job.cpp',
   'simulation.cpp',
+  'simulator.cpp',
   'sink.cpp',
   'source.cpp',
   'stored_state.cpp',
@@ -16,7 +18,10 @@ sources = files(
   'typed_job.cpp',
   'typed_link.cpp',
   'typed_paged.cpp',
+  'typed_relations.cpp',
   'typed_rows.cpp',
+  'typed_tables.cpp',
+  'typed_windows.cpp',
   'upserts.cpp',
 )
 uses = ['checkpoint', 'connector']

@@ -5,16 +5,19 @@
 namespace keyline::io {
 
 Simulation::Simulation(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options,
-                       runtime::SimulatedDisk& disk, std::uint64_t seed, dataflow::MakeCommitter make_committer)
+                       runtime::SimulatedDisk& disk, std::uint64_t seed, dataflow::MakeCommitter make_committer,
+                       std::size_t least_chunk_bytes)
     : random_(seed),
       platform_(disk, random_),
-      launch_(graph, options, pick_budget(options), platform_,
-              [&disk](const state::StoreOptions& store) { return state::open_simulated_store(disk, store); }, std::move(make_committer)) {}
+      launch_(
+          graph, options, pick_budget(options, least_chunk_bytes), platform_,
+          [&disk](const state::StoreOptions& store) { return state::open_simulated_store(disk, store); },
+          std::move(make_committer)) {}
 
-Budget Simulation::pick_budget(const RunOptions& options) {
+Budget Simulation::pick_budget(const RunOptions& options, std::size_t least_chunk_bytes) {
     Budget budget(options.memory_bytes == 0 ? least_memory_bytes : options.memory_bytes, options.shards);
     if (options.memory_bytes != 0) budget.tables = options.memory_bytes / 3 * 2 / options.shards;
-    budget.chunk = std::size_t{256} << random_() % 8;
+    budget.chunk = least_chunk_bytes << random_() % 8;
     budget.in_flight = budget.chunk << random_() % 8;
     budget.decoded = 64 * budget.in_flight;
     budget.combiners = std::min(budget.combiners, std::size_t{1024} << random_() % 12);

@@ -11,17 +11,21 @@ class Simulation {
 public:
     /// The seed also picks the chunks' size and how much may be in flight. Unlike a real run, it takes any budget.
     Simulation(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options,
-               runtime::SimulatedDisk& disk, std::uint64_t seed, dataflow::MakeCommitter make_committer = {});
+               runtime::SimulatedDisk& disk, std::uint64_t seed, dataflow::MakeCommitter make_committer = {},
+               std::size_t least_chunk_bytes = 256);
 
     /// Runs until the job ends or this many steps have been taken, and says whether it has ended. Throws `Error` if the
     /// job fails, or can never go on.
     bool run(std::uint64_t most_steps = UINT64_MAX);
 
+    /// As `Launch::close`.
+    void close() noexcept { launch_.close(); }
+
     runtime::SimulatedPlatform& platform() { return platform_; }
     dataflow::Execution& execution() { return launch_.execution(); }
 
 private:
-    Budget pick_budget(const RunOptions& options);
+    Budget pick_budget(const RunOptions& options, std::size_t least_chunk_bytes);
 
     std::mt19937_64 random_;
     runtime::SimulatedPlatform platform_;

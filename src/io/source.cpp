@@ -127,8 +127,11 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
     const auto make = [spec, formats = TextFormats(spec)](const dataflow::SourceSetup& setup) {
         return std::make_unique<FileSource>(spec, formats, setup);
     };
-    return dataflow::add_node(
-        graph, {.name = spec.name, .make_source = make, .supply = is_standard ? dataflow::Supply::passing : dataflow::Supply::fixed, .role = dataflow::Role::source, .definition = definition});
+    return dataflow::add_node(graph, {.name = spec.name,
+                                      .make_source = make,
+                                      .supply = is_standard ? dataflow::Supply::passing : dataflow::Supply::fixed,
+                                      .role = dataflow::Role::source,
+                                      .definition = definition});
 }
 
 void check_formats(const SourceSpec& spec) {
@@ -153,8 +156,9 @@ void check_address(const std::string& address) {
     }
     const std::size_t scheme_end = address.find("://");
     if (scheme_end == std::string::npos || address.find('/') < scheme_end) return;
-    throw Error(fmt::format("there is no connector for {}:// addresses; give a path, a kafka:// address, or `-` for a standard stream",
-                            address.substr(0, scheme_end)));
+    throw Error(fmt::format(
+        "there is no connector for {}:// addresses; give a path, a kafka:// address, or `-` for a standard stream",
+        address.substr(0, scheme_end)));
 }
 
 }  // namespace keyline::io

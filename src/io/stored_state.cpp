@@ -4,11 +4,11 @@
 #include "checkpoint/state_folder.hpp"
 #include "connector/file_progress.hpp"
 #include "connector/kafka/partitions.hpp"
-#include "io/topics.hpp"
 #include "dataflow/cell.hpp"
 #include "dataflow/slicing.hpp"
 #include "dataflow/step_state.hpp"
 #include "dataflow/timed_cell.hpp"
+#include "io/topics.hpp"
 #include "row/time_text.hpp"
 
 #include <fmt/ranges.h>

@@ -52,7 +52,8 @@ bool write_members(std::string_view json, simdjson::dom::parser& parser, Array<c
     simdjson::dom::object object;
     if (parser.parse(json.data(), json.size()).get(object) != simdjson::SUCCESS) return json == "null";
     for (const auto [name, value] : object) {
-        const std::string text = value.is_string() ? std::string(value.get_string().value_unsafe()) : simdjson::minify(value);
+        const std::string text =
+            value.is_string() ? std::string(value.get_string().value_unsafe()) : simdjson::minify(value);
         Header{name, value.is_null() ? std::nullopt : connector::kafka::MaybeBytes(text)}.write(out);
     }
     return true;

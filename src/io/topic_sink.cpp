@@ -33,7 +33,8 @@ kafka::Properties login_for(const detail::Graph& graph, const std::string& broke
         kafka::Properties login = topic->properties;
         std::erase_if(login, [](const auto& property) {
             const std::string& name = property.first;
-            return name != "security.protocol" && name.find("ssl.") == std::string::npos && name.find("sasl.") == std::string::npos;
+            return name != "security.protocol" && name.find("ssl.") == std::string::npos &&
+                   name.find("sasl.") == std::string::npos;
         });
         return login;
     }
@@ -48,10 +49,12 @@ public:
 
     void apply(Records& in, std::size_t, void* const*, Produced& out) override {
         const EncodedMessages encoded = encoding_.encode(in, out.failures);
-        const ByteRows headers = with_headers_ ? as_headers(*row::RowColumn::in(in.values).vectors[1], out.failures) : ByteRows();
+        const ByteRows headers =
+            with_headers_ ? as_headers(*row::RowColumn::in(in.values).vectors[1], out.failures) : ByteRows();
         auto column = std::make_unique<dataflow::TextColumn>();
         ByteRows& messages = column->text;
-        messages.bytes().reserve(encoded.keys.joined().size() + encoded.values.joined().size() + in.size * framing_bytes);
+        messages.bytes().reserve(encoded.keys.joined().size() + encoded.values.joined().size() +
+                                 in.size * framing_bytes);
         for (std::uint32_t row = 0; row < in.size; ++row) {
             const std::size_t before = messages.bytes().size();
             kafka::Message{encoded.null_keys[row] != 0 ? std::nullopt : kafka::MaybeBytes(encoded.keys[row]),
@@ -60,14 +63,20 @@ public:
                 .write(messages.bytes());
             messages.end_row();
             if (const std::size_t size = messages.bytes().size() - before; size > largest_) [[unlikely]] {
-                out.failures.push_back({row, fmt::format("its message would take {} bytes, more than the Kafka property `message.max.bytes` allows", size)});
+                out.failures.push_back(
+                    {row,
+                     fmt::format(
+                         "its message would take {} bytes, more than the Kafka property `message.max.bytes` allows",
+                         size)});
             }
         }
-        std::ranges::sort(out.failures, {}, [](const Failure& failure) { return std::tie(failure.row, failure.reason); });
+        std::ranges::sort(out.failures, {},
+                          [](const Failure& failure) { return std::tie(failure.row, failure.reason); });
         out.failures.erase(std::ranges::unique(out.failures, {}, &Failure::row).begin(), out.failures.end());
         in.keys = nullptr;
         in.times.clear();
-        (out.failures.empty() ? out.values : in.values) = std::move(column);  // The core leaves out the rows that failed.
+        (out.failures.empty() ? out.values : in.values) =
+            std::move(column);  // The core leaves out the rows that failed.
     }
 
 private:
@@ -87,7 +96,8 @@ detail::NodeId add_topic_sink(detail::Graph& graph, detail::NodeId input, const 
         return std::make_unique<EncodeMessages>(encoding, with_headers, largest);
     };
     const detail::NodeId sink = dataflow::add_sink(
-        graph, detail::add_transform(graph, input, {spec.name, make}), spec.name, std::string(topic_definition) + topic.name,
+        graph, detail::add_transform(graph, input, {spec.name, make}), spec.name,
+        std::string(topic_definition) + topic.name,
         [name = topic.name](const dataflow::SinkSetup& setup) { return kafka::make_sink(name, false, setup); });
     graph.nodes[sink].connection = topic;
     kafka::shared_connection(outputs_of(graph));
@@ -101,7 +111,9 @@ TopicUse::TopicUse(const detail::Graph& graph, const std::string& rejects) {
     if (kafka::Topic::is_address(rejects)) {
         kafka::Topic topic = kafka::Topic::at(rejects);
         if (outputs.empty()) topic.properties = login_for(graph, topic.brokers);
-        make_rejects = [name = topic.name](const dataflow::SinkSetup& setup) { return kafka::make_sink(name, true, setup); };
+        make_rejects = [name = topic.name](const dataflow::SinkSetup& setup) {
+            return kafka::make_sink(name, true, setup);
+        };
         outputs.push_back({"rejects", std::move(topic)});
     }
     if (outputs.empty()) return;

@@ -15,7 +15,8 @@ namespace kafka = connector::kafka;
 
 /// The messages of a piece, part by part.
 struct Unpacked {
-    Unpacked(std::string_view bytes, std::size_t size) : keys(size), values(size), headers(size), null_keys(size), null_values(size) {
+    Unpacked(std::string_view bytes, std::size_t size)
+        : keys(size), values(size), headers(size), null_keys(size), null_values(size) {
         for (std::size_t row = 0; row < size; ++row) {
             const kafka::Message message = kafka::Message::read(bytes);
             keys[row] = message.key.value_or("");
@@ -46,7 +47,8 @@ Array<Micros> times_of(const kafka::Fetched& fetched, std::vector<format::BadMes
     for (std::uint32_t row = 0; row < times.size(); ++row) {
         if (fetched.times[row] != -1 && !__builtin_mul_overflow(fetched.times[row], 1000, &times[row])) continue;
         times[row] = 0;
-        bad.push_back({.message = row, .reason = "the message has no usable timestamp", .help = "give the source a `time`"});
+        bad.push_back(
+            {.message = row, .reason = "the message has no usable timestamp", .help = "give the source a `time`"});
     }
     return times;
 }
@@ -78,14 +80,15 @@ private:
             const DecodedMessages decoded =
                 source_.messages_.decode(shard, {parts.keys, parts.null_keys, bytes_, header},
                                          {parts.values, parts.null_values, bytes_, header}, std::move(timeless));
-            for (const format::BadMessage& one : decoded.bad) bad.push_back(undecodable(one, parts.values[one.message]));
+            for (const format::BadMessage& one : decoded.bad)
+                bad.push_back(undecodable(one, parts.values[one.message]));
             return decoded.good_records(variables(parts), std::move(times));
         }
 
         dataflow::Origin origin(std::uint32_t index) override {
             if (!found_) found_.emplace(stored::view(*bytes_), parts_.fetched.size());
-            return {.position = fmt::format("topic {}, partition {}, offset {}", source_.topic_, parts_.fetched.partition,
-                                            parts_.fetched.offsets[index]),
+            return {.position = fmt::format("topic {}, partition {}, offset {}", source_.topic_,
+                                            parts_.fetched.partition, parts_.fetched.offsets[index]),
                     .text = std::string(found_->values[index])};
         }
 
@@ -94,7 +97,8 @@ private:
             const SourceSpec& spec = source_.spec_;
             const kafka::Fetched& fetched = parts_.fetched;
             const auto integers = [&](bool is_wanted) {
-                return is_wanted ? std::make_shared<row::Vector>(row::Type(row::Kind::integer), fetched.size()) : nullptr;
+                return is_wanted ? std::make_shared<row::Vector>(row::Type(row::Kind::integer), fetched.size())
+                                 : nullptr;
             };
             const auto offsets = integers(spec.with_offsets);
             const auto partitions = integers(spec.with_partitions);
@@ -119,7 +123,8 @@ detail::NodeId add_topic_source(detail::Graph& graph, const SourceSpec& spec) {
     if (spec.addresses.size() > 1) throw Error("a source reads one topic; make a source for each, and merge those");
     const kafka::ReaderSpec reader{kafka::Topic::at(spec.addresses.front(), spec.properties), spec.range, spec.idle,
                                    "keyline-" + graph.name};
-    const auto make = [spec, reader, formats = MessageFormats(spec, reader.topic.name)](const dataflow::SourceSetup& setup) {
+    const auto make = [spec, reader,
+                       formats = MessageFormats(spec, reader.topic.name)](const dataflow::SourceSetup& setup) {
         return kafka::make_reader(reader, setup, std::make_unique<TopicDecoding>(spec, formats, setup.shards.size()));
     };
     return dataflow::add_node(graph, {.name = spec.name,

@@ -1,8 +1,9 @@
 #include <keyline/detail/collection.hpp>
 #include <keyline/detail/typed/link.hpp>
-#include <keyline/detail/typed/output.hpp>
-#include <keyline/detail/typed/state.hpp>
+#include <keyline/detail/typed/packing.hpp>
+#include <keyline/detail/typed/table_node.hpp>
 #include <keyline/error.hpp>
+#include <keyline/markers.hpp>
 
 #include <algorithm>
 
@@ -37,6 +38,18 @@ void note_failure(Failures& failures, std::size_t row) {
     failures.push_back({static_cast<std::uint32_t>(row), std::move(reason)});
 }
 
+void fail_job(std::string_view doing) {
+    Failures failures;
+    note_failure(failures, 0);
+    throw StoreFailure{joined({doing, ": ", failures.front().reason})};
+}
+
+void throw_error(const char* message) { throw Error(message); }
+
+void require_reason(std::string_view why) {
+    if (why.empty()) throw Error("a reason cannot be empty; say why this is safe");
+}
+
 std::string read_key_text(std::string_view& in) {
     Array<char> text;
     ordered::read_text(in, text);
@@ -52,6 +65,10 @@ std::string joined(std::initializer_list<std::string_view> parts) {
 StateSpec state_spec(const StateType* owned, bool word_keys, const std::string& key, const std::string& state) {
     std::shared_ptr<const StateType> type(owned);
     return {std::move(type), word_keys, state + " by " + key, {}};
+}
+
+Timing least_timing(Timing one, Timing other) {
+    return (one == Timing::none) != (other == Timing::none) ? Timing::mixed : std::min(one, other);
 }
 
 Graph& Plan::edit() {
@@ -84,8 +101,9 @@ Link Link::transform(TransformSpec spec) const {
     return next;
 }
 
-Link Link::keyed(TransformSpec step, StateSpec state, std::optional<Ttl> ttl, ReadKeys read_keys) const {
-    KeyedSpec spec{std::move(step), std::move(state), time_to_live(ttl), std::move(read_keys)};
+Link Link::keyed(TransformSpec step, StateSpec state, std::optional<Ttl> ttl, ReadKeys read_keys,
+                 bool may_vacate) const {
+    KeyedSpec spec{std::move(step), std::move(state), time_to_live(ttl), std::move(read_keys), may_vacate};
     const Link input = with_keys();
     return input.at(add_keyed(plan->edit(), input.node, std::move(spec)));
 }
@@ -117,14 +135,13 @@ Link Link::merge(std::initializer_list<Link> others) const {
     if (std::ranges::any_of(inputs, [&](const Link& input) { return input.plan != plan; })) {
         throw Error("only streams of the same job can be merged");
     }
-    const auto [least, most] = std::ranges::minmax(inputs, {}, &Link::timing);
     const bool any_has_keys = std::ranges::any_of(inputs, &Link::has_keys);
     std::vector<NodeId> nodes;
     nodes.reserve(inputs.size());
     for (const Link& input : inputs) nodes.push_back(any_has_keys ? input.with_keys().node : input.node);
 
     Link next = at(add_merge(plan->edit(), std::move(nodes)));
-    next.timing = least.timing == Timing::none && most.timing != Timing::none ? Timing::mixed : least.timing;
+    for (const Link& input : inputs) next.timing = least_timing(next.timing, input.timing);
     next.has_keys = any_has_keys;
     return next;
 }
@@ -142,6 +159,8 @@ Link Link::with_keys() const {
 }
 
 Link Link::at(NodeId other) const { return {plan, other, other, timing, has_keys}; }
+
+Link Link::named_as(const Link& other) const { return {plan, node, other.named, timing, has_keys}; }
 
 std::optional<TimeToLive> Link::time_to_live(std::optional<Ttl> ttl) const {
     if (!ttl) return std::nullopt;

@@ -18,6 +18,11 @@ std::string list_key(std::uint64_t number) {
     return {reinterpret_cast<const char*>(&big_endian), sizeof big_endian};
 }
 
+Collection::Entry present(std::optional<Collection::Entry> entry) {
+    if (!entry) throw std::out_of_range("the kl::Map is empty");
+    return std::move(*entry);
+}
+
 }  // namespace
 
 UsePages::UsePages(Pages* pages) : before_(std::exchange(current_pages, pages)) {}
@@ -44,6 +49,10 @@ bool Paged::put(std::string_view key, std::string_view value) { return collectio
 
 bool Paged::erase(std::string_view key) { return collection_.erase(pages(), key); }
 
+Collection::Entry Paged::first() const { return present(collection_.first(pages())); }
+
+Collection::Entry Paged::last() const { return present(collection_.last(pages())); }
+
 std::string Paged::key_of(std::size_t index) const {
     if (index >= size()) throw std::out_of_range("the kl::List has no such element");
     return list_key(next_ - size() + index);
@@ -54,6 +63,14 @@ std::string_view Paged::at(std::size_t index) const { return *find(key_of(index)
 void Paged::push_back(std::string_view value) {
     put(list_key(next_), value);
     ++next_;
+}
+
+void Paged::push(bool at_front, std::string_view value) {
+    if (size() == 0) next_ = std::uint64_t{1} << 62U;
+    if (at_front)
+        put(list_key(next_ - size() - 1), value);
+    else
+        push_back(value);
 }
 
 void Paged::pop_front() { erase(key_of(0)); }

@@ -76,10 +76,13 @@ bool SimulatedPlatform::wake_sleepers(const Shards& shards) {
         if (deadline && *deadline <= now_) is_awake_[shard] = true;
         if (deadline && (!earliest || *deadline < *earliest)) earliest = deadline;
     }
-    const bool is_still =
-        pending_.empty() && offloads_.empty() && std::find(is_awake_.begin(), is_awake_.end(), true) == is_awake_.end();
-    if (is_still && earliest) now_ = *earliest;
+    if (is_still() && earliest) now_ = *earliest;
     return earliest.has_value();
+}
+
+bool SimulatedPlatform::is_still() const {
+    return pending_.empty() && offloads_.empty() &&
+           std::find(is_awake_.begin(), is_awake_.end(), true) == is_awake_.end();
 }
 
 void SimulatedPlatform::step_shard(Shard& shard) {

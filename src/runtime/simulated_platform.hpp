@@ -14,15 +14,18 @@ public:
 
     FileSystem& files() override { return disk_; }
     std::unique_ptr<Reactor> make_reactor() override;
-    Micros wall_clock() override { return start_of_day + now_.count(); }
+    Micros wall_clock() override { return held_wall_clock.value_or(start_of_day + now_.count()); }
     Duration steady_clock() override { return now_; }
     void offload(std::function<void()> work, Work) override { offloads_.push_back(std::move(work)); }
     void end_offloads() noexcept override { offloads_.clear(); }
 
     /// Lets one thing happen. False if nothing ever can again. Throws what a shard throws.
     bool step(const Shards& shards);
+    /// Whether nothing can happen until time passes.
+    bool is_still() const;
 
     Micros start_of_day = Micros{1'800'000'000} * 1'000'000;
+    std::optional<Micros> held_wall_clock;
     /// While this is set no write ends, as behind a reader that has stopped.
     bool stalls_writes = false;
 

@@ -2,7 +2,16 @@ test(
   'library',
   executable(
     'library_test',
-    files('aggregates_test.cpp', 'large_key_test.cpp', 'persistence_test.cpp', 'streams_test.cpp', 'types_test.cpp'),
+    files(
+      'aggregates_test.cpp',
+      'joins_test.cpp',
+      'large_key_test.cpp',
+      'persistence_test.cpp',
+      'streams_test.cpp',
+      'tables_test.cpp',
+      'types_test.cpp',
+      'windows_test.cpp',
+    ),
     include_directories: test_includes,
     dependencies: [layers['io']] + test_libraries,
   ),

@@ -44,3 +44,49 @@ void misuse(const kl::Job& job, const kl::Stream<int, int>& keyed, const kl::Str
     job.read<Unnamed>("in.csv");  // KEYLINE_FIELDS(Type, a, b)
     job.generate(1, [] { return 1; });  // must take the record's index
 }
+
+using Unordered = kl::Stream<int, int, kl::Order::none>;
+using Repeating = kl::Stream<int, int, kl::Order::total, kl::Delivery::at_least_once>;
+using Fixed = kl::KeyedSingleton<int, int, kl::Bound::bounded_value>;
+
+void misuse_markers(const kl::Stream<int, int>& keyed, const kl::Stream<int, int, kl::Order::per_key>& topic, const Unordered& unordered, const Repeating& repeating) {
+    const auto add = [](int sum, int value) { return sum + value; };
+    keyed.merge(keyed).first();  // this operator depends on the order of records
+    topic.key_by(std::negate{}).latest();  // call sorted_by_time() or assume_ordered(why) first
+    unordered.window(kl::counting(2));  // this operator depends on the order of records
+    repeating.first();  // call deduplicate(id, horizon) or assume_exactly_once(why) first
+    repeating.count();  // this operator would see repeats
+    unordered.fold(0, add);  // promise kl::commutative(f)
+    unordered.window(kl::tumbling({})).reduce(std::minus{});  // promise kl::commutative(f)
+    unordered.for_each_with_state(0, [](int, int&) {});  // promise kl::commutative(f)
+    unordered.fold_early_stop(0, [](int&, int) { return true; });  // promise kl::commutative(f)
+    keyed.cogroup(keyed).fold(0, kl::commutative(add), add);  // promise kl::commutative(f)
+    repeating.reduce(kl::commutative(add));  // promise kl::idempotent(f)
+    repeating.process<int>([](int, int&, kl::Context<int>&) {});  // promise kl::idempotent(f)
+}
+
+void misuse_tables(const kl::Stream<int, int>& keyed, const kl::Table<int, int>& table, const Fixed& fixed, const kl::Table<std::string, int>& by_name, const kl::Stream<std::string, int>& named) {
+    table.entries();  // call updates() or changes()
+    table.keys();  // keys() needs a table whose values are fixed
+    table.reaches(1);  // reaches needs values that only grow
+    keyed.count(kl::horizon({}));  // only first and fold_early_stop take kl::horizon
+    keyed.into_table();  // otherwise use latest()
+    keyed.fold_early_stop(0, [](int sum, int value) { return sum + value; });  // return a bool that says whether the key is complete
+    keyed.cogroup(named);  // call key_by on them first
+    keyed.cogroup(keyed).fold(0, std::plus{});  // one function for each of the cogrouped streams
+    table.group_by(std::negate{}).sum([](int) { return std::string(); });  // sum adds numbers
+    table.group_by(std::negate{}, 0, std::plus{}, std::minus{}, kl::ttl({}));  // give kl::ttl to the table that is grouped
+    keyed.join(named, kl::forever);  // both sides must have keys of one type
+    keyed.join(table, kl::forever);  // for a table, use lookup
+    keyed.left_join(keyed, kl::forever, [](int left, int right) { return left + right; });  // a std::optional for each side that may be missing
+    keyed.map([](int) { return WithPointer{}; }).sorted_by_time();  // this operator stores its records
+    keyed.lookup(by_name);  // return that from kl::on(f)
+    table.join(keyed);  // call stream.lookup(table)
+    table.outer_join(table, kl::on(std::negate{}));  // by foreign key, use join or left_join
+    keyed.window(kl::counting(2)).late();  // leave out late()
+    kl::slice(fixed, table, [](const auto& batch, const auto&) { return batch; });  // say why that is safe
+    kl::slice(table, "why", [](const auto& batch) { return batch; });  // pass a table that changes after it
+    kl::slice(fixed, keyed, "why", [](const auto& batch, const auto&) { return batch; });  // call latest() on a stream
+    kl::slice(fixed, by_name, "why", [](const auto& batch, const auto&) { return batch; });  // use lookup_keyed_singleton
+    kl::slice(fixed, "why", [](const auto&) {});  // must return a kl::Batch or another range
+}

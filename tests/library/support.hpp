@@ -44,8 +44,8 @@ template <class K, class V>
 using Entries = std::vector<std::pair<K, V>>;
 
 /// What the stream gives, in order. It is complete once the job has ended.
-template <class K, class V>
-auto collect(const Stream<K, V>& stream) {
+template <class K, class V, Order O, Delivery D>
+auto collect(const Stream<K, V, O, D>& stream) {
     if constexpr (std::is_same_v<K, NoKey>) {
         auto values = std::make_shared<std::vector<V>>();
         stream.gather().for_each([values](V value) { values->push_back(std::move(value)); });

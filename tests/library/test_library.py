@@ -32,8 +32,9 @@ def run_example(name, folder):
     return subprocess.run([ROOT / "build" / "examples" / name], cwd=folder, capture_output=True, text=True, check=True)
 
 
-def test_the_tour_prints_what_it_should():
-    assert run_example("library_tour", EXAMPLES).stdout == (EXAMPLES / "expected" / "library_tour.txt").read_text()
+@pytest.mark.parametrize("name", ["keyed_singletons", "keys_and_state", "library_tour"])
+def test_an_example_prints_what_it_should(name):
+    assert run_example(name, EXAMPLES).stdout == (EXAMPLES / "expected" / f"{name}.txt").read_text()
 
 
 def test_store_totals_agree_with_a_plain_loop(tmp_path):

@@ -56,6 +56,7 @@ public:
     void results(const Groups& groups, Produced& out) override {
         const UsePages use(pages_);
         Filler<Result, true>::fill(groups.keys.size(), out, [&](std::size_t row) -> std::optional<Result> {
+            if (!groups.gone.empty() && groups.gone[row] != 0) return std::nullopt;
             K key = key_at<K>(groups.keys, row);
             auto value = folding_.result(key, *static_cast<const State*>(groups.states[row]));
             if (!value) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <keyline/detail/typed/state.hpp>
 #include <keyline/detail/typed/steps.hpp>
+#include <keyline/markers.hpp>
 
 // `fold`, `reduce` and `count`, apart from whether they run in a window or in a table.
 namespace keyline::detail {
@@ -65,6 +66,8 @@ struct Fold {
 
     // In a window, where the core knows which states have had a record.
     using State = A;
+    State start() const { return initial; }
+    static auto state_encoding(auto encoding) { return encoding; }
     void merge(A& into, const A& from) { detail::accumulate(merge_function, NoKey{}, into, from); }
     template <class K>
     std::optional<A> result(const K&, const A& accumulator) {
@@ -117,9 +120,14 @@ struct Reduce {
         return accumulator;
     }
 
+    static State start() { return {}; }
+    template <class Encoding>
+    static OptionalEncoding<V, Encoding> state_encoding(Encoding encoding) {
+        return {std::move(encoding)};
+    }
     template <class K, class Encoding>
     StateSpec window_state(const Encoding& encoding) const {
-        return state_spec<K, State>(OptionalEncoding<V, Encoding>{encoding});
+        return state_spec<K, State>(state_encoding(encoding));
     }
     template <class Encoding>
     bool merges(const Encoding&) const {
@@ -157,6 +165,16 @@ auto make_reduce(F f) {
     auto given = promised(std::move(f));
     using Function = decltype(given.function);
     return Reduce<V, Function, decltype(given)::commutes || ExactOperation<Function, V, V>>{std::move(given.function)};
+}
+
+/// Whether a fold or a reduce by `F` suits a stream with these markers.
+template <Order O, Delivery D, class A, class V, class F, class... Options>
+constexpr void check_fold() {
+    constexpr bool is_exact = ExactOperation<Bare<F>, A, V>;
+    constexpr bool commutes = is_exact || PromisesOf<F>::commutes || (PromisesOf<Options>::commutes || ...);
+    constexpr bool ignores_repeats =
+        PromisesOf<F>::ignores_repeats || (is_exact && is_one_of<Bare<F>, A, std::bit_and, std::bit_or>);
+    check_promises<O, D, commutes, ignores_repeats, F>();
 }
 
 struct CountOne {

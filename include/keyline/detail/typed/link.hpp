@@ -14,6 +14,9 @@ enum class Timing : std::uint8_t {
     watermark,
 };
 
+/// Of a stream that has the records of both.
+Timing least_timing(Timing one, Timing other);
+
 /// A keyed node that is added to the graph only with the next one, as it may yet turn out to be needless.
 struct DeferredNode {
     NodeId input = 0;
@@ -21,6 +24,8 @@ struct DeferredNode {
     std::optional<std::string> name{};
     std::optional<NodeId> added{};
 };
+
+class InputQueue;
 
 /// A job that is being built, and once it has been started, is fixed.
 class Plan {
@@ -33,6 +38,7 @@ public:
     bool is(const Graph* graph) const { return graph == graph_.get(); }
 
     std::shared_ptr<DeferredNode> deferred;
+    std::vector<std::shared_ptr<InputQueue>> inputs;
 
 private:
     std::shared_ptr<Graph> graph_;
@@ -45,7 +51,8 @@ struct Link {
                          GeneratorSpec::Fill fill, bool sets_keys);
 
     Link transform(TransformSpec spec) const;
-    Link keyed(TransformSpec step, StateSpec state, std::optional<Ttl> ttl, ReadKeys read_keys) const;
+    Link keyed(TransformSpec step, StateSpec state, std::optional<Ttl> ttl, ReadKeys read_keys,
+               bool may_vacate = false) const;
     Link process(ProcessSpec spec, std::optional<Ttl> ttl) const;
     Link window(WindowSpec spec) const;
     /// For a stream that has just been given times.
@@ -57,6 +64,8 @@ struct Link {
     /// Gives each record the one key of a stream that has none.
     Link with_keys() const;
     Link at(NodeId other) const;
+    /// The same output, but a name goes where it would for `other`.
+    Link named_as(const Link& other) const;
     std::optional<TimeToLive> time_to_live(std::optional<Ttl> ttl) const;
     void require_times(std::string_view needed_by) const;
 

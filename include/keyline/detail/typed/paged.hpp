@@ -23,10 +23,15 @@ public:
     std::optional<std::string_view> find(std::string_view key) const;
     bool put(std::string_view key, std::string_view value);
     bool erase(std::string_view key);
+    // These throw `std::out_of_range` if it is empty.
+    Collection::Entry first() const;
+    Collection::Entry last() const;
 
     // As a list, whose keys are consecutive numbers. These throw `std::out_of_range` if there is no such element.
     std::string_view at(std::size_t index) const;
     void push_back(std::string_view value);
+    /// For a list that grows at both ends, and never by `push_back`.
+    void push(bool at_front, std::string_view value);
     void pop_front();
     void pop_back();
 

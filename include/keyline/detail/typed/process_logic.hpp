@@ -61,7 +61,6 @@ private:
 template <class K, class V, class S, class Emitted, class F, class... Options>
 ProcessSpec process_spec(F f, const Options&... options) {
     check_copyable<F>();
-    check_takes_state<F, K, V, S, Context<Emitted>>();
     using OnDue = decltype(on_timer_in(options...));
     check_takes_state<OnDue, K, Time, S, Context<Emitted>>();
     using Made = ProcessLogic<K, V, S, Emitted, F, OnDue>;

@@ -11,10 +11,29 @@
 namespace keyline::detail {
 
 template <class S>
+constexpr bool has_pages() {
+    if constexpr (HasCodec<S>)
+        return false;
+    else if constexpr (Shaped<S, Shape::product>)
+        return []<class... Field>(Types<Field...>) { return (has_pages<Field>() || ...); }(FieldTypes<S>{});
+    else
+        return Shaped<S, Shape::paged>;
+}
+
+template <class S>
+void discard_pages(const S& state, Pages& pages) {
+    if constexpr (Shaped<S, Shape::paged>)
+        state.paged().discard(pages);
+    else if constexpr (has_pages<S>())
+        for_each_field(state, [&](const auto& field) { discard_pages(field, pages); });
+}
+
+template <class S>
 struct AutomaticEncoding {
     static void write(Array<char>& out, const S& state) { write_state(out, state); }
     static S read(std::string_view bytes) { return read_state<S>(bytes); }
     static std::size_t heap_bytes(const S& state) { return heap_bytes_of(state); }
+    static void discard(const S& state, Pages& pages) { discard_pages(state, pages); }
     static std::string definition() {
         check_state<S>();
         return definition_of<S>();
@@ -55,7 +74,8 @@ struct OptionalEncoding {
 };
 
 template <class T>
-concept NamedOption = std::is_same_v<T, Ttl> || requires { T::commutes; } || requires { typename T::IsOption; };
+concept NamedOption = std::is_same_v<T, Ttl> || std::is_same_v<T, Horizon> || requires { T::commutes; } ||
+                      requires { typename T::IsOption; };
 
 /// Two functions among an operator's options are a serializer and a deserializer.
 template <class S>
@@ -82,32 +102,21 @@ auto encoding_in(First first, Rest... rest) {
 template <class... Options>
 inline constexpr bool has_ttl = (std::is_same_v<Options, Ttl> || ...);
 
-template <class... Options>
-std::optional<Ttl> ttl_in(const Options&... options) {
+template <class Wanted, class... Options>
+std::optional<Ttl> duration_in(const Options&... options) {
     std::optional<Ttl> found;
     [[maybe_unused]] const auto look = [&]<class Option>([[maybe_unused]] const Option& option) {
-        if constexpr (std::is_same_v<Option, Ttl>) found = option;
+        if constexpr (std::is_same_v<Option, Wanted>) found = Ttl{option.duration};
     };
     (look(options), ...);
     return found;
 }
 
-template <class S>
-constexpr bool has_pages() {
-    if constexpr (HasCodec<S>)
-        return false;
-    else if constexpr (Shaped<S, Shape::product>)
-        return []<class... Field>(Types<Field...>) { return (has_pages<Field>() || ...); }(FieldTypes<S>{});
-    else
-        return Shaped<S, Shape::paged>;
-}
-
-template <class S>
-void discard_pages(const S& state, Pages& pages) {
-    if constexpr (Shaped<S, Shape::paged>)
-        state.paged().discard(pages);
-    else if constexpr (has_pages<S>())
-        for_each_field(state, [&](const auto& field) { discard_pages(field, pages); });
+template <class... Options>
+std::optional<Ttl> ttl_in(const Options&... options) {
+    static_assert(!(std::is_same_v<Options, Horizon> || ...),
+                  "keyline: only first and fold_early_stop take kl::horizon; pass kl::ttl(duration)");
+    return duration_in<Ttl>(options...);
 }
 
 template <class S, class Encoding, class MakeInitial>
@@ -125,8 +134,11 @@ public:
     }
     void destroy(void* state) const override { static_cast<S*>(state)->~S(); }
     void discard([[maybe_unused]] const void* state, [[maybe_unused]] Pages& pages) const override {
-        if constexpr (std::is_same_v<Encoding, AutomaticEncoding<S>>)
-            discard_pages(*static_cast<const S*>(state), pages);
+        if constexpr (requires { &Encoding::discard; }) encoding_.discard(*static_cast<const S*>(state), pages);
+    }
+    bool is_vacant([[maybe_unused]] const void* state) const override {
+        if constexpr (requires { &Encoding::is_vacant; }) return Encoding::is_vacant(*static_cast<const S*>(state));
+        return false;
     }
     std::size_t heap_bytes(const void* state) const override {
         return Flat<S> ? 0 : encoding_.heap_bytes(*static_cast<const S*>(state));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyline/detail/graph.hpp>
+#include <keyline/detail/typed/link.hpp>
 #include <keyline/detail/typed/steps.hpp>
 #include <keyline/time.hpp>
 
@@ -146,6 +146,18 @@ TransformSpec transform_spec(const char* name, F f) {
     if constexpr (std::is_copy_constructible_v<F>)
         spec.make = factory<Logic, Made>(typename Made::Function{std::move(f)});
     return spec;
+}
+
+/// For the parts of other operators: adds a `MapLogic`, `FilterLogic` or `FilterMapLogic` of `step(key, value)`. A name
+/// that is given to the result goes to the operator before it.
+template <template <class...> class Kind, class K, class V, class Step>
+Link add_step(const Link& input, const char* name, Step step) {
+    return input.transform(transform_spec<Kind<K, V, Stateless, Step>>(name, std::move(step))).named_as(input);
+}
+
+template <class K, class V>
+Link without_keys(const Link& input) {
+    return add_step<MapLogic, K, V>(input, "key_by", [](const K&, const V&) { return KeyValue<NoKey, Kept>{}; });
 }
 
 }  // namespace keyline::detail

@@ -1,22 +1,47 @@
 #pragma once
 
-#include <keyline/change.hpp>
-#include <keyline/detail/typed/aggregator.hpp>
 #include <keyline/detail/typed/link.hpp>
+#include <keyline/detail/typed/sameness.hpp>
 
+// What the handle of a table holds.
 namespace keyline::detail {
 
-/// How much of a table's changes its readers need. It is settled when the job starts.
-enum class Demand : std::uint8_t { nothing, new_values, changes };
+/// How much of a table's changes its readers need, as bits. It is settled when the job starts.
+enum class Demand : std::uint8_t {
+    nothing,
+    keys,        // That a key appears or vanishes.
+    new_values,  // Every change, perhaps without its old value.
+    changes,
+    /// Also a value that is set again. Where times are out of order, that may be a change as of its time.
+    versions = 7,
+};
+
+/// What a logic that gives a table's changes is made from.
+template <class Step>
+struct TableSetup {
+    Step step;
+    std::shared_ptr<Demand> demand = std::make_shared<Demand>(Demand::nothing);
+};
+
+/// False only where `Demand::versions` lets that through.
+template <class V>
+bool is_change(const Change<V>& change) {
+    return change.old_value && change.new_value ? !is_same_value(*change.old_value, *change.new_value)
+                                                : change.old_value || change.new_value;
+}
 
 /// The part of a table that needs no types, shared by the copies of its handle. Its node gives `Change`s.
 class TableNode {
 public:
-    /// A fold, which `running` keeps up to date, as `demand` says. `final` gives only its last values.
-    TableNode(const Link& input, KeyedSpec running, std::optional<Ttl> ttl, WindowSpec final,
+    /// A state per key, which `running` keeps up to date, as `demand` says. `final` gives only its last values.
+    TableNode(const Link& input, KeyedSpec running, std::optional<Ttl> ttl, std::optional<WindowSpec> final,
               std::shared_ptr<Demand> demand);
-    /// A table whose changes come from those of `parent`, if it has one.
+    /// A node that gives all changes, or what `demand` says.
+    explicit TableNode(Link changes, std::shared_ptr<Demand> demand = nullptr);
+    /// A node that passes on the changes of `parent`.
     TableNode(Link changes, std::shared_ptr<TableNode> parent);
+    /// A table whose changes `step` makes of those of `parent`. Without a name, it is named as its parent is.
+    TableNode(std::shared_ptr<TableNode> parent, TransformSpec step, std::shared_ptr<Demand> demand);
 
     Link read(Demand demand);
     void rename(std::string name);
@@ -24,107 +49,55 @@ public:
     /// A table of the values when input ends, which `from_changes` computes unless they can be had more cheaply.
     std::shared_ptr<TableNode> final(bool is_last_reader, WindowSpec from_changes);
 
-    /// The node that has the state. Throws `Error` unless it is in this graph.
-    NodeId state_node(const Graph* graph) const;
+    /// The node that has the state, if it was made by the first constructor.
+    std::shared_ptr<const DeferredNode> running() const { return running_; }
+    /// Throws `Error` unless it is in this graph.
+    void check_job(const Graph* graph) const;
 
 private:
     Link changes();
+    std::optional<Link> fold_again(const std::string& name) const;
 
-    Link link_;  // For a fold, its input.
+    Link link_;  // With a state, its input.
     std::shared_ptr<TableNode> parent_;
+    std::optional<TransformSpec> step_;
+    std::shared_ptr<Demand> demand_;
 
-    // Of a fold.
+    // With a state.
     std::shared_ptr<DeferredNode> running_;
     std::optional<WindowSpec> final_;
-    std::shared_ptr<Demand> demand_;
 };
 
-/// A running fold, which copies only those values that are read.
-template <class K, class V, class Folding>
-class TableLogic final : public Logic {
-public:
-    struct Setup {
-        Folding folding;
-        std::shared_ptr<const Demand> demand;
-    };
+/// Gives the stored state that a node of a job has for a key.
+using ReadState = std::function<std::optional<std::string>(NodeId node, std::string_view key)>;
 
-    explicit TableLogic(const Setup& setup) : folding_(setup.folding), demand_(*setup.demand) {}
-
-    void apply(Records& in, std::size_t, void* const* states, Produced& out) override {
-        const auto input = Input<K, V, State>::of(in, states);
-        if (demand_ == Demand::nothing) {
-            const auto add = [this](const K& key, const V& value, State& state) { folding_.add(key, state, value); };
-            each_row(in.size, out.failures, [&](std::size_t row) { input.run(add, row); });
-            out.rows.emplace();
-            return;
-        }
-        const auto change = [this, keeps_old = demand_ == Demand::changes](const K& key, const V& value, State& state) {
-            State old_value = keeps_old ? state : State();
-            folding_.add(key, state, value);
-            return Change<Value>{std::move(old_value), state};
-        };
-        Filler<Change<Value>, false>::fill(in.size, out,
-                                           [change, input](std::size_t row) { return input.run(change, row); });
-    }
-
-    void expire(const Groups& groups, Produced& out) override {
-        if (demand_ == Demand::nothing) return;
-        Filler<Change<Value>, true>::fill(groups.keys.size(), out,
-                                          [&](std::size_t row) -> std::optional<Change<Value>> {
-                                              const State& state = *static_cast<const State*>(groups.states[row]);
-                                              if (!state) return std::nullopt;
-                                              return Change<Value>{state, std::nullopt};
-                                          });
-    }
-
-private:
-    using Value = typename Folding::Value;
-    using State = std::optional<Value>;
-
-    Folding folding_;
-    Demand demand_;
-};
-
-/// A key's last value, from a table's changes.
-template <class V>
-struct LastValue {
+/// A table, whatever its bound.
+template <class K, class V>
+struct TableParts {
     using Value = V;
-    using State = std::optional<V>;
-    static constexpr bool can_merge = false;
 
-    template <class K>
-    void add(const K&, State& state, const Change<V>& change) {
-        state = change.new_value;
-    }
-    template <class K>
-    State result(const K&, const State& state) {
-        return state;
-    }
+    std::shared_ptr<TableNode> node;
+    /// Gives a key's value from the states of the operators that the table comes from.
+    std::function<std::optional<V>(const K& key, const ReadState& read)> get;
+    /// How to keep an optional value, where that is known from a fold, which may have been given a serializer.
+    StateSpec state{};
 };
 
-/// Makes a window's result the appearance of a key.
-struct AsChange {
-    template <class V>
-    static Change<V> of(V value, Micros, Micros) {
-        return {std::nullopt, std::optional<V>(std::in_place, std::move(value))};
-    }
-};
+/// For `TableParts::get`: `decode(state)` gives the optional value.
+template <class K, class Decode>
+auto stored_in(std::shared_ptr<const DeferredNode> node, Decode decode) {
+    return [node = std::move(node), decode = std::move(decode)](const K& key, const ReadState& read) {
+        const std::optional<std::string> state = read(*node->added, stored::view(bytes_of_key(key)));
+        return state ? decode(*state) : std::nullopt;
+    };
+}
 
-/// `convert(key, value)` on both sides of a change. It gives an optional, and a change with neither side is dropped.
-template <class K, class V, class Convert>
-auto convert_change(Convert& convert, const K& key, Change<V>& change) {
-    using Converted = typename decltype(convert(key, *change.new_value))::value_type;
-    Change<Converted> converted;
-    try {
-        if (change.old_value) converted.old_value = convert(key, *change.old_value);
-    } catch (const std::bad_alloc&) {
-        throw;
-    } catch (...) {
-        // It was a bad record when it was new, and this record is not to blame.
-        converted.old_value.reset();
-    }
-    if (change.new_value) converted.new_value = convert(key, *change.new_value);
-    return converted.old_value || converted.new_value ? std::optional(std::move(converted)) : std::nullopt;
+[[noreturn]] void throw_error(const char* message);
+
+/// The same for a table that keeps no values.
+template <class K, class V>
+auto not_stored(const char* message) {
+    return [message](const K&, const ReadState&) -> std::optional<V> { throw_error(message); };
 }
 
 }  // namespace keyline::detail

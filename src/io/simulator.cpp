@@ -1,0 +1,189 @@
+#include "io/input_queue.hpp"
+#include "io/simulation.hpp"
+
+#include <keyline/simulator.hpp>
+
+namespace keyline {
+namespace {
+
+struct Watch {
+    detail::NodeId input;
+    std::function<void(const detail::Records&)> append;
+    std::function<void(std::size_t)> truncate;
+};
+
+/// A sink whose position is how many records it has seen.
+class Watcher final : public dataflow::Operator {
+public:
+    Watcher(Watch watch, const dataflow::Setup& setup)
+        : watch_(std::move(watch)), part_(*setup.part), counts_(setup.counts) {
+        if (part_.saved) count_ = std::stoull(*part_.saved);
+        watch_.truncate(count_);
+    }
+
+    runtime::Task<> process(dataflow::Batch& batch, dataflow::Next next) override {
+        if (batch.size != 0) watch_.append(batch);
+        count_ += batch.size;
+        dataflow::Counts::add(counts_.records_out, batch.size);
+        if (batch.marker && batch.marker->epoch != 0) part_.saved = std::to_string(count_);
+        co_await next.push(batch);
+    }
+
+private:
+    Watch watch_;
+    dataflow::Part& part_;
+    dataflow::Counts& counts_;
+    std::size_t count_ = 0;
+};
+
+}  // namespace
+
+struct Simulator::World {
+    ~World() {
+        simulation.reset();
+        for (const auto& input : inputs) input->stop_simulating();
+    }
+
+    /// From 1 to `2^most_bits`, small numbers as often as large ones.
+    std::uint64_t pick_size(unsigned most_bits) {
+        const std::uint64_t most = std::uint64_t{1} << random() % (most_bits + 1);
+        return 1 + random() % most;
+    }
+
+    void adopt_inputs() {
+        while (inputs.size() < plan->inputs.size()) {
+            plan->inputs[inputs.size()]->start_simulating([this] { return pick_size(most_cut_bits); });
+            inputs.push_back(plan->inputs[inputs.size()]);
+        }
+    }
+
+    /// The watchers go into a copy, so that other simulators can run the same job.
+    void fix_job() {
+        adopt_inputs();
+        job_graph = plan->start();
+        graph = std::make_shared<detail::Graph>(*job_graph);
+        for (const Watch& watch : watches) {
+            dataflow::add_node(*graph,
+                               {.name = "watch",
+                                .inputs = {watch.input},
+                                .placement = dataflow::Placement::one_shard,
+                                .make = [watch](const auto& setup) { return std::make_unique<Watcher>(watch, setup); },
+                                .role = dataflow::Role::sink});
+        }
+    }
+
+    io::Simulation& running() {
+        if (failure) throw Error(*failure);
+        if (simulation) return *simulation;
+        if (!graph) fix_job();
+        RunOptions run{.shards = options.shards != 0 ? options.shards : static_cast<unsigned>(1 + random() % 5),
+                       .memory_bytes = options.memory_bytes,
+                       .state_dir = "state",
+                       .checkpoint_every = Duration(200 + pick_size(14)),
+                       .on_error = options.on_error};
+        if (run.memory_bytes == 0 && random() % 3 != 0)
+            run.memory_bytes = run.shards * (std::size_t{8} << 10 << random() % 6);
+        most_cut_bits = random() % 10;
+        simulation.emplace(graph, run, disk, random(), dataflow::MakeCommitter(), least_chunk_bytes);
+        simulation->platform().held_wall_clock = options.start.time_since_epoch().count();
+        simulation->execution().feed().pick_source = [this] { return random(); };
+        return *simulation;
+    }
+
+    /// Steps while the job lasts and `goes_on()`.
+    void step_while(const std::function<bool()>& goes_on) {
+        io::Simulation& run = running();
+        try {
+            while (!run.execution().is_over() && goes_on()) run.run(1);
+        } catch (const Error& error) {
+            failure = error;
+            throw;
+        }
+    }
+
+    void settle() {
+        step_while([this] { return !simulation->platform().is_still(); });
+    }
+
+    /// So small that even a few generated records are cut apart.
+    static constexpr std::size_t least_chunk_bytes = 32;
+
+    std::shared_ptr<detail::Plan> plan;
+    SimulatorOptions options;
+    std::mt19937_64 random;
+    unsigned most_cut_bits = 0;
+    std::vector<std::shared_ptr<detail::InputQueue>> inputs;
+    std::vector<Watch> watches;
+    std::shared_ptr<const detail::Graph> job_graph;
+    std::shared_ptr<detail::Graph> graph;
+    runtime::SimulatedDisk disk;
+    std::optional<io::Simulation> simulation;
+    std::optional<Error> failure;
+};
+
+Simulator::Simulator(const Job& job, std::uint64_t seed, const SimulatorOptions& options)
+    : world_(new World{job.plan_, options, std::mt19937_64(seed)}) {
+    if (options.shards > most_shards) throw Error("a job runs on at most " + std::to_string(most_shards) + " shards");
+    world_->adopt_inputs();
+}
+
+Simulator::~Simulator() = default;
+
+void Simulator::add_watch(const detail::Link& stream, std::function<void(const detail::Records&)> append,
+                          std::function<void(std::size_t)> truncate) {
+    if (stream.plan != world_->plan) throw Error("the stream belongs to another job");
+    if (world_->graph) throw Error("the job has already run; call watch before that");
+    world_->watches.push_back({stream.node, std::move(append), std::move(truncate)});
+}
+
+void Simulator::run() {
+    world_->settle();
+    // Its barrier also tells the steps what the clock shows.
+    dataflow::Conductor& conductor = world_->running().execution().conductor();
+    const std::uint64_t checkpoint = conductor.request_checkpoint();
+    world_->step_while([&] { return conductor.served() < checkpoint; });
+    world_->settle();
+}
+
+void Simulator::advance(Duration time) {
+    if (time < Duration::zero()) throw Error("the clock cannot go back");
+    run();
+    world_->options.start += time;
+    world_->running().platform().held_wall_clock = world_->options.start.time_since_epoch().count();
+    run();
+}
+
+void Simulator::crash() {
+    std::uint64_t steps = world_->pick_size(14);
+    world_->step_while([&] { return --steps != 0 && !world_->simulation->platform().is_still(); });
+    world_->simulation.reset();
+    world_->disk.forget_unsynced(world_->random);
+    world_->running();
+}
+
+Summary Simulator::finish() {
+    dataflow::Execution& execution = world_->running().execution();
+    for (const auto& input : world_->inputs) input->close();
+    world_->step_while([] { return true; });
+    return execution.summary();
+}
+
+void Simulator::settle() { world_->settle(); }
+
+const detail::Graph* Simulator::graph() const { return world_->job_graph.get(); }
+
+std::optional<std::string> Simulator::state_of(detail::NodeId node, std::string_view key) {
+    io::Simulation& simulation = world_->running();
+    // Once the job is over, its shards answer only when they have been closed.
+    return simulation.execution().get(node, key, [&] {
+        if (simulation.run(1)) simulation.close();
+    });
+}
+
+void Simulator::write_file(const std::string& path, std::string contents) {
+    world_->disk.put(path, std::move(contents));
+}
+
+std::optional<std::string> Simulator::read_file(const std::string& path) const { return world_->disk.contents(path); }
+
+}  // namespace keyline
