@@ -84,6 +84,8 @@ Task<> Keeper::evict() {
         table.spare_large_states(*table.segments_[victim.segment]);
         // Once a segment goes to the store its neighbours follow, to make a file of some size.
         const bool follows = !victims.empty() && victims.back().table == victim.table;
+        // A table that waits for a read counts on finding the batch's other keys in their slots.
+        if (!follows && table.loading_) break;
         if (!follows && table.pins_ == 0 && table.pack(victim.segment)) {
             fruitless_turns_ = 0;
             pass_victim();
