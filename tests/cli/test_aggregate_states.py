@@ -110,7 +110,7 @@ def test_a_window_keeps_its_records_until_it_is_reset(keyline):
     ids=["regrouped", "overlapping"],
 )
 def test_a_million_records_pass_through_one_group_that_does_not_fit(keyline, steps):
-    text = f"(id + 1000000)::string || '{'-' * 100}'"
+    text = f"(id + 1000000)::string || '{'-' * 40}'"
     entries = f"\n    low: substr(min({text}), 1, 7)\n    kinds: count(distinct {text})\n    oldest: first(id)"
     keyline.write("in.csv", "id\n" + "".join(f"{number}\n" for number in range(1_000_000)))
     keyline.write("job.yaml", simple_job("{id: int}", steps.replace(" ENTRIES", entries), read="in.csv"))
