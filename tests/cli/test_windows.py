@@ -139,6 +139,23 @@ def test_running_results_are_keyed_by_key_and_window(keyline):
     assert run(keyline, [{"k": "a", "t": 1500}], steps) == [{"n": 1, "key": key, "end": 2000, "line": 1}]
 
 
+def test_running_results_last_through_a_day_of_25_hours(keyline):
+    steps = "- aggregate: {n: count(*)}\n  window: {tumble: 1d, zone: Europe/Berlin}\n  emit: updates\n- updates"
+    rows = [{"at": f"2025-10-{at}Z"} for at in ("25T22:00", "26T22:30", "26T22:45", "26T23:00")]
+    job = simple_job("{at: timestamp}", steps, source="time: at\nmax_delay: 0s")
+    assert [row["n"] for row in keyline.run(job, records=rows).records] == [1, 2, 3, 1]
+
+
+@pytest.mark.parametrize("window", ["session: 9ms", "trailing: 40ms", "count: 3, every: 1"])
+def test_results_are_not_late_for_a_later_window(keyline, window):
+    rows = random_rows(1)
+    steps = f"- aggregate: {{n: count(*)}}\n  window: {{{window}}}\n"
+    results = run(keyline, rows, steps, 2, delay=30)
+    totals = run(keyline, rows, steps + "- key_by: 0\n- aggregate: {n: sum(n)}\n  window: {tumble: 7ms}", 2, delay=30)
+    assert sum(row["n"] for row in totals) == sum(row["n"] for row in results)
+    assert late_lines(keyline) == []
+
+
 @each_way
 def test_trailing_windows(keyline, shards, delay, entries):
     rows = random_rows(shards)

@@ -81,8 +81,8 @@ public:
         const GroupMoves changes(state_, *pages_, batch, rows, states);
         const expr::Inputs groups = state_.groups(batch);
         state_.remember(groups, rows, states);
-        batch.slots[value_slot] =
-            state_.aggregation().move(*changes.arguments, changes.moves, changes.reports, *pages_, groups, out.failures);
+        batch.slots[value_slot] = state_.aggregation().move(*changes.arguments, changes.moves, changes.reports, *pages_,
+                                                            groups, out.failures);
         excuse(out.failures, *changes.emptied);
         aggregates_.explain(out.failures, *batch.key);
         batch.slots[is_absent_slot] = absent_or_failed(changes.emptied, batch.size, out.failures);
@@ -132,8 +132,13 @@ public:
 
     Flow build(const Wiring& wiring) const override {
         if (aggregates_.settles(wiring.later)) {
-            const auto make = [this, outlet = Outlet(shape_, wiring.later)] { return std::make_unique<RegroupedAggregator>(aggregates_, *state_, outlet); };
-            detail::WindowSpec spec{.name = aggregates_.name(), .make = make, .state = aggregates_.spec_of(state_)};
+            const auto make = [this, outlet = Outlet(shape_, wiring.later)] {
+                return std::make_unique<RegroupedAggregator>(aggregates_, *state_, outlet);
+            };
+            detail::WindowSpec spec;
+            spec.name = aggregates_.name();
+            spec.make = make;
+            spec.state = aggregates_.spec_of(state_);
             return {.node = detail::add_window(wiring.graph, add_arguments(wiring), std::move(spec)), .settled = true};
         }
         const auto make = [this, later = wiring.later] {
@@ -145,10 +150,12 @@ public:
 private:
     /// Replaces the old and new rows by their arguments. A row for which those fail is in no group.
     detail::NodeId add_arguments(const Wiring& wiring) const {
-        const Shape changes{.value = aggregates_.aggregation().argument_type(),
-                            .table = TableShape{.deletes = true,
-                                                .is_regrouped = has_members_ && aggregates_.input().table->is_regrouped}};
-        const Needs carried = Needs{.uses = {aggregates_.variables_for(wiring.later)}, .before = true}.add(Needs::whole_value());
+        const Shape changes{
+            .value = aggregates_.aggregation().argument_type(),
+            .table =
+                TableShape{.deletes = true, .is_regrouped = has_members_ && aggregates_.input().table->is_regrouped}};
+        const Needs carried =
+            Needs{.uses = {aggregates_.variables_for(wiring.later)}, .before = true}.add(Needs::whole_value());
         const auto apply = [this, outlet = Outlet(changes, carried)](Batch& batch, Produced& out) {
             const Array<std::uint8_t> differs = differences(batch);
             Failures set_aside_when_new;
@@ -159,7 +166,8 @@ private:
             if (out.rows->size() != batch.size) out.values = out.values->copy(*out.rows);
         };
         const std::string& name = aggregates_.name();
-        return with_keys(wiring.graph, add_stateless(wiring.graph, wiring.input().node, name + ".arguments", false, apply),
+        return with_keys(wiring.graph,
+                         add_stateless(wiring.graph, wiring.input().node, name + ".arguments", false, apply),
                          aggregates_.input(), name);
     }
 
