@@ -68,14 +68,26 @@ public:
     /// `std::optional`.
     template <class K, class V>
     Stream<K, V> read(const std::string& address, const Format& format = {}) const {
-        if constexpr (std::is_same_v<K, NoKey>) {
+        if constexpr (std::is_same_v<K, NoKey>)
             return read<V>(address, format);
-        } else {
-            detail::check_key<K>();
-            detail::check_value<V>();
-            return Stream<K, V>(detail::read_file(plan_, address, format, detail::describe_column<K, true, true>(),
-                                                  detail::describe_column<V, false, true>()));
-        }
+        else
+            return read_keyed<K, V>(address, format);
+    }
+
+    /// Records that carry their keys. If they may be tombstones, make `V` a `std::optional`.
+    template <class K, class V>
+    Stream<K, V> read(const std::string& address, const Formats& formats) const {
+        return read_keyed<K, V>(address, formats);
+    }
+
+    /// The table whose changes the records are, keyed as by `read`.
+    template <class K, class V>
+    Table<K, V> read_table(const std::string& address, Envelope envelope, const Format& format = {}) const {
+        return Table<K, V>(detail::read_table<K, V>(plan_, address, {format, envelope}));
+    }
+    template <class K, class V>
+    Table<K, V> read_table(const std::string& address, Envelope envelope, const Formats& formats) const {
+        return Table<K, V>(detail::read_table<K, V>(plan_, address, {formats, envelope}));
     }
 
     /// Returns at once. Throws `Error`, having changed nothing, if the job cannot start.
@@ -89,6 +101,14 @@ public:
 
 private:
     friend class Simulator;
+
+    template <class K, class V>
+    Stream<K, V> read_keyed(const std::string& address, const detail::Spelling& spelling) const {
+        detail::check_key<K>();
+        detail::check_value<V>();
+        return Stream<K, V>(detail::read_file(plan_, address, spelling, detail::describe_column<K, true, true>(),
+                                              detail::describe_column<V, false, true>()));
+    }
 
     std::shared_ptr<detail::Plan> plan_;
 };

@@ -10,21 +10,6 @@
 
 namespace keyline {
 
-/// Where a stream ends.
-class Sink {
-public:
-    explicit Sink(detail::Link link) : link_(std::move(link)) {}
-
-    /// Names the sink in messages and checkpoints.
-    Sink name(std::string name) const {
-        link_.rename(std::move(name));
-        return *this;
-    }
-
-private:
-    detail::Link link_;
-};
-
 /// A handle on records with keys `K`, which is `NoKey` if they have none, and values `V`. Each method adds an operator
 /// to the job, and a stream may have any number of readers. Build a job on one thread.
 ///
@@ -323,12 +308,9 @@ public:
 
     /// Writes the values to a file, or to standard output for `-`, in source order. Throws `Error` if the format does
     /// not suit them.
-    Sink write(const std::string& address, const Format& format = {}) const {
-        std::optional<detail::ColumnDescription> keys;
-        if constexpr (detail::is_described<K>()) keys = detail::describe_column<K, true, false>();
-        return Sink(
-            detail::write_file(link_, address, format, std::move(keys), detail::describe_column<V, false, false>()));
-    }
+    Sink write(const std::string& address, const Format& format = {}) const { return write_as(address, format); }
+    /// Writes each key with its value. An empty `std::optional` is a null key, or a tombstone.
+    Sink write(const std::string& address, const Formats& formats) const { return write_as(address, formats); }
 
     const detail::Link& link() const { return link_; }
 
@@ -336,6 +318,11 @@ private:
     template <class, class, Order, Delivery>
     friend class Stream;
     using Stateless = detail::Stateless;
+
+    Sink write_as(const std::string& address, const detail::Spelling& spelling) const {
+        return Sink(detail::write_file(link_, address, spelling, detail::describe_written_keys<K>(),
+                                       detail::describe_column<V, false, false>()));
+    }
 
     template <class Result>
     using Next = detail::StreamAfter<Result, K, V, O, D>;

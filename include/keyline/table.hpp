@@ -1,8 +1,10 @@
 #pragma once
 
 #include <keyline/detail/typed/join_steps.hpp>
+#include <keyline/detail/typed/table_files.hpp>
 #include <keyline/grouped.hpp>
 #include <keyline/running.hpp>
+#include <keyline/sink.hpp>
 
 namespace keyline {
 
@@ -142,6 +144,14 @@ public:
             return bounded_as<B>(detail::look_up_once(parts_, table.parts()));
         else
             return left_join(table, on(std::identity{}));
+    }
+
+    /// Writes each change. In a file, upserts need `Formats`. Throws `Error` if the formats do not suit the table.
+    Sink write(const std::string& address, Envelope envelope, const Format& format = {}) const {
+        return Sink(detail::write_table(parts_, address, {format, envelope}));
+    }
+    Sink write(const std::string& address, Envelope envelope, const Formats& formats) const {
+        return Sink(detail::write_table(parts_, address, {formats, envelope}));
     }
 
     const detail::TableParts<K, V>& parts() const { return parts_; }

@@ -14,6 +14,7 @@ sources = files(
   'topic_sink.cpp',
   'topic_source.cpp',
   'typed_endpoints.cpp',
+  'typed_envelopes.cpp',
   'typed_files.cpp',
   'typed_job.cpp',
   'typed_link.cpp',

@@ -297,3 +297,20 @@ def test_a_table_goes_on_after_a_stop(keyline):
         begin = len(so_far)
     assert by_key(seen) == by_key(table.changes)
     assert len(states(keyline, "in.table")) == len(table.rows)
+
+
+@pytest.mark.parametrize(
+    ("steps", "envelope", "expected"),
+    [
+        ("- aggregate: {n: max(n)}", "upsert", '1\t{"n":2}\n1\t{"n":3}\n'),
+        ("- aggregate: {n: max(n)}\n- filter: n < 3", "upsert", '1\t{"n":2}\n1\t\n'),
+        ("- first\n- map: n", "none", "1\t2\n"),
+        ("- first\n- map: n", "debezium", '1\t{"before":null,"after":2,"op":"c"}\n'),
+        ("- map: nullif(n, 1)", "upsert", "1\t2\n1\t\n1\t3\n"),
+        ("- filter: n = 1\n- map: nullif(n, 1)", "debezium", '1\t{"before":null,"after":null,"op":"d"}\n'),
+    ],
+)
+def test_what_sinks_take(keyline, steps, envelope, expected):
+    job = simple_job("{id: int, n: int}", steps, source="key: id")
+    job = job.replace('write: "-"', f'write: "-", key_format: json, value_format: json, envelope: {envelope}')
+    assert keyline.run(job, records=[{"id": 1, "n": n} for n in (2, 1, 3)]).out == expected

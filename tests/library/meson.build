@@ -4,6 +4,7 @@ test(
     'library_test',
     files(
       'aggregates_test.cpp',
+      'envelopes_test.cpp',
       'joins_test.cpp',
       'large_key_test.cpp',
       'persistence_test.cpp',
