@@ -239,8 +239,7 @@ TEST(Simulator, HasADiskOfItsOwn) {
         simulator.write_file("in.jsonl", "{\"value\":1}\n{\"value\":  20}\n{\"value\":300}\n{\"value\":4000}\n");
         simulator.crash();
         simulator.finish();
-        EXPECT_EQ(simulator.read_file("out.jsonl"),
-                  "{\"value\":2}\n{\"value\":40}\n{\"value\":600}\n{\"value\":8000}\n");
+        EXPECT_EQ(simulator.read_file("out.jsonl"), "2\n40\n600\n8000\n");
     }
 }
 

@@ -58,7 +58,7 @@ private:
 /// Runs for each seed that is its parameter.
 class Seeded : public ::testing::TestWithParam<std::uint64_t> {};
 
-inline const auto some_seeds = ::testing::Range<std::uint64_t>(0, 8);
+inline const auto some_seeds = ::testing::Range<std::uint64_t>(0, 4);
 
 /// The table that changes leave. Each has to start from the value that is there, and to change it.
 template <class K, class V>

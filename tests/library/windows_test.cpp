@@ -142,7 +142,7 @@ TEST_P(MoreWindows, TrailingWindowsFollowRecordsThatAreOutOfOrder) {
 TEST_P(MoreWindows, CountWindowsHoldTheLastRecords) {
     Trial trial(GetParam(), 300);
     const std::size_t size = 7;
-    const std::size_t every = std::array{1, 3, 7, 7}[GetParam() / 2 % 4];
+    const std::size_t every = std::array{1, 3, 7}[GetParam() % 3];
     const auto windows = trial.input.map(&Event::value).window(counting(size, every));
     const auto watched = watch_all(trial.simulator, windows);
     const auto& updates = trial.simulator.watch(windows.on_every_update().fold(Number{1}, mix));

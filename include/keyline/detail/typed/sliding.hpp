@@ -204,9 +204,11 @@ private:
             const bool has_result = (tag & PackedRows::reports) != 0 || (!IsTrailing && sliding_.gives_updates);
             try {
                 sliding_.window.add(key, state, step == PackedRows::add_first, record);
-            } catch (const std::exception&) {
-                // A record that enters a trailing window again was bad when it came.
+            } catch (...) {
                 if (has_result || !IsTrailing) throw;
+                // It is late, or enters the window again and was a bad record when it came.
+                Failures repeated;
+                note_failure(repeated, 0);
             }
             return has_result;
         }
