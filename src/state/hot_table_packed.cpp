@@ -61,6 +61,7 @@ Array<std::uint32_t> HotTable::unpack(const Keys& keys, Rows rows) {
 }
 
 bool HotTable::pack(std::size_t number) {
+    KEYLINE_CHECK(!loading_);
     Segment& segment = *segments_[number];
     if (segment.size() < least_packed) return false;
     const std::size_t live_bytes = segment.bytes() + segment.heap_bytes();
