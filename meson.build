@@ -19,14 +19,18 @@ libraries = [
   dependency('absl_flat_hash_set'),
   dependency('fmt'),
   dependency('libcrypto'),
+  # It is loaded when a job first needs it, since it takes longer to load than a small job takes to run.
+  dependency('libcurl').partial_dependency(compile_args: true, includes: true),
   dependency('liburing'),
   dependency('libutf8proc'),
   dependency('libxxhash'),
   dependency('libzstd'),
+  dependency('protobuf', static: true),
   dependency('rdkafka', version: '>=2.0'),
   dependency('re2'),
   dependency('rocksdb'),
   dependency('simdjson'),
+  dependency('snappy'),
   dependency('yaml-cpp'),
   dependency('zlib'),
 ]

@@ -100,11 +100,12 @@ void read(const Reader& reader, Decoder& decoder, std::string_view input, Visit 
     for (std::size_t begin = 0; begin < input.size();) {
         const std::string_view bytes = input.substr(begin, chunk_bytes);
         const Frame frame = framer->cut(bytes, begin + bytes.size() == input.size());
+        begin += frame.end;
+        if (frame.begin == frame.end) continue;
         const Decoded decoded =
             decoder.decode(bytes.substr(frame.begin, frame.end - frame.begin), frame.layout.get(), nullptr);
         KEYLINE_CHECK(decoded.bad.empty());
         visit(decoded.rows);
-        begin += frame.end;
     }
 }
 
@@ -136,7 +137,12 @@ void decode(benchmark::State& state, const std::string& format, Shape (*make_sha
         ByteRows rows;
         Failures failures;
         for (const row::VectorPtr& batch : sample.batches) writer->encode(*batch, rows, failures);
-        input = writer->header().append(rows.joined());
+        Array<char> blocks;
+        if (const auto packer = writer->packer()) {
+            packer->add(rows.joined(), blocks);
+            packer->flush(blocks);
+        }
+        input = writer->header().append(blocks.empty() ? rows.joined() : stored::view(blocks));
     }
     input.reserve(input.size() + padding);
     const auto reader = make_reader({format}, {shape.type, shape.type});
@@ -173,11 +179,16 @@ BENCHMARK_CAPTURE(decode, json_wide, "json", wide);
 BENCHMARK_CAPTURE(decode, csv_bids, "csv", bids);
 BENCHMARK_CAPTURE(decode, csv_readings, "csv", readings);
 BENCHMARK_CAPTURE(decode, csv_orders, "csv", orders);
+BENCHMARK_CAPTURE(decode, avro_bids, "avro", bids);
+BENCHMARK_CAPTURE(decode, avro_readings, "avro", readings);
+BENCHMARK_CAPTURE(decode, avro_orders, "avro", orders);
 BENCHMARK_CAPTURE(encode, json_bids, "json", bids);
 BENCHMARK_CAPTURE(encode, json_readings, "json", readings);
 BENCHMARK_CAPTURE(encode, json_orders, "json", orders);
 BENCHMARK_CAPTURE(encode, csv_bids, "csv", bids);
 BENCHMARK_CAPTURE(encode, csv_readings, "csv", readings);
+BENCHMARK_CAPTURE(encode, avro_bids, "avro", bids);
+BENCHMARK_CAPTURE(encode, avro_readings, "avro", readings);
 
 }  // namespace
 }  // namespace keyline::format

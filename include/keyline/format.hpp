@@ -10,7 +10,7 @@ namespace keyline {
 
 /// How the records of a file are spelled. `docs/formats.md` describes the formats and their options.
 struct Format {
-    /// `json`, `csv`, `text` or `regex`. If empty, the path's extension says.
+    /// Such as `json`, `csv`, `avro` or `protobuf`. If empty, the path's extension says.
     std::string type{};
     /// The field that holds the key. `read<K, V>` takes the key from it, and `write` puts it before the value's fields.
     std::string key{};
@@ -28,6 +28,12 @@ struct Format {
     std::string encoding{};
     std::string pattern{};
     std::string decimals{};
+    std::string schema_file{};
+    std::string codec{};
+    std::string proto_file{};
+    std::string message{};
+    /// The address of a schema registry, which may hold `USER:PASSWORD@`.
+    std::string registry{};
 };
 
 /// For records that carry a key beside their value: the messages of a topic, or lines of key, separator and value.

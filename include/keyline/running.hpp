@@ -21,8 +21,8 @@ enum class OnError : std::uint8_t {
     reject,  ///< The record is set aside in the rejects file.
 };
 
-/// The failure of a job that could not reach Kafka as it started, or whose transaction did not outlast an outage.
-/// Running it again on the same state folder loses and repeats nothing.
+/// The failure of a job that could not reach Kafka or a registry as it started, or whose transaction did not outlast an
+/// outage. Running it again on the same state folder loses and repeats nothing.
 class Outage : public Error {
 public:
     using Error::Error;

@@ -11,6 +11,7 @@ sources = files(
   'ordered_bytes.cpp',
   'packed_rows.cpp',
   'page.cpp',
+  'shared_library.cpp',
   'stored_bytes.cpp',
 )
 uses = []

@@ -59,35 +59,43 @@ void Cutter::cut(Block block, const std::function<void(Piece)>& emit) {
     block.memory.reserve(block.memory.size() + format::padding);
     std::fill_n(block.memory.end(), format::padding, '\0');
 
-    const std::string_view text = block.text();
-    format::Frame frame;
-    try {
-        frame = framer_->cut(text, block.is_last);
-    } catch (const Error& error) {
-        throw Error(name_ + ": " + error.what());
-    }
     has_ended_ = block.is_last;
-    if (text.size() - frame.end > format::most_record_bytes) {
-        throw Error(render({.place = fmt::format("{}:{}", name_, line_),
-                            .message = "this record is over the limit of 64 MiB",
-                            .help = "check the format, the line ends, and that every quote is closed"}));
-    }
+    std::string_view text = block.text();
+    format::Frame frame = frame_of(text);
     if (frame.end == 0) {
         rest_ = std::move(block);
         return;
     }
 
+    const auto memory = std::make_shared<Array<char>>(std::move(block.memory));
+    std::uint64_t line_feeds = block.line_feeds;
+    for (; frame.end != 0; frame = frame.has_more ? frame_of(text) : format::Frame()) {
+        const std::uint64_t first_line = line_ + (frame.records ? 0 : count_line_feeds(text.substr(0, frame.begin)));
+        const std::string_view records = text.substr(frame.begin, frame.end - frame.begin);
+        text.remove_prefix(frame.end);
+        const std::uint64_t in_text = std::exchange(line_feeds, frame.records ? 0 : count_line_feeds(text));
+        line_ += frame.records.value_or(in_text - line_feeds);
+        offset_ += frame.end;
+        emit({memory, records, std::move(frame.layout), first_line, {offset_, line_, framer_->save()}});
+    }
     rest_.emplace(0);
-    rest_->memory.append(text.substr(frame.end));
-    rest_->line_feeds = count_line_feeds(rest());
-    const std::uint64_t first_line = line_ + count_line_feeds(text.substr(0, frame.begin));
-    line_ += block.line_feeds - rest_->line_feeds;
-    offset_ += frame.end;
-    emit({std::make_shared<Array<char>>(std::move(block.memory)),
-          text.substr(frame.begin, frame.end - frame.begin),
-          std::move(frame.layout),
-          first_line,
-          {offset_, line_, framer_->save()}});
+    rest_->memory.append(text);
+    rest_->line_feeds = line_feeds;
+}
+
+format::Frame Cutter::frame_of(std::string_view text) const {
+    format::Frame frame;
+    try {
+        frame = framer_->cut(text, has_ended_);
+    } catch (const Error& error) {
+        throw Error(name_ + ": " + error.what());
+    }
+    if (text.size() - frame.end > format::most_record_bytes && (frame.end == 0 || !frame.has_more)) {
+        throw Error(render({.place = fmt::format("{}:{}", name_, line_),
+                            .message = "this record is over the limit of 64 MiB",
+                            .help = "check the format, the line ends, and that every quote is closed"}));
+    }
+    return frame;
 }
 
 }  // namespace keyline::connector

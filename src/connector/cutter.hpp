@@ -33,7 +33,7 @@ struct Piece {
     std::shared_ptr<const Array<char>> memory;
     std::string_view text;
     std::shared_ptr<const format::Layout> layout;
-    std::uint64_t line = 0;  // On which the text starts.
+    std::uint64_t line = 0;  // On which the text starts; where there are no lines, its first record's number.
     Bookmark end;
 };
 
@@ -52,6 +52,7 @@ public:
 
 private:
     void cut(Block block, const std::function<void(Piece)>& emit);
+    format::Frame frame_of(std::string_view text) const;
 
     std::string name_;
     std::unique_ptr<format::Framer> framer_;

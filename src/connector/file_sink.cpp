@@ -21,6 +21,7 @@ public:
     FileSink(const FileSinkSpec& spec, const dataflow::SinkSetup& setup)
         : spec_(spec),
           files_(setup.platform.files()),
+          packer_(spec.writer ? spec.writer->packer() : nullptr),
           compressor_(compressor_for(spec.path)),
           is_durable_(!setup.state_folder.empty()) {
         const std::optional<FileStatus> found =
@@ -47,9 +48,15 @@ public:
         if (!is_stream_) files_.remove(written_path_);
     }
 
+    /// No bytes end the packer's block.
     Task<> write(runtime::Shard& shard, std::string_view bytes) override {
         if (!file_) open_file();
         if (length_ == 0 && !std::exchange(has_header_, true)) co_await put(shard, spec_.header, false);
+        if (packer_) {
+            packed_.clear();
+            bytes.empty() ? packer_->flush(packed_) : packer_->add(bytes, packed_);
+            bytes = stored::view(packed_);
+        }
         co_await put(shard, bytes, false);
     }
 
@@ -144,6 +151,7 @@ private:
 
     const FileSinkSpec spec_;
     runtime::FileSystem& files_;
+    std::unique_ptr<format::Packer> packer_;
     std::unique_ptr<Filter> compressor_;
     const bool is_durable_;
     bool is_stream_;
@@ -157,6 +165,7 @@ private:
     FileMark mark_;
     bool has_header_ = false;
     bool has_open_frame_ = false;
+    Array<char> packed_;
     Array<char> compressed_;
     std::atomic<bool> is_unsynced_ = false;
     bool is_name_synced_ = false;

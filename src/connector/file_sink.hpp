@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataflow/sink.hpp"
+#include "format/format.hpp"
 
 namespace keyline::connector {
 
@@ -11,6 +12,8 @@ struct FileSinkSpec {
     std::string header;
     /// Written in place rather than as `PATH.partial`, made only when there is something to write, and private.
     bool is_rejects = false;
+    /// If set, its `packer` is used.
+    std::shared_ptr<const format::Writer> writer;
 };
 
 /// A file is written exactly once: a run first cuts it back to its length at the checkpoint that the run starts from.

@@ -51,6 +51,36 @@ const std::vector<Format>& formats() {
          .options = {"pattern", "nulls", "decimal_mark", "encoding"},
          .reader = regex_reader,
          .message_reader = regex_message_reader},
+        {.name = "avro",
+         .extensions = {".avro"},
+         .options = {"schema_file", "registry", "codec"},
+         .reader = avro_reader,
+         .writer = avro_writer,
+         .message_reader = schema_message_reader,
+         .message_writer = schema_message_writer,
+         .own_schema = schema_own_schema},
+        {.name = "protobuf",
+         .options = {"proto_file", "message", "registry"},
+         .reader = protobuf_reader,
+         .writer = protobuf_writer,
+         .message_reader = schema_message_reader,
+         .message_writer = schema_message_writer,
+         .own_schema = schema_own_schema},
+        {.name = "bytes",
+         .reader = bytes_reader,
+         .writer = bytes_writer,
+         .schema = bytes_schema,
+         .message_reader = plain_message_reader,
+         .message_writer = plain_message_writer,
+         .own_schema = plain_own_schema},
+        {.name = "int32",
+         .message_reader = plain_message_reader,
+         .message_writer = plain_message_writer,
+         .own_schema = plain_own_schema},
+        {.name = "int64",
+         .message_reader = plain_message_reader,
+         .message_writer = plain_message_writer,
+         .own_schema = plain_own_schema},
     };
     return all;
 }
@@ -64,16 +94,18 @@ std::string listed(const Names& names) {
 
 void check_options(const Format& format, const Options& options) {
     const std::pair<std::string_view, bool> given[] = {
-        {"separator", options.separator.has_value()}, {"header", options.header.has_value()},
-        {"nulls", options.nulls.has_value()},         {"decimal_mark", options.decimal_mark.has_value()},
-        {"encoding", !options.encoding.empty()},      {"pattern", !options.pattern.empty()},
-        {"decimals", !options.decimals.empty()},      {"registry", !options.registry.empty()},
+        {"separator", options.separator.has_value()},  {"header", options.header.has_value()},
+        {"nulls", options.nulls.has_value()},          {"decimal_mark", options.decimal_mark.has_value()},
+        {"encoding", !options.encoding.empty()},       {"pattern", !options.pattern.empty()},
+        {"decimals", !options.decimals.empty()},       {"registry", options.registry != nullptr},
+        {"schema_file", !options.schema_file.empty()}, {"codec", !options.codec.empty()},
+        {"proto_file", !options.proto_file.empty()},   {"message", !options.message.empty()},
     };
     for (const auto& [name, is_given] : given) {
         if (!is_given || std::find(format.options.begin(), format.options.end(), name) != format.options.end())
             continue;
-        throw Error(
-            fmt::format("the format {} has no option `{}`; it has: {}", format.name, name, listed(format.options)));
+        throw Error(fmt::format("the format {} has no option `{}`; it has{}", format.name, name,
+                                format.options.empty() ? " none" : ": " + listed(format.options)));
     }
     if (!options.decimals.empty() && options.decimals != "base64" && options.decimals != "text") {
         throw Error("`decimals` must be `base64` or `text`");
@@ -108,6 +140,13 @@ const Format& writable_format_of(const Options& options) {
     }
     if (!options.decimals.empty()) throw Error("decimals are always written as exact numbers; remove `decimals`");
     return format;
+}
+
+void check_for_files(const Format& format, const Options& options) {
+    if (format.reader == nullptr) {
+        throw Error(fmt::format("the format {} is for the keys or the values of messages, not for files", format.name));
+    }
+    if (options.registry) throw Error("`registry` is for the messages of a topic; give the schema in a file instead");
 }
 
 bool has_extension(std::string_view path, std::string_view extension) {
@@ -156,6 +195,7 @@ std::optional<row::Type> fixed_schema(const Options& options) {
 
 std::shared_ptr<const Reader> make_reader(const Options& options, const Schema& schema) {
     const Format& format = format_of(options);
+    check_for_files(format, options);
     if (format.schema != nullptr && schema.declared != format.schema()) {
         throw Error(fmt::format("the format {} always gives {}; remove `schema`, or choose another `format`",
                                 format.name, format.schema().to_string()));
@@ -167,7 +207,9 @@ std::shared_ptr<const Reader> make_reader(const Options& options, const Schema& 
 }
 
 std::shared_ptr<const Writer> make_writer(const Options& options, const row::Type& type) {
-    return writable_format_of(options).writer(options, type);
+    const Format& format = writable_format_of(options);
+    check_for_files(format, options);
+    return format.writer(options, type);
 }
 
 std::optional<row::Type> own_schema(const Options& options, const Subject& subject) {

@@ -3,6 +3,7 @@
 #include "row/vector.hpp"
 #include "row/zone.hpp"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,11 @@ inline constexpr std::size_t most_nesting = 256;
 /// Every framer, decoder and encoder may read this many bytes past the end of its input.
 inline constexpr std::size_t padding = 64;
 
+/// A framer that counts records gives about this many in a frame.
+inline constexpr std::size_t most_frame_records = 4096;
+
+class Registry;
+
 /// A format's name and options, as a job file or a program gives them.
 struct Options {
     std::string type = "json";
@@ -26,7 +32,11 @@ struct Options {
     std::string encoding;  // Empty for UTF-8. The bytes are converted before a format sees them.
     std::string pattern;
     std::string decimals;  // How Debezium spells them where no schema says: `base64`, `text`, or empty for either.
-    std::string registry;  // The address of a schema registry.
+    std::string schema_file;
+    std::string codec;
+    std::string proto_file;
+    std::string message;
+    std::shared_ptr<Registry> registry;
 };
 
 /// What a decoder has to know about the file that a chunk comes from, such as its separator and its columns.
@@ -39,6 +49,10 @@ struct Frame {
     std::size_t begin = 0;
     std::size_t end = 0;
     std::shared_ptr<const Layout> layout;
+    /// Set by a format that has no lines. Its records are numbered in their place.
+    std::optional<std::uint64_t> records;
+    /// The framer has stopped early, and is to be given the rest at once.
+    bool has_more = false;
 };
 
 /// Cuts one file or stream at the ends of records. This is the only serial part of reading, so it does little.
@@ -46,7 +60,8 @@ class Framer {
 public:
     virtual ~Framer() = default;
 
-    /// `bytes` start where the last frame ended. A frame ending at 0 asks for more; with `at_end`, it takes all.
+    /// `bytes` start where the last frame ended. A frame ending at 0 asks for more; with `at_end`, it takes all
+    /// or has more.
     /// Throws `Error` if the input cannot be read in this format at all. The caller adds the file's name.
     virtual Frame cut(std::string_view bytes, bool at_end) = 0;
 
@@ -73,6 +88,8 @@ struct Decoded {
     row::VectorPtr rows;         // The good records.
     Array<Span> records;         // Every record, good or bad, without its line end.
     std::vector<BadRecord> bad;  // In order.
+    /// Set by a format that has no lines: a record as text, in place of its span. It is good while the chunk is.
+    std::function<std::string(std::uint32_t record)> show;
 };
 
 /// Turns frames into columns. Each shard has its own.
@@ -96,12 +113,26 @@ public:
     virtual std::unique_ptr<Decoder> decoder() const = 0;
 };
 
+/// Gathers the rows of one file into blocks.
+class Packer {
+public:
+    virtual ~Packer() = default;
+    /// Takes whole rows of `Writer::encode`, joined, and appends the blocks that they fill.
+    virtual void add(std::string_view rows, Array<char>& out) = 0;
+    /// Appends a block of all that it still holds.
+    virtual void flush(Array<char>& out) = 0;
+};
+
 /// One sink's format. Any thread may call it.
 class Writer {
 public:
     virtual ~Writer() = default;
     /// What a file starts with.
     virtual std::string header() const { return {}; }
+    /// What a run must share with the one whose file it goes on with, as one line of text.
+    virtual std::string definition() const { return header().substr(0, header().find_first_of("\r\n")); }
+    /// Null if rows are written as they are.
+    virtual std::unique_ptr<Packer> packer() const { return nullptr; }
     /// Appends one row to `out` for each value, with its line end. A value that it cannot write is a failure, and an
     /// empty row.
     virtual void encode(const row::Vector& values, ByteRows& out, Failures& failures) const = 0;

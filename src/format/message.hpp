@@ -3,6 +3,7 @@
 #include "format/format.hpp"
 
 #include <functional>
+#include <map>
 
 /// Formats for transports that deliver whole messages, such as the keys or the values of a topic. Each message is one
 /// value of any type, with no line end and no header line.
@@ -41,6 +42,9 @@ struct Subject {
     bool is_key = false;
 };
 
+/// What has to be fetched before some messages can be decoded, each once. A call blocks, and may throw `Outage`.
+using Wants = std::map<std::string, std::function<void()>>;
+
 /// Turns messages into a column. Each shard has its own.
 class MessageDecoder {
 public:
@@ -51,17 +55,23 @@ public:
     /// then keep their owner alive.
     virtual row::VectorPtr decode(const Messages& messages, std::vector<BadMessage>& bad) = 0;
 
+    /// Adds what `decode` would have to fetch itself. Any thread may call it at any time.
+    virtual void find_wants(const Messages& /*messages*/, Wants& /*wants*/) const {}
+
     /// For each top-level field, whether any message so far had it. Empty if the format cannot tell.
     virtual std::vector<bool> fields_seen() const { return {}; }
 };
 
-/// Any thread may call it. It owns what its decoders share, and they may outlive it.
+/// Any thread may call it. It owns what its decoders share, and they may outlive it. The first call may ask a
+/// registry, and throw `Error`.
 using MessageReader = std::function<std::unique_ptr<MessageDecoder>()>;
 
 /// Any thread may call it.
 class MessageWriter {
 public:
     virtual ~MessageWriter() = default;
+    /// Registers its schema, if it has a registry and has not yet. Blocks, and throws `Error`.
+    virtual void open() const {}
     /// Appends one row to `out` for each value. That of a null is empty, and the caller sends a null in its place.
     /// A value that it cannot write is a failure, and an empty row.
     virtual void encode(const row::Vector& values, ByteRows& out, Failures& failures) const = 0;

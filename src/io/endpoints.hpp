@@ -63,8 +63,9 @@ format::Options implied_key_format(const std::optional<row::Type>& key);
 /// How they are read, beside values of this format. Throws `Error` if its registry cannot be asked.
 format::Options implied_key_format(const std::optional<row::Type>& key, const format::Options& values,
                                    const std::string& topic);
-/// The type of a source's values or rows, if their format supplies one. Throws `Error`.
-std::optional<row::Type> own_row_type(const format::Options& values, const std::string& topic, Envelope envelope);
+/// The type of a source's values or rows, if their format or their first file supplies one. Throws `Error`.
+std::optional<row::Type> own_row_type(const format::Options& values, const std::vector<std::string>& addresses,
+                                      Envelope envelope);
 
 /// Its values are `row::RowColumn`s of `schema.carried`, or under an envelope of `Changes`. With a `key_format` its
 /// keys are `row::RowColumn`s too. Throws `Error` if the address or the format is wrong.

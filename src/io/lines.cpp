@@ -70,7 +70,7 @@ TextDecoding::TextDecoding(const SourceSpec& spec, TextFormats formats, std::siz
       reader_(std::move(formats.reader)),
       decoders_(shards),
       fields_(spec) {
-    if (formats.keyed) keyed_.emplace(spec, std::move(*formats.keyed), shards);
+    if (formats.keyed) keyed_.emplace(spec, *formats.keyed, shards);
 }
 
 void TextDecoding::report(Summary& summary) const { keyed_ ? keyed_->report(summary) : fields_.report(summary); }
@@ -88,6 +88,7 @@ TextDecoding::Decoded TextDecoding::decode(unsigned shard, std::string_view chun
     if (!failures.empty()) set_aside(std::move(failures), decoded);
 
     Decoded result{{decoded.rows->size(), RowColumn::of(decoded.rows)}, std::move(decoded.records)};
+    result.show = std::move(decoded.show);
     for (format::BadRecord& one : decoded.bad) {
         result.bad.push_back(
             undecodable({one.record, std::move(one.reason), format::text_of(chunk, one.culprit), std::move(one.help)},

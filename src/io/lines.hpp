@@ -23,6 +23,7 @@ public:
         Records good;
         Array<format::Span> records;  // Good and bad.
         std::vector<dataflow::Undecodable> bad;
+        decltype(format::Decoded::show) show;
     };
 
     TextDecoding(const SourceSpec& spec, TextFormats formats, std::size_t shards);
@@ -51,6 +52,8 @@ public:
     explicit TextEncoding(const SinkSpec& spec);
 
     std::string header() const { return writer_ ? writer_->header() : std::string(); }
+    /// Null for keyed lines.
+    const std::shared_ptr<const format::Writer>& writer() const { return writer_; }
     /// As `format::Writer::encode`.
     void encode(const Records& records, ByteRows& out, Failures& failures) const;
 

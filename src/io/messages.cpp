@@ -1,6 +1,7 @@
 #include "io/messages.hpp"
 
 #include "io/faults.hpp"
+#include "io/file_schema.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -49,12 +50,15 @@ format::Options implied_key_format(const std::optional<row::Type>& key) {
 format::Options implied_key_format(const std::optional<row::Type>& key, const format::Options& values,
                                    const std::string& topic) {
     const format::Options registered{.type = values.type, .registry = values.registry};
-    const bool is_registered = !values.registry.empty() && format::own_schema(registered, {topic, true});
+    const bool is_registered = values.registry && format::own_schema(registered, {topic, true});
     return is_registered ? registered : implied_key_format(key);
 }
 
-std::optional<row::Type> own_row_type(const format::Options& values, const std::string& topic, Envelope envelope) {
+std::optional<row::Type> own_row_type(const format::Options& values, const std::vector<std::string>& addresses,
+                                      Envelope envelope) {
+    const std::string topic = topic_of(addresses.front());
     std::optional<row::Type> type = format::own_schema(values, {topic, false});
+    if (!type && topic.empty()) type = type_in_file(values, addresses);
     if (!type || envelope != Envelope::debezium) return type;
     const auto after = type->find("after");
     if (!after) throw Error(fmt::format("the values are {}, which is no Debezium event", type->to_string()));
@@ -115,13 +119,21 @@ Records DecodedMessages::good_records(std::vector<VectorPtr> variables, Array<Mi
             records.times.empty() ? Array<Micros>() : detail::gather(records.times, good)};
 }
 
-MessageDecoding::MessageDecoding(const SourceSpec& spec, MessageFormats formats, std::size_t shards)
-    : wrapping_(spec.wrapping), formats_(std::move(formats)), decoders_(shards), fields_(spec) {}
+MessageDecoding::MessageDecoding(const SourceSpec& spec, const MessageFormats& formats, std::size_t shards)
+    : wrapping_(spec.wrapping), decoders_(shards), fields_(spec) {
+    for (Decoders& decoders : decoders_) decoders = {formats.keys ? formats.keys() : nullptr, formats.values()};
+}
+
+format::Wants MessageDecoding::wants(const format::Messages& keys, const format::Messages& values) const {
+    format::Wants wants;
+    if (decoders_.front().keys) decoders_.front().keys->find_wants(keys, wants);
+    decoders_.front().values->find_wants(values, wants);
+    return wants;
+}
 
 DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& keys, const format::Messages& values,
                                         std::vector<format::BadMessage> bad) {
     Decoders& decoders = decoders_[shard];
-    if (!decoders.values) decoders = {formats_.keys ? formats_.keys() : nullptr, formats_.values()};
     const std::size_t found_before = bad.size();
     DecodedMessages decoded{.bad = std::move(bad)};
     if (decoders.keys) decoded.keys = decoders.keys->decode(keys, decoded.bad);
@@ -158,6 +170,11 @@ MessageEncoding::MessageEncoding(const SinkSpec& spec, const std::string& topic)
         return format::make_message_writer(spec.wrapping.key_format.value_or(implied_key_format(key)), key,
                                            {topic, true});
     });
+}
+
+void MessageEncoding::open() const {
+    if (keys_) keys_->open();
+    values_->open();
 }
 
 EncodedMessages MessageEncoding::encode(const Records& records, Failures& failures) const {

@@ -49,12 +49,15 @@ struct DecodedMessages {
 /// Decodes the messages of one source in one run.
 class MessageDecoding {
 public:
-    MessageDecoding(const SourceSpec& spec, MessageFormats formats, std::size_t shards);
+    /// Throws `Outage` if a format's registry does not answer.
+    MessageDecoding(const SourceSpec& spec, const MessageFormats& formats, std::size_t shards);
 
     /// `keys` and `values` are those of the same messages. Shards may call it at once, each with its own number.
     /// `bad` are those that the transport has already found fault with.
     DecodedMessages decode(unsigned shard, const format::Messages& keys, const format::Messages& values,
                            std::vector<format::BadMessage> bad = {});
+    /// What `decode` would have to fetch from a registry for these. Any thread may call it.
+    format::Wants wants(const format::Messages& keys, const format::Messages& values) const;
     /// Warns of declared fields that no message had. Any thread may call it.
     void report(Summary& summary) const { fields_.report(summary); }
 
@@ -65,7 +68,6 @@ private:
     };
 
     Wrapping wrapping_;
-    MessageFormats formats_;
     std::vector<Decoders> decoders_;
     FieldWatch fields_;
 };
@@ -89,6 +91,8 @@ public:
     /// Throws `Error` if a format does not suit its type. `topic` is empty if the transport has none.
     MessageEncoding(const SinkSpec& spec, const std::string& topic);
 
+    /// Registers the schemas of formats that have a registry. Throws `Error`.
+    void open() const;
     /// Reads the first vectors of the records' values and keys. `failures` must be empty.
     EncodedMessages encode(const Records& records, Failures& failures) const;
 

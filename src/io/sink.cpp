@@ -38,10 +38,10 @@ detail::NodeId add_sink(detail::Graph& graph, detail::NodeId input, const SinkSp
     const TextEncoding encoding(spec);
     const detail::NodeId encoded =
         detail::add_transform(graph, input, {spec.name, [=] { return std::make_unique<Encode>(encoding); }});
-    const connector::FileSinkSpec file{spec.address, encoding.header()};
+    const connector::FileSinkSpec file{.path = spec.address, .header = encoding.header(), .writer = encoding.writer()};
     // Lines of another format, or under another header, would make nonsense of what has been written.
     std::string definition = spec.format.type;
-    if (!file.header.empty()) definition.append(1, ' ').append(file.header, 0, file.header.find_first_of("\r\n"));
+    if (!file.header.empty()) definition += ' ' + file.writer->definition();
     if (const auto& keys = spec.wrapping.key_format) definition.insert(0, keys->type + spec.wrapping.key_separator);
     if (spec.wrapping.envelope == Envelope::debezium) definition += " of Debezium's events";
     return dataflow::add_sink(

@@ -69,6 +69,7 @@ private:
             TextDecoding::Decoded decoded =
                 source_.decoding_.decode(shard, piece_.text, piece_.layout.get(), piece_.memory);
             records_ = std::move(decoded.records);
+            show_ = std::move(decoded.show);
             bad = std::move(decoded.bad);
             if (source_.with_offsets_)
                 static_cast<row::RowColumn&>(*decoded.good.values).vectors.push_back(line_numbers(bad));
@@ -77,12 +78,16 @@ private:
 
         dataflow::Origin origin(std::uint32_t index) override {
             const format::Span record = records_[index];
-            const std::uint64_t line = lines_.line_at(piece_, record.begin);
+            const std::uint64_t line = line_of(index);
             return {fmt::format("{}:{}", file_name_, line), line,
-                    std::string(piece_.text.substr(record.begin, record.size))};
+                    show_ ? show_(index) : std::string(piece_.text.substr(record.begin, record.size))};
         }
 
     private:
+        std::uint64_t line_of(std::uint32_t index) {
+            return show_ ? piece_.line + index : lines_.line_at(piece_, records_[index].begin);
+        }
+
         row::VectorPtr line_numbers(const std::vector<dataflow::Undecodable>& bad) {
             auto numbers = std::make_shared<row::Vector>(row::Type(row::Kind::integer), records_.size() - bad.size());
             auto number = numbers->values<std::int64_t>().begin();
@@ -91,7 +96,7 @@ private:
                 if (next_bad != bad.end() && next_bad->index == index) {
                     ++next_bad;
                 } else {
-                    *number++ = static_cast<std::int64_t>(lines_.line_at(piece_, records_[index].begin));
+                    *number++ = static_cast<std::int64_t>(line_of(index));
                 }
             }
             return numbers;
@@ -101,6 +106,7 @@ private:
         connector::Piece piece_;
         std::string_view file_name_;
         Array<format::Span> records_;
+        decltype(format::Decoded::show) show_;
         LineCounter lines_;
     };
 

@@ -91,14 +91,16 @@ private:
 
 detail::NodeId add_topic_sink(detail::Graph& graph, detail::NodeId input, const SinkSpec& spec) {
     const kafka::Topic topic = kafka::Topic::at(spec.address, spec.properties);
-    const auto make = [encoding = MessageEncoding(spec, topic.name), with_headers = spec.with_headers,
-                       largest = kafka::largest_message(spec.properties)] {
+    const MessageEncoding encoding(spec, topic.name);
+    const auto make = [encoding, with_headers = spec.with_headers, largest = kafka::largest_message(spec.properties)] {
         return std::make_unique<EncodeMessages>(encoding, with_headers, largest);
     };
-    const detail::NodeId sink = dataflow::add_sink(
-        graph, detail::add_transform(graph, input, {spec.name, make}), spec.name,
-        std::string(topic_definition) + topic.name,
-        [name = topic.name](const dataflow::SinkSetup& setup) { return kafka::make_sink(name, false, setup); });
+    const detail::NodeId sink = dataflow::add_sink(graph, detail::add_transform(graph, input, {spec.name, make}),
+                                                   spec.name, std::string(topic_definition) + topic.name,
+                                                   [encoding, name = topic.name](const dataflow::SinkSetup& setup) {
+                                                       encoding.open();
+                                                       return kafka::make_sink(name, false, setup);
+                                                   });
     graph.nodes[sink].connection = topic;
     kafka::shared_connection(outputs_of(graph));
     return sink;

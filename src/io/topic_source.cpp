@@ -1,6 +1,7 @@
 #include "connector/kafka/reader.hpp"
 #include "dataflow/graph.hpp"
 #include "io/messages.hpp"
+#include "io/schema_fetcher.hpp"
 #include "io/topic_headers.hpp"
 #include "io/topics.hpp"
 
@@ -58,10 +59,26 @@ public:
     TopicDecoding(const SourceSpec& spec, const MessageFormats& formats, std::size_t shards)
         : spec_(spec), topic_(topic_of(spec.addresses.front())), messages_(spec, formats, shards) {}
 
+    runtime::Task<> prepare(runtime::Shard& shard, const std::vector<kafka::Fetched>& pieces) override {
+        const std::optional<format::Options>& keys = spec_.wrapping.key_format;
+        if (!spec_.format.registry && !(keys && keys->registry)) co_return;
+        format::Wants wants;
+        for (const kafka::Fetched& piece : pieces) {
+            const Unpacked parts(stored::view(piece.messages), piece.size());
+            const auto header = [&parts](std::size_t row, std::string_view name) { return parts.header(row, name); };
+            wants.merge(messages_.wants({parts.keys, parts.null_keys, {}, header},
+                                        {parts.values, parts.null_values, {}, header}));
+        }
+        co_await fetcher_.fetch(shard, wants);
+    }
+
     std::shared_ptr<kafka::Piece> wrap(kafka::Piece::Parts parts) override {
         return std::make_shared<MessageChunk>(*this, std::move(parts));
     }
-    void report(Summary& summary) const override { messages_.report(summary); }
+    void report(Summary& summary) const override {
+        messages_.report(summary);
+        fetcher_.report(summary);
+    }
 
 private:
     class MessageChunk final : public kafka::Piece {
@@ -115,6 +132,7 @@ private:
     const SourceSpec spec_;
     const std::string topic_;
     MessageDecoding messages_;
+    SchemaFetcher fetcher_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "io/typed_endpoints.hpp"
 
 #include "io/faults.hpp"
+#include "io/registry.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -22,6 +23,11 @@ format::Options options_of(const Format& format, const std::string& address) {
     options.encoding = format.encoding;
     options.pattern = format.pattern;
     options.decimals = format.decimals;
+    options.schema_file = format.schema_file;
+    options.codec = format.codec;
+    options.proto_file = format.proto_file;
+    options.message = format.message;
+    if (!format.registry.empty()) options.registry = registry_at(format.registry);
     return options;
 }
 

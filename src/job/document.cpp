@@ -13,12 +13,19 @@
 namespace keyline::job {
 namespace {
 
-/// With stars for the values of Kafka's secret properties, which may share a line with a mistake.
+/// With stars for the values of Kafka's secret properties and for the logins in addresses, which may share a line with
+/// a mistake.
 std::string without_passwords(std::string text) {
-    static const RE2 secret(R"(\.(?:password|secret|key\.pem|oauthbearer\.config|jaas\.config)["']?:[ \t]+("[^"\n]*"|'[^'\n]*'|[^,}\n]*))");
+    static const RE2 secret(
+        R"(\.(?:password|secret|key\.pem|oauthbearer\.config|jaas\.config)["']?:[ \t]+("[^"\n]*"|'[^'\n]*'|[^,}\n]*))");
+    static const RE2 login(R"(://(\S*)@)");
     re2::StringPiece value;
+    for (re2::StringPiece left(text); RE2::FindAndConsume(&left, login, &value);) {
+        std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
+    }
     for (re2::StringPiece left(text); RE2::FindAndConsume(&left, secret, &value);) {
-        if (!std::string_view(value.data(), value.size()).starts_with("${")) std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
+        if (!std::string_view(value.data(), value.size()).starts_with("${"))
+            std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
     }
     return text;
 }

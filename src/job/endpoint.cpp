@@ -1,6 +1,7 @@
 #include "job/endpoint.hpp"
 
 #include "io/endpoints.hpp"
+#include "io/registry.hpp"
 #include "job/entries.hpp"
 #include "job/topic_entries.hpp"
 
@@ -31,6 +32,19 @@ format::Options read_format(const YamlNode& node, format::Options implied) {
     if (const YamlNode* const value = node.find("encoding")) options.encoding = value->text;
     if (const YamlNode* const value = node.find("pattern")) options.pattern = value->text;
     if (const YamlNode* const value = node.find("decimals")) options.decimals = value->text;
+    if (const YamlNode* const value = node.find("codec")) options.codec = value->text;
+    if (const YamlNode* const value = node.find("message")) options.message = value->text;
+    if (const YamlNode* const value = node.find("schema_file"))
+        options.schema_file = beside_job(*node.document, value->text);
+    if (const YamlNode* const value = node.find("proto_file"))
+        options.proto_file = beside_job(*node.document, value->text);
+    if (const YamlNode* const value = node.find("registry")) {
+        try {
+            options.registry = io::registry_at(value->text);
+        } catch (const Error& error) {
+            value->refuse(error.what());
+        }
+    }
     if (const YamlNode* const value = node.find("nulls")) {
         options.nulls.emplace();
         for (const YamlNode* text : value->one_or_many()) options.nulls->push_back(text->text);

@@ -12,7 +12,8 @@ namespace {
 constexpr bool required = true;
 
 constexpr Option format_options[] = {
-    {"type", Holds::text, "the format's name: `json`, `csv`, `text` or `regex`", required},
+    {"type", Holds::text,
+     "the format's name: `json`, `csv`, `text`, `regex`, `avro`, `protobuf`, `bytes`, `int32` or `int64`", required},
     {"separator", Holds::character, "what stands between the cells of CSV"},
     {"header", Holds::flag, "whether CSV has a line of column names"},
     {"nulls", Holds::texts, "the texts that mean null"},
@@ -20,6 +21,11 @@ constexpr Option format_options[] = {
     {"encoding", Holds::text, "the character encoding, if it is not UTF-8"},
     {"pattern", Holds::text, "a regular expression with a named group for each field"},
     {"decimals", Holds::text, "how Debezium spells decimals where no schema says: `base64` or `text`"},
+    {"schema_file", Holds::text, "the path of an Avro schema"},
+    {"codec", Holds::text, "how an Avro file is compressed: `null`, `deflate`, `snappy` or `zstd`"},
+    {"proto_file", Holds::text, "the path of a `.proto` file"},
+    {"message", Holds::text, "the name of the Protobuf message, if it is not the first"},
+    {"registry", Holds::text, "the address of a schema registry, which may hold `USER:PASSWORD@`"},
 };
 constexpr Option format{"format", Holds::name_or_options, "how records are spelled", false, format_options};
 constexpr Option key_format{"key_format", Holds::name_or_options, "how keys are spelled", false, format_options};
@@ -54,11 +60,14 @@ constexpr Option stream_options[] = {
     {"steps", Holds::steps, "what is done to the records, in order"},
 };
 constexpr Option sink_options[] = {
-    from,         {"write", Holds::text, "a path, a topic, or \"-\" for standard output", required},
+    from,
+    {"write", Holds::text, "a path, a topic, or \"-\" for standard output", required},
     {"headers", Holds::expression_or_expressions, "the headers of each message"},
     kafka,
-    format,       key_format,
-    value_format, key_separator,
+    format,
+    key_format,
+    value_format,
+    key_separator,
     envelope,
 };
 constexpr Option top_options[] = {
@@ -112,7 +121,8 @@ constexpr Option within_options[] = {
 constexpr Option join_options[] = {
     other_as,
     {"type", Holds::text, "`inner`, `left` or `outer`"},
-    {"within", Holds::name_or_options, "how far apart two streams' records may be, or `forever`", false, within_options},
+    {"within", Holds::name_or_options, "how far apart two streams' records may be, or `forever`", false,
+     within_options},
     {"on", Holds::expression_or_expressions, "the key of the other table's row, if it is not this row's own"},
     ttl,
     id,

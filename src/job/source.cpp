@@ -20,7 +20,10 @@ bool reads_value(const Formula& formula) {
 class Source final : public Step {
 public:
     Source(const YamlNode& entries, Endpoint endpoint, const Types& types)
-        : entries_(entries), endpoint_(std::move(endpoint)), properties_(read_properties(entries)), range_(read_range(entries)) {
+        : entries_(entries),
+          endpoint_(std::move(endpoint)),
+          properties_(read_properties(entries)),
+          range_(read_range(entries)) {
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
         read_message_keys(types);
         if (endpoint_.is_for_topic) shape_.variables.insert("headers");
@@ -87,12 +90,15 @@ private:
         const YamlNode* const schema = entries_.find("schema");
         if (schema == nullptr) {
             try {
-                if (auto own = io::own_row_type(endpoint_.format, endpoint_.topic, endpoint_.wrapping.envelope))
+                if (auto own = io::own_row_type(endpoint_.format, endpoint_.addresses, endpoint_.wrapping.envelope))
                     return *own;
             } catch (const Error& error) {
                 refuse_formats(entries_, error);
             }
-            entries_.refuse(fmt::format("source `{}` needs `schema`", entries_.name), help);
+            const std::string cause = endpoint_.format.registry
+                                          ? fmt::format(", as the registry has no subject {}-value", endpoint_.topic)
+                                          : "";
+            entries_.refuse(fmt::format("source `{}` needs `schema`{}", entries_.name, cause), help);
         }
         row::Type type = types.read(*schema);
         if (type.kind() != Kind::record && !has_messages()) {
@@ -147,7 +153,8 @@ private:
             source.timed_by_row = reads_value(*time_);
         }
         source.add_watermark = [this, &graph](detail::NodeId timed) {
-            return time_ || max_delay_ ? dataflow::add_lending_watermark(graph, timed, entries_.name, max_delay_) : timed;
+            return time_ || max_delay_ ? dataflow::add_lending_watermark(graph, timed, entries_.name, max_delay_)
+                                       : timed;
         };
         return source;
     }
@@ -163,12 +170,16 @@ private:
 
     void read_idle(const YamlNode& idle) {
         idle_ = duration_of(idle);
-        if (!max_delay_) idle.refuse_name("`idle` lets a watermark move on, and this source has none", "add `max_delay`");
-        if (endpoint_.addresses.front() == "-" && !endpoint_.is_for_topic) idle.refuse_name("standard input takes no `idle`");
+        if (!max_delay_)
+            idle.refuse_name("`idle` lets a watermark move on, and this source has none", "add `max_delay`");
+        if (endpoint_.addresses.front() == "-" && !endpoint_.is_for_topic)
+            idle.refuse_name("standard input takes no `idle`");
     }
 
     bool reads_timestamps() const {
-        const auto reads = [](const std::optional<Formula>& one) { return one && one->uses().variables.contains("time"); };
+        const auto reads = [](const std::optional<Formula>& one) {
+            return one && one->uses().variables.contains("time");
+        };
         return !time_ || reads(time_) || reads(key_);
     }
 

@@ -75,7 +75,7 @@ bool ColumnBuilder::parse(std::size_t row, std::string_view text) {
 std::shared_ptr<Vector> ColumnBuilder::finish(std::size_t rows, const std::shared_ptr<const void>& owner) {
     vector_->resize(rows);
     if (has_nulls_) vector_->set_nulls({reinterpret_cast<const std::uint8_t*>(nulls_.data()), rows});
-    if (kind() == Kind::string || kind() == Kind::json) vector_->keep(owner);
+    if (kind() == Kind::string || kind() == Kind::json || kind() == Kind::bytes) vector_->keep(owner);
     return std::move(vector_);
 }
 

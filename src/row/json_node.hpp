@@ -45,6 +45,7 @@ struct JsonNode {
     JsonNode(const Type& type, std::string path, const Zone& zone, Loss loss);
 
     void start(std::size_t rows);
+    void grow(std::size_t rows);
     /// Makes room for one more element of a list, and returns its row.
     std::size_t next_element();
     void set_null(std::size_t row);
@@ -69,8 +70,6 @@ struct JsonNode {
     bool seen = false;
 
 private:
-    void grow(std::size_t rows);
-
     FieldFinder finder_;
     std::unordered_map<std::string_view, std::unique_ptr<JsonKey>> keys_;
     JsonKey passing_key_;  // Stands for any key that is not remembered.

@@ -42,7 +42,8 @@ public:
           consumer_(spec.topic, spec.group, setup.queue_bytes),
           start_(consumer_, spec, setup),
           fetched_(start_.offsets.next),
-          partitions_(start_.offsets, start_.present, spec.range.ends, spec.idle, setup.queue_bytes / 128, Clock::now()),
+          partitions_(start_.offsets, start_.present, spec.range.ends, spec.idle, setup.queue_bytes / 128,
+                      Clock::now()),
           saved_(fetched_) {}
 
     runtime::Task<> pump(runtime::Shard& shard, const std::function<void()>& arrived) override {
@@ -57,7 +58,9 @@ public:
             co_await shard.yield_until(is_due);
             if (is_draining_.exchange(true)) continue;
             has_mail_ = false;
-            drain();
+            std::vector<Fetched> pieces = consumer_.drain(piece_bytes_);
+            co_await decoding_->prepare(shard, pieces);
+            accept(std::move(pieces));
             is_draining_ = false;
             arrived();
         }
@@ -114,7 +117,8 @@ public:
         if (const auto partition = partitions_.straggler(Clock::now(), is_stopping_)) {
             summary.waits.push_back({fmt::format("partition {} of topic \"{}\"", *partition, spec_.topic.name),
                                      fmt::format("it is quiet, and holds windows open; set `idle` on source \"{}\" "
-                                                 "to go on without it", name_)});
+                                                 "to go on without it",
+                                                 name_)});
         }
     }
 
@@ -129,8 +133,7 @@ private:
         first_shard_.load()->notify();
     }
 
-    void drain() {
-        std::vector<Fetched> pieces = consumer_.drain(piece_bytes_);
+    void accept(std::vector<Fetched> pieces) {
         std::unique_lock lock(mutex_);
         if (failure_) std::rethrow_exception(failure_);
         drained_ = Clock::now();
@@ -161,7 +164,8 @@ private:
         std::unique_lock lock(mutex_);
         Clock::time_point looked = Clock::now();
         Clock::time_point asked = looked;
-        for (std::uint64_t times_down = 0; !never.wait_for(lock, stop, look_every, [&] { return stop.stop_requested(); });) {
+        for (std::uint64_t times_down = 0;
+             !never.wait_for(lock, stop, look_every, [&] { return stop.stop_requested(); });) {
             const Client::Troubles troubles = consumer_.client().troubles();
             const bool went_down = std::exchange(times_down, troubles.times_all_down) != times_down;
             if (went_down || failed_questions_ != 0 || Clock::now() - asked >= ask_every) {

@@ -43,6 +43,8 @@ class PieceDecoding {
 public:
     virtual ~PieceDecoding() = default;
 
+    /// Waits until the pieces can be decoded. Until then they are not dealt, so checkpoints and a stop go on.
+    virtual runtime::Task<> prepare(runtime::Shard& shard, const std::vector<Fetched>& pieces) = 0;
     virtual std::shared_ptr<Piece> wrap(Piece::Parts parts) = 0;
     virtual void report(Summary& summary) const = 0;
 };
