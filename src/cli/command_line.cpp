@@ -147,6 +147,9 @@ int main(int argc, const char* const* argv, const std::string& version) {
         const std::string command =
             app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
         report_error(fmt::format("{}\n  help: see `keyline {}--help`", error.what(), command));
+    } catch (const Outage& outage) {
+        report_error(outage.what());
+        return failed;
     } catch (const Error& error) {
         report_error(error.what());
     }

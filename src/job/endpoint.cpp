@@ -5,6 +5,8 @@
 #include "job/entries.hpp"
 #include "job/topic_entries.hpp"
 
+#include <keyline/running.hpp>
+
 #include <fmt/core.h>
 
 namespace keyline::job {
@@ -128,7 +130,12 @@ void refuse_endpoint(const YamlNode& entries, std::string_view entry, const Erro
     const std::string text = error.what();
     const std::size_t help = text.find(before_help);
     const YamlNode& culprit = entries.find(entry) == nullptr ? entries : *entries.find(entry);
-    culprit.refuse(text.substr(0, help), help == std::string::npos ? "" : text.substr(help + before_help.size()));
+    try {
+        culprit.refuse(text.substr(0, help), help == std::string::npos ? "" : text.substr(help + before_help.size()));
+    } catch (const Error& placed) {
+        if (dynamic_cast<const Outage*>(&error) != nullptr) throw Outage(placed.what());
+        throw;
+    }
 }
 
 void refuse_formats(const YamlNode& entries, const Error& error) {
