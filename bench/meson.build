@@ -1,5 +1,6 @@
 executable('workloads', 'workloads/main.cpp', dependencies: layers['io'])
 executable('beyond_memory', 'workloads/beyond_memory.cpp', dependencies: layers['io'])
+executable('operators', 'workloads/operators.cpp', dependencies: layers['io'])
 
 executable(
   'parts_bench',

@@ -5,11 +5,13 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import table
+from . import operators, table
 from .contest import Contest
 from .process import BenchError
 from .programs import BENCH, Programs
 from .workloads import MILLION, Workload, all_workloads
+
+SUITES = {"operators": operators.run}
 
 
 def positive(text: str) -> int:
@@ -30,7 +32,12 @@ def make_parser() -> argparse.ArgumentParser:
         prog="bench/run", description="Runs keyline and its peers in turn, and prints the ratios.", allow_abbrev=False
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="WORKLOAD", help="a workload (B-1M) or a group (B); default: all")
+    add(
+        "names",
+        nargs="*",
+        metavar="WORKLOAD",
+        help=f"a workload (B-1M) or a group (B); default: all. Or one suite: {', '.join(SUITES)}",
+    )
     add("--check", action="store_true", help="only check results against a plain loop, on small inputs")
     add("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND", help="an outside peer for A to D")
     add("--flink", action="store_true", help="run Flink too, which is slow")
@@ -46,9 +53,20 @@ def answers_to(workload: Workload, name: str) -> bool:
     return f"{workload.name}-".lower().startswith(f"{name}-".lower())
 
 
+def run_suite(arguments: argparse.Namespace) -> int:
+    try:
+        SUITES[arguments.names[0]](arguments.build.resolve(), arguments.names[1:], arguments.pairs, arguments.check)
+    except BenchError as error:
+        print(f"error: {arguments.names[0]}: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
 def main() -> int:
     parser = make_parser()
     arguments = parser.parse_intermixed_args()
+    if arguments.names and arguments.names[0] in SUITES:
+        return run_suite(arguments)
     known = all_workloads(arguments.lines, arguments.seed)
     for name in arguments.names:
         if not any(answers_to(workload, name) for workload in known):

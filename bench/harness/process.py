@@ -1,10 +1,11 @@
 """Runs one process and measures it."""
 
+import os
 import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,12 +23,19 @@ class Finished:
     peak_bytes: int
 
 
-def run(command: Command) -> Finished:
+def run(command: Command, environment: Mapping[str, str] | None = None) -> Finished:
     # A child's peak memory starts at its parent's, so a small parent, GNU time, stands between it and Python.
     with tempfile.NamedTemporaryFile("r") as peak_kib:
         timed = ["time", "--format=%M", f"--output={peak_kib.name}", *command]
         start = time.perf_counter()
-        done = subprocess.run(timed, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            timed,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+            env={**os.environ, **(environment or {})},
+        )
         seconds = time.perf_counter() - start
         if done.returncode != 0:
             raise BenchError(f"{shlex.join(map(str, command))} ended with status {done.returncode}\n{done.stderr}")
