@@ -23,7 +23,7 @@ void shift_ends(std::string& page, Index from, Index by) {
 }
 
 /// Keys are mostly short, and differ in their first words, for which a call of `memcmp` costs more than the comparison.
-bool is_less(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool is_less(std::string_view a, std::string_view b) {
     const std::size_t common = std::min(a.size(), b.size());
     if (common < 8 || common > 32) return a < b;
     for (std::size_t at = 0;; at = std::min(at + 8, common - 8)) {
@@ -48,15 +48,9 @@ Index lower_bound(std::string_view page, std::string_view wanted) {
     for (std::size_t at = 0; at < std::min<std::size_t>(page.size(), 4096); at += 64)
         __builtin_prefetch(page.data() + at);
     Index low = 0;
-    for (--high; low < high;) {
-        const Index middle = (low + high) / 2;
-        if (is_less(key(page, middle), wanted)) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    for (Index left = high - 1; left > 1; left -= left / 2)
+        low += is_less(key(page, low + left / 2), wanted) ? left / 2 : 0;
+    return low + 1;
 }
 
 void insert(std::string& page, Index index, std::string_view key, std::string_view value) {

@@ -89,6 +89,10 @@ void Execution::resume_parts(const RunOptions& options) {
     Part* next = snapshot_.parts.data();
     for (const Node& node : graph_->nodes) part_of_.push_back(node.role ? next++ : nullptr);
     rejects_part_ = next;
+    for (const auto& [table, follower] : tables_and_followers(*graph_)) {
+        if (is_resumed_ && !was_finished_)
+            check_follower(*part_of_[table], *part_of_[follower], around_.snapshots->name());
+    }
 
     state::StoreOptions store{.memory_bytes = budget().store, .direct_io = options.direct_io};
     if (around_.snapshots != nullptr) store.folder = around_.snapshots->working_folder();

@@ -33,7 +33,31 @@ void dataflow::add_companion(Graph& graph, NodeId step, NodeId companion, const 
     graph.nodes[step].companions.push_back(companion);
 }
 
+detail::NodeId dataflow::add_followed_table(Graph& graph, NodeId table) {
+    return add_node(graph, {.inputs = {table}, .follows_tables = true});
+}
+
+std::vector<std::pair<detail::NodeId, detail::NodeId>> dataflow::tables_and_followers(const Graph& graph) {
+    std::vector<std::pair<NodeId, NodeId>> pairs;
+    // For each node's output: the last steps with state before it, and those of them that are being followed.
+    std::vector<std::set<NodeId>> keepers(graph.nodes.size());
+    std::vector<std::set<NodeId>> followed(graph.nodes.size());
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        const Node& node = graph.nodes[id];
+        for (const NodeId input : node.inputs) {
+            keepers[id].insert(keepers[input].begin(), keepers[input].end());
+            followed[id].insert(followed[input].begin(), followed[input].end());
+        }
+        if (node.follows_tables) followed[id] = keepers[id];
+        if (node.role != Role::step) continue;
+        for (const NodeId table : std::exchange(followed[id], {})) pairs.emplace_back(table, id);
+        keepers[id] = {id};
+    }
+    return pairs;
+}
+
 detail::NodeId dataflow::add_lookup_merge(Graph& graph, std::vector<NodeId> inputs, Timekeeping table_time) {
+    for (NodeId& table : std::span(inputs).first(inputs.size() - 1)) table = add_followed_table(graph, table);
     const std::set<NodeId> of_stream = reached_from(graph, {inputs.back()}, &Node::inputs);
     for (const NodeId first : reached_from(graph, inputs, &Node::inputs)) {
         if (!graph.nodes[first].make_source || of_stream.contains(first)) continue;
@@ -48,7 +72,8 @@ detail::NodeId dataflow::add_lookup_merge(Graph& graph, std::vector<NodeId> inpu
 }
 
 bool dataflow::has_source(const Graph& graph, Supply supply) {
-    return std::ranges::any_of(graph.nodes, [&](const Node& node) { return node.make_source && node.supply == supply; });
+    return std::ranges::any_of(graph.nodes,
+                               [&](const Node& node) { return node.make_source && node.supply == supply; });
 }
 
 detail::NodeId dataflow::add_node(Graph& graph, Node node) {

@@ -78,6 +78,8 @@ struct Node {
     /// Its input's values are `PackedRows`, of which those tagged `clears` go to every shard.
     bool broadcasts = false;
     bool passes_over_late = false;
+    /// Its inputs are tables, and the first step with state from here on is right only if it has had all their changes.
+    bool follows_tables = false;
 
     /// For a merge before a lookup: how many of its first inputs are tables, and what their watermarks count for.
     std::size_t tables = 0;
@@ -97,6 +99,12 @@ NodeId add_node(Graph& graph, Node node);
 
 /// Names a node `STEP/PART` after the last node of its step, and keeps it so. It is reset with the step.
 void add_companion(Graph& graph, NodeId step, NodeId companion, const std::string& part);
+
+/// Gives the input again, as a table that the next step with state follows.
+NodeId add_followed_table(Graph& graph, NodeId table);
+
+/// Each step that follows a table, after the step that keeps that table.
+std::vector<std::pair<NodeId, NodeId>> tables_and_followers(const Graph& graph);
 
 /// Merges tables and then a stream, which is the last of `inputs`. The sources that only the tables need are read
 /// first, unless they have to wait for the stream's themselves.

@@ -64,18 +64,22 @@ private:
         if (is_late && is_new) return drop_if_idle(key);
 
         is_new ? put_away(key) : take_up(key, earlier ? *earlier : *later);
+        // A record that joins two sessions comes after those of both, and so only then can a log be gone on with.
+        const bool is_joined = logs_ && earlier && later;
+        if (is_joined) absorb(key, *later);
         Failures failed;
         void* const own = state();
         if (aggregator_) aggregator_->add(*in_, {&event_->row, 1}, &own, failed);
         if (!failed.empty()) {
             if (is_new) reset(own);
-            return refuse(key, std::move(failed.front().reason));
+            refuse(key, std::move(failed.front().reason));
+            if (!is_joined) return;
         }
         Session& session = key.current;
         if (!std::exchange(key.has_current, true)) session = {time, time};
-        if (logs_) log(key);
+        if (logs_ && failed.empty()) log(key);
         if (later) report_gone(*later, session);
-        if (earlier && later) absorb(key, *later);
+        if (earlier && later && !is_joined) absorb(key, *later);
         session.start = std::min(session.start, time);
         session.last = std::max(session.last, time);
         if (spec_.gives == Gives::updates)
@@ -132,12 +136,25 @@ private:
         Session other = take_out(key, start, spare_[0]);
         session.last = other.last;
         if (aggregator_ && !logs_) aggregator_->merge({&own, 1}, &from);
+        if (logs_ && !other.is_stale && came_before(other, session)) {
+            reset(own);
+            inner().destroy(own);
+            inner().relocate(spare_[0], own);
+            inner().init(spare_[0]);
+            std::swap(session.log, other.log);
+            session.is_stale = false;
+        }
         reset(spare_[0]);
-        session.is_stale = logs_;
+        session.is_stale |= logs_ && !came_before(session, other);
+        if (logs_ && !session.is_stale) replay(other.log);
         if (session.log.size() < other.log.size()) std::swap(session.log, other.log);
         for (Collection::Cursor entry(other.log, *pages_); !entry.is_done(); entry.advance())
             session.log.put(*pages_, entry.key(), entry.value());
         other.log.clear(*pages_);
+    }
+
+    bool came_before(const Session& one, const Session& other) const {
+        return one.log.last(*pages_)->key < other.log.first(*pages_)->key;
     }
 
     void log(Sessions& key) {
@@ -151,7 +168,13 @@ private:
     void* fresh_state(Session& session) {
         if (!std::exchange(session.is_stale, false)) return state();
         reset(state());
-        for (Collection::Cursor entry(session.log, *pages_); !entry.is_done();) {
+        replay(session.log);
+        return state();
+    }
+
+    /// Adds logged records to the current session's state.
+    void replay(const Collection& log) {
+        for (Collection::Cursor entry(log, *pages_); !entry.is_done();) {
             Records records;
             ByteRows values;
             for (; !entry.is_done() && records.size < batch_rows; entry.advance(), ++records.size) {
@@ -165,7 +188,6 @@ private:
             aggregator_->add(records, row_range(0, records.size), std::vector(records.size, state()).data(), failed);
             for (Failure& failure : failed) out_->failures.push_back({event_->number, std::move(failure.reason)});
         }
-        return state();
     }
 
     void close(Sessions& key) {

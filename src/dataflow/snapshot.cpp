@@ -37,6 +37,16 @@ void refuse_to_resume(const std::string& folder, const std::string& name, const 
                         .help = fmt::format("{}, or drop what is saved for it with `--reset {}`", remedy, name)}));
 }
 
+void check_follower(const Part& table, const Part& follower, const std::string& folder) {
+    if (table.saved.has_value() == follower.saved.has_value()) return;
+    const auto step_of = [](const Part& part) { return part.name.substr(0, part.name.find('/')); };
+    const char* const cause = table.saved ? R"(step "{1}" is new, and would lack the rows that "{0}" has already)"
+                                          : R"(step "{1}" has rows of "{0}", which starts empty)";
+    refuse_to_resume(folder, step_of(table.saved ? table : follower),
+                     fmt::format(fmt::runtime(cause), step_of(table), step_of(follower)),
+                     table.saved ? "run the job from its start with a new state folder" : "keep the table's state");
+}
+
 std::string_view name_of(Role role) {
     switch (role) {
         case Role::source: return "source";

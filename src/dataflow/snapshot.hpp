@@ -78,6 +78,9 @@ public:
 [[noreturn]] void refuse_to_resume(const std::string& folder, const std::string& name, const std::string& cause,
                                    const std::string& remedy);
 
+/// Throws `Error` if only one of a table and a step that follows it has saved state.
+void check_follower(const Part& table, const Part& follower, const std::string& folder);
+
 /// The snapshot from which a job with these parts starts: each has what was saved for it, in the same order. Throws
 /// `Error`, with the remedy, if saved state that is not being reset has no part or another definition.
 Snapshot resume(std::vector<Part> parts, const SnapshotStore* store, const std::vector<std::string>& reset);

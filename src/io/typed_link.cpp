@@ -1,3 +1,5 @@
+#include "dataflow/graph.hpp"
+
 #include <keyline/detail/collection.hpp>
 #include <keyline/detail/typed/link.hpp>
 #include <keyline/detail/typed/packing.hpp>
@@ -145,6 +147,8 @@ Link Link::merge(std::initializer_list<Link> others) const {
     next.has_keys = any_has_keys;
     return next;
 }
+
+Link Link::followed() const { return at(dataflow::add_followed_table(plan->edit(), node)); }
 
 Link Link::gather() const { return at(add_gather(plan->edit(), node)); }
 

@@ -74,7 +74,7 @@ std::shared_ptr<TableNode> TableNode::final(bool is_last_reader, WindowSpec from
         throw Error(
             "final() has to store the table's values, which are not stored automatically; specialise kl::Codec for "
             "them");
-    return std::make_shared<TableNode>(read(Demand::new_values).window(std::move(from_changes)));
+    return std::make_shared<TableNode>(read(Demand::new_values).followed().window(std::move(from_changes)));
 }
 
 void TableNode::check_job(const Graph* graph) const {

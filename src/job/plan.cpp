@@ -1,5 +1,7 @@
 #include "job/plan.hpp"
 
+#include "dataflow/graph.hpp"
+#include "job/description.hpp"
 #include "job/endpoint.hpp"
 #include "job/fixed_table.hpp"
 #include "job/grammar.hpp"
@@ -37,6 +39,12 @@ void check_replaced(const Addresses::ByName& replaced, const YamlNode& map, std:
 std::vector<std::string> replacements(const Addresses::ByName& replaced, const YamlNode& entry) {
     const auto found = replaced.find(entry.name);
     return found == replaced.end() ? std::vector<std::string>() : found->second;
+}
+
+std::string text_of(const YamlNode& node) {
+    std::string text = node.name + ":" + node.text;
+    for (const YamlNode& child : node.children) text += fmt::format("({})", text_of(child));
+    return text;
 }
 
 bool is_fixed(const Shape& shape) { return shape.table && shape.table->is_fixed; }
@@ -130,7 +138,10 @@ std::size_t Plan::add_stream(const YamlNode& stream) {
         claim(stream, stream.name + ".order");
         stage = add(make_time_order(shape_of(stage), stream.name + ".order"), {stage});
     }
-    for (const YamlNode& step : children_of(stream.find("steps"))) stage = add_step(step, stream, stage);
+    for (const YamlNode& step : children_of(stream.find("steps"))) {
+        stage = add_step(step, stream, stage);
+        stages_[stage].text = text_of(step);
+    }
     open_streams_.pop_back();
     named_.push_back({&stream, stage});
     return stage;
@@ -196,13 +207,28 @@ std::vector<StreamType> Plan::stream_types() const {
     return types;
 }
 
+/// A step that keeps something of a table's rows has to have had them all. If it takes them out again, the steps
+/// between must also still make of an old row what they made of it when it was new.
+void Plan::follow_table(const Stage& stage, const Wiring& wiring, std::size_t first_node, Flow& output) const {
+    if (stage.inputs.size() != 1 || !shape_of(stage.inputs.front()).table) return;
+    const auto added = std::span(wiring.graph.nodes).subspan(first_node);
+    const auto keeper = std::ranges::find(added, dataflow::Role::step, &dataflow::Node::role);
+    if (keeper == added.end()) {
+        output.derivation = wiring.input().derivation + stage.text;
+        return;
+    }
+    keeper->follows_tables = true;
+    if (stage.step->needs(wiring.later).takes_rows_out)
+        keeper->definition += ", after steps " + fingerprint_of(wiring.input().derivation);
+}
+
 void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const {
     // What is read of each stage's output; nothing if it leads to no sink.
     std::vector<std::optional<Needs>> later(stages_.size());
     for (std::size_t stage = stages_.size(); stage-- > 0;) {
         if (stages_[stage].is_sink) later[stage].emplace();
         if (!later[stage]) continue;
-        const auto& [step, inputs, is_sink] = stages_[stage];
+        const auto& [step, inputs, is_sink, text] = stages_[stage];
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const Needs needs = i == 0 ? step->needs(*later[stage]) : step->other_needs(*later[stage]);
             later[inputs[i]] = later[inputs[i]].value_or(Needs()).add(needs);
@@ -218,7 +244,9 @@ void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const
         if (!later[stage]) continue;
         Wiring wiring{.graph = graph, .later = *later[stage], .warnings = warnings};
         for (const std::size_t input : stages_[stage].inputs) wiring.inputs.push_back(flows[input]);
+        const std::size_t first_node = graph.nodes.size();
         flows[stage] = stages_[stage].step->build(wiring);
+        follow_table(stages_[stage], wiring, first_node, flows[stage]);
         if (wiring.inputs.size() == 1 && !flows[stage].sorted_by) flows[stage].sorted_by = wiring.input().sorted_by;
     }
 }

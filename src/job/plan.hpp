@@ -26,6 +26,7 @@ private:
         std::unique_ptr<Step> step;
         std::vector<std::size_t> inputs;  // Earlier stages.
         bool is_sink = false;
+        std::string text;  // Of a step, in no form that is meant to be read.
     };
     struct Named {
         const YamlNode* entry;
@@ -41,6 +42,7 @@ private:
     std::size_t add_stream(const YamlNode& stream);
     std::string claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb);
     void claim(const YamlNode& where, const std::string& name);
+    void follow_table(const Stage& stage, const Wiring& wiring, std::size_t first_node, Flow& output) const;
     const Shape& shape_of(std::size_t stage) const { return stages_[stage].step->shape(); }
 
     const YamlNode& root_;

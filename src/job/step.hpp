@@ -16,6 +16,8 @@ struct Flow {
     bool settled = false;
     /// The node that put its sources' records in time order. The plan passes it through a step with one input.
     std::optional<detail::NodeId> sorted_by = {};
+    /// Of a table: the text of the steps since the one that keeps it.
+    std::string derivation{};
 };
 
 /// Where a step adds itself.

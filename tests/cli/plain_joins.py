@@ -38,21 +38,18 @@ def lookup_as_of(on, combine):
     """Its results are in time order, but for those with nothing to look up, which do not wait."""
 
     def step(sides, rejects):
-        versions, asked = defaultdict(list), []  # A version is the time from which it counts, its own time, and a row.
+        versions, asked = defaultdict(list), []  # A version is a time and a row.
         for number, (side, r) in enumerate(sides):
             for key in rejects.each(lambda r: [on(r)], [r]) if side == OWN else [r.key]:
                 rejects.counts["late"] += r.time < r.watermark
-                if side == OTHER:
-                    since = max(r.time, r.watermark)
-                    place = bisect.bisect(versions[key], since, key=lambda version: version[0])
-                    if place == 0 or versions[key][place - 1][1] <= r.time:
-                        versions[key].insert(place, (since, r.time, r.value))
+                if r.time >= r.watermark and side == OTHER:
+                    bisect.insort(versions[key], (r.time, r.value), key=lambda version: version[0])
                 elif r.time >= r.watermark:
                     asked.append(((r.watermark, 1) if is_null(key) else (r.time + 1, 0, key), number, key, r))
         out = []
         for _, _, key, r in sorted(asked):
             place = 0 if is_null(key) else bisect.bisect(versions[key], r.time, key=lambda version: version[0])
-            row = versions[key][place - 1][2] if place else None
+            row = versions[key][place - 1][1] if place else None
             out.append(replace(r, value=combine(r.value, row), watermark=NEVER))
         return out
 

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from cli.runner import simple_job
+from cli.running import run_and_stop
 
 SCHEMA = "{k: int, g: string, v: string, at: timestamp(s)}"
 TABLE = "- latest\n- filter: v is not null\n"
@@ -189,3 +190,23 @@ def test_a_key_comes_again_once_until_has_expired(keyline):
 )
 def test_mistakes(keyline, steps, message):
     assert message in keyline.check(simple_job(SCHEMA, steps, source="key: k"), status=2).err
+
+
+@pytest.mark.parametrize(
+    "before, after, reset, cause",
+    [
+        ("", "", ["main.latest"], '"main.aggregate" has rows of "main.latest", which starts empty'),
+        ("", "", ["main.aggregate"], '"main.aggregate" is new, and would lack the rows that "main.latest" has'),
+        ("- filter: k > 0\n", "- filter: k > 1\n", [], '"main.aggregate" has changed'),
+    ],
+)
+def test_a_group_is_never_left_to_take_out_rows_that_it_did_not_have(keyline, before, after, reset, cause):
+    def job(between):
+        steps = f"- latest\n{between}- key_by: g\n- aggregate: {{n: count(*)}}\n- changes\n- map: after"
+        return simple_job("{k: int, g: string}", steps, read="-", source="key: k")
+
+    run_and_stop(keyline, job(before), [{"k": 1, "g": "a"}], results=1)
+    resets = [word for name in reset for word in ("--reset", name)]
+    assert cause in keyline.run(job(after), "--state", "saved", *resets, status=2).err
+    both = ["--reset", "main.latest", "--reset", "main.aggregate"]
+    assert keyline.run(job(after), "--state", "saved", *both, stdin='{"k":2,"g":"a"}').records == [{"n": 1}]

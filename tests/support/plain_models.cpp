@@ -153,17 +153,12 @@ class Lookup final : public Model {
 class AsOf final : public Model {
     struct Version {
         Time time;
-        Time counts_from;
         Row row;
     };
 
     void add(const Record& record, bool is_right) override {
-        const bool is_late = record.time < loop.watermark();
-        if (is_late) loop.late();
-        if (is_right)
-            return versions_[record.key].push_back(
-                {record.time, std::max(record.time, loop.watermark()), row_of(record)});
-        if (is_late) return;
+        if (record.time < loop.watermark()) return loop.late();
+        if (is_right) return versions_[record.key].push_back({record.time, row_of(record)});
         if (Step::is_null(record.key)) return loop.emit({record.key, digest({record.value, {}}), record.time});
         waiting_[{record.key, record.time}].push_back(record.value);
         loop.wake(record.key, record.time + 1);
@@ -172,7 +167,7 @@ class AsOf final : public Model {
     void fire(Number key, Time due) override {
         Version found{no_watermark};
         for (const Version& version : versions_[key]) {
-            if (version.counts_from < due && version.time >= found.time) found = version;
+            if (version.time < due && version.time >= found.time) found = version;
         }
         for (const Number value : std::exchange(waiting_[{key, due - 1}], {}))
             loop.emit({key, digest({value, found.row}), due - 1});

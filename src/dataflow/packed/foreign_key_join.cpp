@@ -110,7 +110,7 @@ NodeId add_left(Graph& graph, const detail::JoinSpec& spec) {
     });
     detail::LatestSpec left{spec.step};
     left.step.name.clear();
-    return add_latest(graph, paired, std::move(left));
+    return add_latest(graph, add_followed_table(graph, paired), std::move(left));
 }
 
 NodeId add_right(Graph& graph, NodeId input) {
@@ -156,7 +156,8 @@ keyline::detail::NodeId keyline::detail::add_foreign_key_join(Graph& graph, Join
     references.sets_keys = true;
     references.has_timers = false;
     const NodeId right =
-        add_process(graph, add_merge(graph, {referring, add_right(graph, spec.right)}), std::move(references));
+        add_process(graph, add_merge(graph, {referring, add_right(graph, add_followed_table(graph, spec.right))}),
+                    std::move(references));
 
     LatestSpec rows{spec.step};
     rows.step.read_keys = as_column;

@@ -59,6 +59,8 @@ struct Link {
     Link watermark(std::optional<Duration> max_delay) const;
     Link merge(std::initializer_list<Link> others) const;
     Link gather() const;
+    /// For a table's changes, of which the next operator with state must have had all.
+    Link followed() const;
     void rename(std::string name) const;
 
     /// Gives each record the one key of a stream that has none.

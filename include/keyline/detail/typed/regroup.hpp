@@ -99,6 +99,7 @@ auto regrouped_table(const char* name, const TableParts<K, Member<G, Item>>& mem
     using Extra = typename Aggregate::Extra;
     const Link moves =
         members.node->read(Demand::changes)
+            .followed()
             .transform({"group_by",
                         factory<Logic, ExpandLogic<K, Change<Member<G, Item>>, Stateless, Regrouping<G, Item>,
                                                    KeyValue<G, Change<Item>>>>(Regrouping<G, Item>{}),

@@ -165,7 +165,7 @@ Link changes_of(const TableParts<K, V>& table) {
 template <class K, class V>
 Link keys_of(const TableParts<K, V>& table) {
     return add_step<FilterMapLogic, K, Change<V>>(
-        table.node->read(Demand::keys), "keys", [](const K& key, const Change<V>& change) {
+        table.node->read(Demand::keys).followed(), "keys", [](const K& key, const Change<V>& change) {
             return change.old_value ? std::nullopt : std::optional(KeyValue{NoKey{}, key});
         });
 }
@@ -174,7 +174,7 @@ template <class K, class V>
 TableParts<NoKey, std::uint64_t> key_count_of(const TableParts<K, V>& table) {
     using Step = KeyValue<NoKey, std::uint64_t>;
     const Link steps = add_step<FilterMapLogic, K, Change<V>>(
-        table.node->read(Demand::keys), "keys", [](const K&, const Change<V>& change) {
+        table.node->read(Demand::keys).followed(), "keys", [](const K&, const Change<V>& change) {
             const bool stays = change.old_value && change.new_value;
             return stays ? std::nullopt : std::optional(Step{{}, change.new_value ? 1 : ~std::uint64_t{0}});
         });
@@ -189,7 +189,7 @@ template <class K, class V>
 TableParts<NoKey, WholeTable<K, V>> whole_table(const TableParts<K, V>& table) {
     using Entry = std::pair<K, std::optional<V>>;
     const Link entries = add_step<MapLogic, K, Change<V>>(
-        table.node->read(Demand::new_values), "entries",
+        table.node->read(Demand::new_values).followed(), "entries",
         [](const K& key, Change<V>& change) { return KeyValue{NoKey{}, Entry(key, std::move(change.new_value))}; });
     const auto apply = [](WholeTable<K, V>& whole, const Entry& entry) {
         if (entry.second)
