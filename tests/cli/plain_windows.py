@@ -30,9 +30,8 @@ def hopping(size, every, add, result, updates=False):
             for end in (end for end in ends if end > r.watermark):
                 total = totals[end, r.key, end - size] = add(totals.get((end, r.key, end - size)), r)
                 if updates:
-                    upserts.append(
-                        replace(r, key=(r.key, end - size), window=(end - size, end), value=result(total, r))
-                    )
+                    row = result(total, replace(r, time=end - 1))
+                    upserts.append(replace(r, key=(r.key, end - size), window=(end - size, end), value=row))
         return changes_of(upserts) if updates else closed(totals, result)
 
     return step
@@ -65,11 +64,11 @@ def trailing(span, add, result):
     def step(records, rejects):
         seen, out = defaultdict(list), []  # Each record, with its key's greatest time until then.
         for r in good(records, add, rejects):
+            own, inside = seen[r.key], []
+            own.append((max(r.time, own[-1][0]) if own else r.time, r))
             if r.time < r.watermark:
                 rejects.counts["late"] += 1
                 continue
-            own, inside = seen[r.key], []
-            own.append((max(r.time, own[-1][0]) if own else r.time, r))
             for greatest, earlier in reversed(own):
                 if greatest <= r.time - span:
                     break

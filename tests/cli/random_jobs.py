@@ -120,8 +120,11 @@ class Generator(StepGenerator):
         return self.name(sources[0], own.steps), step
 
     def lookup(self, own, other, flow, after, has_one_source):
+        is_as_of = "time" in flow.variables and self.random.random() < 0.4
         self.make_table(other.flow, other.steps)
-        self.change_table(other.flow, other.steps)
+        # Whether a late change outlasts a newer deletion depends on when that was forgotten.
+        if not is_as_of or self.max_delay is None:
+            self.change_table(other.flow, other.steps)
         if self.random.random() < 0.5:
             self.key_by(own.flow, own.steps, other.flow.key)
             options, on = {}, lambda r: r.key
@@ -129,7 +132,7 @@ class Generator(StepGenerator):
             text, on = self.key(own.flow, other.flow.key)
             options = {"on": text}
         flow.key, flow.variables = own.flow.key, own.flow.variables
-        if "time" not in flow.variables or self.random.random() < 0.6:
+        if not is_as_of:
             return "lookup", options, joins.lookup(on, joined)
         self.after_timers(flow, after, has_one_source and flow.has_source_watermark)
         return "lookup", options | {"as_of": "time"}, joins.lookup_as_of(on, joined)

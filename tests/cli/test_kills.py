@@ -1,6 +1,7 @@
 """Jobs whose state is several times their budget are killed at random, and still write what an unbroken run does."""
 
 import gzip
+import os
 import random
 import re
 import shutil
@@ -9,6 +10,7 @@ import time
 
 import pytest
 
+from cli.random_jobs import random_case
 from cli.runner import TIMEOUT_SECONDS, simple_job
 from cli.running import MIB, Peak, allowed_bytes, run_measured, running, wait_until
 
@@ -158,3 +160,18 @@ def test_the_output_is_that_of_an_unbroken_run(keyline, name):
     assert len(lines) > 5
     assert max(lines) > RECORDS / 2
     assert max(shares) <= 1
+
+
+RANDOM_SEEDS = [int(seed) for seed in os.environ.get("KEYLINE_KILL_SEEDS", "0").split(",")]
+
+
+@pytest.mark.parametrize("seed", RANDOM_SEEDS)
+def test_a_random_job_gives_the_plain_loops_output(keyline, seed):
+    case = random_case(seed, count=16_000, line_bytes=0, width=2500)
+    case.write(keyline)
+    choose, runs = random.Random(seed), 0
+    while runs < 12 and not interrupt(keyline, choose, choose.choice([signal.SIGKILL] * 7 + [signal.SIGINT]))[0]:
+        runs += 1
+    keyline.call("run", "job.yaml", "--state", "saved", "--shards", 3, "--memory", "64MiB")
+    case.check_files(keyline, f"after {runs} broken runs")
+    print("RUNS", seed, runs, run_measured(keyline, "--shards", 1, "--memory", "2GiB") >> 20)
