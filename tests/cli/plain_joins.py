@@ -66,9 +66,10 @@ def stream_join(kind, reach, combine, has_one_watermark):
         def emit(side, r, other=None):
             values = (r.value, other and other.value)
             time = r.time if other is None or r.time is None else max(r.time, other.time)
-            out.append(
-                replace(r, value=combine(*(values if side == OWN else values[::-1])), time=time, watermark=NEVER)
-            )
+            # Only a join that keeps everything and never waits lets a record that is behind pass as such.
+            watermark = r.watermark if kind == "inner" and not reach else NEVER
+            value = combine(*(values if side == OWN else values[::-1]))
+            out.append(replace(r, value=value, time=time, watermark=watermark))
 
         def release(watermark):
             while waiting and waiting[0][0] < watermark:

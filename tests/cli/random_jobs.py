@@ -122,9 +122,7 @@ class Generator(StepGenerator):
     def lookup(self, own, other, flow, after, has_one_source):
         is_as_of = "time" in flow.variables and self.random.random() < 0.4
         self.make_table(other.flow, other.steps)
-        # Whether a late change outlasts a newer deletion depends on when that was forgotten.
-        if not is_as_of or self.max_delay is None:
-            self.change_table(other.flow, other.steps)
+        self.change_table(other.flow, other.steps)
         if self.random.random() < 0.5:
             self.key_by(own.flow, own.steps, other.flow.key)
             options, on = {}, lambda r: r.key
@@ -149,6 +147,9 @@ class Generator(StepGenerator):
         flow.key, flow.variables = own.flow.key, own.flow.variables & other.flow.variables
         if not has_one_source:
             flow.variables &= {"time"}
+        if not has_one_source and kind == "inner" and not reach:
+            # Whether a pair is late further on depends on which of its records came second.
+            flow.variables = frozenset()
         self.after_timers(flow, after, has_one_source and (flow.has_source_watermark or kind == "inner" or not reach))
         model = joins.stream_join(kind, reach and (reach[0] * MS, reach[1] * MS), joined, has_one_source)
         return "join", {"type": kind, "within": within}, model

@@ -19,8 +19,10 @@ def test_output_is_the_plain_loops(keyline, seed):
     for shards in (1, 2 + seed % 3, 5 + seed % 4):
         keyline.call("run", "job.yaml", "--shards", shards)
         case.check_files(keyline, f"on {shards} shards")
-        lines = keyline.read("job.rejects.jsonl").split("\n") if case.rejects else []
-        rejects.add(tuple(lines if len(case.inputs) == 1 else sorted(lines)))
+        # The rejects of one record's copies, and those of different sources, are in no fixed order.
+        found = keyline.rejects()
+        places = [reject["position"] for reject in found] if len(case.inputs) == 1 else []
+        rejects.add((*places, *sorted(map(str, found))))
     assert len(rejects) == 1, case.job
 
 
