@@ -31,7 +31,8 @@ Offsets resumed(Consumer& consumer, const ReaderSpec& spec, const dataflow::Sour
     const std::vector<std::int64_t> earliest = consumer.offsets_at(RD_KAFKA_OFFSET_BEGINNING);
     for (std::size_t partition = 0; partition < present.size(); ++partition) {
         std::int64_t& next = offsets.next[partition];
-        if (next >= earliest[partition] && next <= present[partition]) continue;
+        const bool has_ended = spec.range.ends && !offsets.ends.empty() && (partition >= offsets.ends.size() || next >= offsets.ends[partition]);
+        if (has_ended || (next >= earliest[partition] && next <= present[partition])) continue;
         const std::string reset = consumer.client().setting("auto.offset.reset");
         if (reset == "error") throw offset_is_gone(consumer.client(), spec.topic.name, partition, next, earliest[partition]);
         next = reset == "largest" ? present[partition] : earliest[partition];
