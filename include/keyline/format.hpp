@@ -1,5 +1,7 @@
 #pragma once
 
+#include <keyline/topic.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <string>

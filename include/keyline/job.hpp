@@ -80,13 +80,27 @@ public:
         return read_keyed<K, V>(address, formats);
     }
 
+    /// The messages of a topic, which are in order only within each partition. Make `K` a `std::optional` if they may
+    /// lack a key, and `V` if they may be tombstones.
+    template <class K, class V>
+    Stream<K, V, Order::per_key> read(const Topic& topic, const Formats& formats = {}) const {
+        return read_keyed<K, V, Order::per_key>(topic, formats);
+    }
+    /// Their values alone.
+    template <class V>
+    Stream<NoKey, V, Order::none> read(const Topic& topic, const Format& format = {}) const {
+        detail::check_value<V>();
+        return Stream<NoKey, V, Order::none>(
+            detail::read_file(plan_, topic, format, {}, detail::describe_column<V, false, true>()));
+    }
+
     /// The table whose changes the records are, keyed as by `read`.
     template <class K, class V>
-    Table<K, V> read_table(const std::string& address, Envelope envelope, const Format& format = {}) const {
+    Table<K, V> read_table(const detail::Address& address, Envelope envelope, const Format& format = {}) const {
         return Table<K, V>(detail::read_table<K, V>(plan_, address, {format, envelope}));
     }
     template <class K, class V>
-    Table<K, V> read_table(const std::string& address, Envelope envelope, const Formats& formats) const {
+    Table<K, V> read_table(const detail::Address& address, Envelope envelope, const Formats& formats) const {
         return Table<K, V>(detail::read_table<K, V>(plan_, address, {formats, envelope}));
     }
 
@@ -102,12 +116,12 @@ public:
 private:
     friend class Simulator;
 
-    template <class K, class V>
-    Stream<K, V> read_keyed(const std::string& address, const detail::Spelling& spelling) const {
+    template <class K, class V, Order O = Order::total>
+    Stream<K, V, O> read_keyed(const detail::Address& address, const detail::Spelling& spelling) const {
         detail::check_key<K>();
         detail::check_value<V>();
-        return Stream<K, V>(detail::read_file(plan_, address, spelling, detail::describe_column<K, true, true>(),
-                                              detail::describe_column<V, false, true>()));
+        return Stream<K, V, O>(detail::read_file(plan_, address, spelling, detail::describe_column<K, true, true>(),
+                                                 detail::describe_column<V, false, true>()));
     }
 
     std::shared_ptr<detail::Plan> plan_;

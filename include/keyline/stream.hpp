@@ -308,9 +308,9 @@ public:
 
     /// Writes the values to a file, or to standard output for `-`, in source order. Throws `Error` if the format does
     /// not suit them.
-    Sink write(const std::string& address, const Format& format = {}) const { return write_as(address, format); }
+    Sink write(const detail::Address& address, const Format& format = {}) const { return write_as(address, format); }
     /// Writes each key with its value. An empty `std::optional` is a null key, or a tombstone.
-    Sink write(const std::string& address, const Formats& formats) const { return write_as(address, formats); }
+    Sink write(const detail::Address& address, const Formats& formats) const { return write_as(address, formats); }
 
     const detail::Link& link() const { return link_; }
 
@@ -319,7 +319,7 @@ private:
     friend class Stream;
     using Stateless = detail::Stateless;
 
-    Sink write_as(const std::string& address, const detail::Spelling& spelling) const {
+    Sink write_as(const detail::Address& address, const detail::Spelling& spelling) const {
         return Sink(detail::write_file(link_, address, spelling, detail::describe_written_keys<K>(),
                                        detail::describe_column<V, false, false>()));
     }

@@ -147,10 +147,10 @@ public:
     }
 
     /// Writes each change. In a file, upserts need `Formats`. Throws `Error` if the formats do not suit the table.
-    Sink write(const std::string& address, Envelope envelope, const Format& format = {}) const {
+    Sink write(const detail::Address& address, Envelope envelope, const Format& format = {}) const {
         return Sink(detail::write_table(parts_, address, {format, envelope}));
     }
-    Sink write(const std::string& address, Envelope envelope, const Formats& formats) const {
+    Sink write(const detail::Address& address, Envelope envelope, const Formats& formats) const {
         return Sink(detail::write_table(parts_, address, {formats, envelope}));
     }
 

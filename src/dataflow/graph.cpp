@@ -76,6 +76,16 @@ bool dataflow::has_source(const Graph& graph, Supply supply) {
                                [&](const Node& node) { return node.make_source && node.supply == supply; });
 }
 
+bool dataflow::never_ends(const Graph& graph, NodeId node) {
+    std::vector<bool> is_endless;
+    for (const Node& one : std::span(graph.nodes).first(node + 1)) {
+        const auto streams = std::span(one.inputs).subspan(one.tables);
+        is_endless.push_back(one.supply == Supply::endless ||
+                             std::ranges::any_of(streams, [&](NodeId input) -> bool { return is_endless[input]; }));
+    }
+    return is_endless.back();
+}
+
 detail::NodeId dataflow::add_node(Graph& graph, Node node) {
     if (graph.nodes.size() == most_nodes)
         throw Error("a job may have at most " + std::to_string(most_nodes) + " steps");

@@ -93,6 +93,8 @@ struct Node {
 };
 
 bool has_source(const Graph& graph, Supply supply);
+/// Whether an endless source feeds the node, other than through the table of a lookup.
+bool never_ends(const Graph& graph, NodeId node);
 
 /// Numbers the node's name if another node of its role has it.
 NodeId add_node(Graph& graph, Node node);

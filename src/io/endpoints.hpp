@@ -27,6 +27,8 @@ struct SourceSpec {
     connector::kafka::Properties properties;
     connector::kafka::Range range;
     std::optional<Micros> idle;
+    /// The front end relies on the order of all records, which only one partition has.
+    bool claims_total_order = false;
 };
 
 struct SinkSpec {

@@ -73,11 +73,17 @@ public:
     }
 
     std::shared_ptr<kafka::Piece> wrap(kafka::Piece::Parts parts) override {
+        if (parts.news.holders->size() > 1) has_several_partitions_ = true;
         return std::make_shared<MessageChunk>(*this, std::move(parts));
     }
     void report(Summary& summary) const override {
         messages_.report(summary);
         fetcher_.report(summary);
+        if (!spec_.claims_total_order || !has_several_partitions_) return;
+        summary.warnings.push_back(
+            fmt::format("topic \"{}\" has several partitions, so its records are in order only for each key; read it "
+                        "as a kl::Topic, whose stream has Order::per_key",
+                        topic_));
     }
 
 private:
@@ -133,6 +139,7 @@ private:
     const std::string topic_;
     MessageDecoding messages_;
     SchemaFetcher fetcher_;
+    std::atomic<bool> has_several_partitions_ = false;
 };
 
 }  // namespace

@@ -65,6 +65,14 @@ row::Zone zone_of(const Format& format) {
     return *zone;
 }
 
+const std::string& checked(const detail::Address& place) {
+    if (place.is_typed && !connector::kafka::Topic::is_address(place.address)) {
+        throw Error("the address of a topic is kafka://HOST:PORT/TOPIC");
+    }
+    if (place.idle && place.idle->count() < 0) throw Error("a topic's `idle` cannot be less than 0");
+    return place.address;
+}
+
 bool has_messages(const std::string& address, const Spelling& spelling) {
     return spelling.keys || !topic_of(address).empty();
 }
@@ -101,14 +109,21 @@ Array<Part> ObjectsIn::parts(std::size_t rows) const {
     return parts;
 }
 
-Reading::Reading(const std::string& address, const Spelling& spelling, std::optional<ColumnDescription> key_column,
+Reading::Reading(const detail::Address& place, const Spelling& spelling, std::optional<ColumnDescription> key_column,
                  ColumnDescription value_column)
     : source{.name = "read",
-             .addresses = {address},
-             .format = value_options(address, spelling),
-             .wrapping = wrapping_of(spelling)},
+             .addresses = {place.address},
+             .format = value_options(place.address, spelling),
+             .wrapping = wrapping_of(spelling),
+             .with_times = place.max_delay.has_value(),
+             .properties = place.properties,
+             .range = {place.start.time_since_epoch().count(), place.ends},
+             .idle = place.idle ? std::optional(place.idle->count()) : std::nullopt,
+             .claims_total_order = !place.is_typed && !spelling.envelope},
+      max_delay(place.max_delay),
       values(std::move(value_column)),
       keys(std::move(key_column)) {
+    const std::string& address = checked(place);
     const Format& format = spelling.values;
     const bool are_messages = has_messages(address, spelling);
     const bool has_key_field = !format.key.empty();
@@ -143,16 +158,24 @@ Reading::Reading(const std::string& address, const Spelling& spelling, std::opti
     source.schema = {schema, schema, zone_of(format)};
 }
 
-Writing::Writing(const std::string& address, const Spelling& spelling, std::optional<ColumnDescription> keys,
+detail::Link Reading::timed(const detail::Link& records) const {
+    return max_delay ? records.watermark(max_delay) : records;
+}
+
+Writing::Writing(const detail::Address& place, const Spelling& spelling, std::optional<ColumnDescription> keys,
                  Description values)
     : sink_{.name = "write",
-            .address = address,
-            .format = value_options(address, spelling),
-            .wrapping = wrapping_of(spelling)},
+            .address = checked(place),
+            .format = value_options(place.address, spelling),
+            .wrapping = wrapping_of(spelling),
+            .properties = place.properties},
       values_(std::move(values)),
       keys_(std::move(keys)),
       has_key_field_(!spelling.values.key.empty()) {
     const std::string& key_name = spelling.values.key;
+    if (place.start != Topic::earliest || place.ends || place.max_delay || place.idle) {
+        throw Error("a topic that is written takes only an address and properties");
+    }
     if ((has_key_field_ || spelling.keys) && !keys_) {
         throw Error(
             "the format names a key, but the stream has none that can be written; use key_by, and KEYLINE_FIELDS for a "
@@ -169,7 +192,7 @@ Writing::Writing(const std::string& address, const Spelling& spelling, std::opti
         fields.insert(fields.begin(), {key_name, type_of(keys_->type)});
         sink_.type = row::Type::record(std::move(fields));
     }
-    if (!keys_ || !has_messages(address, spelling)) return;
+    if (!keys_ || !has_messages(place.address, spelling)) return;
     Wrapping& wrapping = sink_.wrapping;
     wrapping.key_type = type_of(keys_->type);
     if (!wrapping.key_format) wrapping.key_format = implied_key_format(wrapping.key_type);

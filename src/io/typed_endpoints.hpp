@@ -24,10 +24,14 @@ private:
 
 struct Reading {
     /// Throws `Error` if the formats do not suit the types.
-    Reading(const std::string& address, const detail::Spelling& spelling, std::optional<ColumnDescription> key_column,
-            ColumnDescription value_column);
+    Reading(const detail::Address& address, const detail::Spelling& spelling,
+            std::optional<ColumnDescription> key_column, ColumnDescription value_column);
+
+    /// Gives what has been read a watermark, if it has the timestamps of a topic.
+    detail::Link timed(const detail::Link& records) const;
 
     SourceSpec source;
+    std::optional<Duration> max_delay;
     /// If they are records, their fields are the first of the schema.
     ColumnDescription values;
     std::optional<ColumnDescription> keys;
@@ -39,7 +43,7 @@ struct Reading {
 class Writing {
 public:
     /// Throws `Error` if the formats do not suit the types.
-    Writing(const std::string& address, const detail::Spelling& spelling, std::optional<ColumnDescription> keys,
+    Writing(const detail::Address& address, const detail::Spelling& spelling, std::optional<ColumnDescription> keys,
             Description values);
 
     /// Rows from values, which may be null, and from the keys of `records` if those go into a field.

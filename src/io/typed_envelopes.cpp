@@ -131,24 +131,24 @@ private:
 
 namespace keyline::detail {
 
-Link read_table_rows(const std::shared_ptr<Plan>& plan, const std::string& address, const Spelling& spelling,
+Link read_table_rows(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
                      ColumnDescription keys, ColumnDescription values, RowPacking packing) {
     const io::Reading reading(address, spelling, std::move(keys), std::move(values));
     const bool is_debezium = spelling.envelope == Envelope::debezium;
     if (is_debezium && reading.values.type.kind != Description::Kind::record) {
         throw Error("the rows of a Debezium table are structs with KEYLINE_FIELDS");
     }
-    const Link upserts = Link{plan, io::add_source(plan->edit(), reading.source)}.transform(
+    const Link upserts = reading.timed(Link{plan, io::add_source(plan->edit(), reading.source)}.transform(
         {.name = "read",
          .make = [reading, packing] { return std::make_unique<io::PackUpserts>(reading, packing); },
          .sets_keys = true,
-         .expands = is_debezium && reading.key_field});
+         .expands = is_debezium && reading.key_field}));
     LatestSpec latest{.step = packing.step, .may_clear = is_debezium};
     if (is_debezium) latest.patch = std::bind_front(io::patch_row, reading.values, std::move(packing));
     return upserts.at(add_latest(plan->edit(), upserts.node, std::move(latest)));
 }
 
-Link write_changes(const Link& input, const std::string& address, const Spelling& spelling,
+Link write_changes(const Link& input, const Address& address, const Spelling& spelling,
                    std::optional<ColumnDescription> keys, ColumnDescription changes) {
     const io::Writing writing(address, spelling, std::move(keys), changes.type.members.front().members.front());
     const auto envelope = spelling.envelope == Envelope::upsert ? io::Envelope::upsert : io::Envelope::debezium;

@@ -53,17 +53,17 @@ private:
 
 namespace keyline::detail {
 
-Link read_file(const std::shared_ptr<Plan>& plan, const std::string& address, const Spelling& spelling,
+Link read_file(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
                std::optional<ColumnDescription> keys, ColumnDescription values) {
     const io::Reading reading(address, spelling, std::move(keys), std::move(values));
     const NodeId source = io::add_source(plan->edit(), reading.source);
-    Link link = Link{plan, source}.transform(
-        {"read", [reading] { return std::make_unique<io::ReadObjects>(reading); }, reading.keys.has_value()});
+    Link link = reading.timed(Link{plan, source}.transform(
+        {"read", [reading] { return std::make_unique<io::ReadObjects>(reading); }, reading.keys.has_value()}));
     link.named = source;
     return link;
 }
 
-Link write_file(const Link& input, const std::string& address, const Spelling& spelling,
+Link write_file(const Link& input, const Address& address, const Spelling& spelling,
                 std::optional<ColumnDescription> keys, ColumnDescription values) {
     const io::Writing writing(address, spelling, std::move(keys), values.type);
     return writing.add(

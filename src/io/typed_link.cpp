@@ -6,6 +6,7 @@
 #include <keyline/detail/typed/table_node.hpp>
 #include <keyline/error.hpp>
 #include <keyline/markers.hpp>
+#include "dataflow/graph.hpp"
 
 #include <algorithm>
 
@@ -181,6 +182,10 @@ void Link::require_times(std::string_view needed_by) const {
     if (timing == Timing::none) throw Error(need + "the stream has none; call with_time first");
     if (timing == Timing::mixed)
         throw Error(need + "only some of the merged streams have them; call with_time on each, or after the merge");
+    if (timing == Timing::times && dataflow::never_ends(plan->edit(), node)) {
+        throw Error(std::string(needed_by) +
+                    " would wait for ever, since its source never ends; give with_time a max_delay");
+    }
 }
 
 }  // namespace keyline::detail

@@ -38,6 +38,22 @@ Properties settings(const Topic& topic, const std::string& transactional_id, std
     return settings;
 }
 
+/// Whether the producer and the broker have lost step with each other, which a new producer mends. A broker also
+/// forgets a producer that has been idle for days.
+bool needs_new_producer(Code code) {
+    constexpr Code codes[] = {
+        RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER,
+        RD_KAFKA_RESP_ERR_UNKNOWN_PRODUCER_ID,
+        RD_KAFKA_RESP_ERR_INVALID_PRODUCER_ID_MAPPING,
+        RD_KAFKA_RESP_ERR_INVALID_TXN_STATE,
+        RD_KAFKA_RESP_ERR_TRANSACTION_COORDINATOR_FENCED,
+        RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR,
+        RD_KAFKA_RESP_ERR__INCONSISTENT,
+        RD_KAFKA_RESP_ERR__PURGE_QUEUE,
+    };
+    return std::ranges::find(codes, code) != std::end(codes);
+}
+
 /// librdkafka takes a null pointer for a null, and copies what it is given.
 char* pointer_to(MaybeBytes bytes) { return bytes ? const_cast<char*>(bytes->data()) : nullptr; }
 std::size_t size_of(MaybeBytes bytes) { return bytes ? bytes->size() : 0; }
@@ -115,7 +131,8 @@ void Producer::send_plain(rd_kafka_topic_t* topic, std::int32_t partition) {
         }
         // Once the queue is full it refuses all the rest, so they stay in order.
         left = {std::ranges::find_if(left, &rd_kafka_message_t::err), left.end()};
-        if (const Code code = left.front().err; code != RD_KAFKA_RESP_ERR__QUEUE_FULL) fail(code, rd_kafka_err2str(code));
+        if (const Code code = left.front().err; code != RD_KAFKA_RESP_ERR__QUEUE_FULL)
+            fail(code, rd_kafka_err2str(code));
         rd_kafka_flush(client_.get(), 2);
         return false;
     });
@@ -189,8 +206,8 @@ bool Producer::has_succeeded(Fault fault) {
 void Producer::check_deliveries() {
     const Client::Troubles troubles = client_.troubles();
     if (troubles.delivery == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-    fail(troubles.delivery,
-         fmt::format("a record for topic \"{}\" failed: {}", troubles.delivery_topic, rd_kafka_err2str(troubles.delivery)));
+    fail(troubles.delivery, fmt::format("a record for topic \"{}\" failed: {}", troubles.delivery_topic,
+                                        rd_kafka_err2str(troubles.delivery)));
 }
 
 void Producer::fail(Code code, const std::string& cause) {
@@ -216,10 +233,13 @@ void Producer::fail(Code code, const std::string& cause) {
     }
     if (code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
         code == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH) {
-        client_.fail(code, fmt::format("another process has taken over this job, and fenced this one (its "
-                                       "transactional id is \"{}\")", transactional_id_),
+        client_.fail(code,
+                     fmt::format("another process has taken over this job, and fenced this one (its "
+                                 "transactional id is \"{}\")",
+                                 transactional_id_),
                      "if that is another job, give it another name");
     }
+    if (needs_new_producer(code)) throw Outage(client_.place() + ": the transaction was lost: " + message);
     client_.fail(code, "cannot write: " + message);
 }
 

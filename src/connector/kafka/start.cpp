@@ -9,20 +9,22 @@ namespace {
 
 std::vector<std::int64_t> first_offsets(Consumer& consumer, Micros start, const std::vector<std::int64_t>& present) {
     if (start == end_of_time) return present;
-    std::vector<std::int64_t> offsets = consumer.offsets_at(start <= 0 ? RD_KAFKA_OFFSET_BEGINNING : (start + 999) / 1000);
+    std::vector<std::int64_t> offsets =
+        consumer.offsets_at(start <= 0 ? RD_KAFKA_OFFSET_BEGINNING : (start + 999) / 1000);
     for (std::size_t partition = 0; partition < offsets.size(); ++partition) {
         if (offsets[partition] < 0) offsets[partition] = present[partition];
     }
     return offsets;
 }
 
-Offsets resumed(Consumer& consumer, const ReaderSpec& spec, const dataflow::SourceSetup& setup, const std::vector<std::int64_t>& present) {
+Offsets resumed(Consumer& consumer, const ReaderSpec& spec, const dataflow::SourceSetup& setup,
+                const std::vector<std::int64_t>& present) {
     Offsets offsets = Offsets::decode(*setup.saved);
     const auto refuse = [&](std::string_view how) {
-        dataflow::refuse_to_resume(
-            setup.state_folder, setup.name,
-            fmt::format("topic \"{}\" is not the one that source \"{}\" has read: {}", spec.topic.name, setup.name, how),
-            "change the address back");
+        dataflow::refuse_to_resume(setup.state_folder, setup.name,
+                                   fmt::format("topic \"{}\" is not the one that source \"{}\" has read: {}",
+                                               spec.topic.name, setup.name, how),
+                                   "change the address back");
     };
     if (offsets.cluster_id != consumer.client().cluster_id()) refuse("it is in another cluster");
     if (offsets.next.size() > consumer.partitions()) refuse("it has fewer partitions");
@@ -31,10 +33,12 @@ Offsets resumed(Consumer& consumer, const ReaderSpec& spec, const dataflow::Sour
     const std::vector<std::int64_t> earliest = consumer.offsets_at(RD_KAFKA_OFFSET_BEGINNING);
     for (std::size_t partition = 0; partition < present.size(); ++partition) {
         std::int64_t& next = offsets.next[partition];
-        const bool has_ended = spec.range.ends && !offsets.ends.empty() && (partition >= offsets.ends.size() || next >= offsets.ends[partition]);
+        const bool has_ended = spec.range.ends && !offsets.ends.empty() &&
+                               (partition >= offsets.ends.size() || next >= offsets.ends[partition]);
         if (has_ended || (next >= earliest[partition] && next <= present[partition])) continue;
         const std::string reset = consumer.client().setting("auto.offset.reset");
-        if (reset == "error") throw offset_is_gone(consumer.client(), spec.topic.name, partition, next, earliest[partition]);
+        if (reset == "error")
+            throw offset_is_gone(consumer.client(), spec.topic.name, partition, next, earliest[partition]);
         next = reset == "largest" ? present[partition] : earliest[partition];
     }
     return offsets;

@@ -200,9 +200,9 @@ std::optional<ColumnDescription> describe_written_keys() {
 }
 
 // These throw `Error` if the address or the format is wrong, or does not suit the types.
-Link read_file(const std::shared_ptr<Plan>& plan, const std::string& address, const Spelling& spelling,
+Link read_file(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
                std::optional<ColumnDescription> keys, ColumnDescription values);
-Link write_file(const Link& input, const std::string& address, const Spelling& spelling,
+Link write_file(const Link& input, const Address& address, const Spelling& spelling,
                 std::optional<ColumnDescription> keys, ColumnDescription values);
 
 }  // namespace keyline::detail

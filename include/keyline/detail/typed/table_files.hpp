@@ -15,14 +15,14 @@ struct RowPacking {
 
 // These throw `Error` if the address or the formats are wrong, or do not suit the types.
 /// Gives what `add_latest` does.
-Link read_table_rows(const std::shared_ptr<Plan>& plan, const std::string& address, const Spelling& spelling,
+Link read_table_rows(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
                      ColumnDescription keys, ColumnDescription values, RowPacking packing);
 /// `changes` describes a `Change`.
-Link write_changes(const Link& input, const std::string& address, const Spelling& spelling,
+Link write_changes(const Link& input, const Address& address, const Spelling& spelling,
                    std::optional<ColumnDescription> keys, ColumnDescription changes);
 
 template <class K, class V>
-TableParts<K, V> read_table(const std::shared_ptr<Plan>& plan, const std::string& address, const Spelling& spelling) {
+TableParts<K, V> read_table(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling) {
     check_key<K>();
     check_value<V>();
     return table_of_latest<K, V>(
@@ -33,7 +33,7 @@ TableParts<K, V> read_table(const std::shared_ptr<Plan>& plan, const std::string
 }
 
 template <class K, class V>
-Link write_table(const TableParts<K, V>& table, const std::string& address, const Spelling& spelling) {
+Link write_table(const TableParts<K, V>& table, const Address& address, const Spelling& spelling) {
     return write_changes(table.node->read(Demand::changes), address, spelling, describe_written_keys<K>(),
                          describe_column<Change<V>, false, false>());
 }
