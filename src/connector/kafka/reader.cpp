@@ -176,7 +176,7 @@ private:
                 learn(topic, went_down);
             }
             const auto now = Clock::now();
-            const bool is_stalled = has_mail_ && now - drained_ > longest_gap && ready_bytes_ >= ready_limit_;
+            const bool is_stalled = (has_mail_ || is_draining_) && now - drained_ > longest_gap;
             if (now - std::exchange(looked, now) > longest_gap || is_stalled || failed_questions_ != 0) {
                 partitions_.restart_quiet(now);
             } else if (look(now)) {
