@@ -23,6 +23,7 @@ sources = files(
   'plan.cpp',
   'quantities.cpp',
   'regroup.cpp',
+  'settled_rows.cpp',
   'shape.cpp',
   'sink.cpp',
   'source.cpp',

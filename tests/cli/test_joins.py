@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cli.runner import simple_job
+from cli.runner import json_lines, simple_job
 from cli.running import run_and_stop, states
 
 TIMED = ", time: t, max_delay: 0s"
@@ -108,6 +108,36 @@ def test_a_record_whose_whole_range_has_passed_is_late(keyline):
     assert [(reject["kind"], reject["position"]) for reject in keyline.rejects()] == [("late", "a.jsonl:3")]
 
 
+@pytest.mark.parametrize("timed", ["a", "b"])
+@pytest.mark.parametrize(
+    ("steps", "other"),
+    [
+        ("{lookup: other, as: o}", LATEST),
+        ("{lookup: other, as: o, ttl: 1h}", LATEST),
+        ("{join: other, as: o, within: forever, ttl: 1h}", "[]"),
+        ("latest, {join: other, as: o, ttl: 1h}, final", LATEST),
+        ("latest, {join: other, as: o, on: k}, final", LATEST),
+    ],
+)
+def test_only_one_side_may_have_times(keyline, timed, steps, other):
+    text = job(f"[{steps}, {PAIR}]", other).replace(f"{timed}.jsonl", f"{timed}.jsonl{TIMED}")
+    rows = [(f"k{n}", n, n * 10_000) for n in range(3000)]
+    assert sorted(results(keyline, text, rows, rows)) == [[n, n] for n in range(3000)]
+
+
+@pytest.mark.parametrize("within", ["", ", within: forever"])
+def test_first_rows_join_as_tables_or_as_streams(keyline, within):
+    text = job(f"[first, {{join: other, as: o{within}}}, {PAIR}]", "[first]")
+    assert results(keyline, text, [("a", 1), ("a", 2), ("b", 3)], [("a", 4), ("a", 5)]) == [[1, 4]]
+
+
+def test_two_sources_may_each_look_up_the_other(keyline):
+    text = job(f"[{{lookup: other, as: o}}, {PAIR}]", LATEST) + "  too: {from: back, write: back.jsonl}\n"
+    more = "  own: {from: a, steps: [latest]}\n  back: {from: b, steps: [{lookup: own, as: o}, {map: w}]}\n"
+    assert results(keyline, text.replace("streams:\n", "streams:\n" + more), [("a", 1)], [("b", 2)]) == [[1, None]]
+    assert keyline.read("back.jsonl") == "2\n"
+
+
 DECIMAL = '"decimal(9,2)"'
 KEYS = [
     # The two types; a key of each that are equal; a key of each that has no equal.
@@ -171,6 +201,22 @@ def test_a_foreign_key_join_follows_both_tables(keyline):
         ("a<c", "a<C"),
         ("C<c", "C<C"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("- join: other\n  as: o\n  within: forever\n  type: left\n  ttl: 10s\n- map: o.of", [7, None, None]),
+        ("- lookup: table\n  as: o\n  ttl: 10s\n- map: o.of", [7, None, None]),
+        ("- latest\n- join: table\n  as: o\n  ttl: 10s\n- changes\n- map: after.o.of", [7, None]),
+    ],
+)
+def test_what_a_join_keeps_expires(keyline, steps, expected):
+    schema, source = "{id: int, of: int, t: timestamp(s)}", "key: id\ntime: t\nmax_delay: 0s"
+    text = one_source("- filter: of is null\n" + steps, "[{filter: of is not null}]", schema, source)
+    text = text.replace("streams:\n", "streams:\n  table: {from: other, steps: [latest]}\n")
+    records = [{"id": 1, "of": 7, "t": 0}, {"id": 1, "t": 1}, {"id": 2, "t": 50}, {"id": 1, "t": 51}]
+    assert keyline.run(text, stdin=json_lines(records)).records == expected
 
 
 def test_a_stateless_step_that_reads_more_keeps_a_joins_state(keyline):

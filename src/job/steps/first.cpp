@@ -1,5 +1,6 @@
 #include "job/fixed_table.hpp"
 #include "job/packing.hpp"
+#include "job/settled_rows.hpp"
 #include "job/steps/steps.hpp"
 #include "job/stored_row.hpp"
 
@@ -58,8 +59,12 @@ public:
 
     Flow build(const Wiring& wiring) const override {
         warn_if_interleaved(wiring, input_, site_);
+        const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, name_);
+        if (!ttl_ && !wiring.later.each_change) {
+            return {.node = add_settled_rows(wiring.graph, keyed, name_, Keeps::first, shape_, Outlet(shape_, wiring.later)), .settled = true};
+        }
         const auto make = [this, later = wiring.later] { return std::make_unique<FirstRows>(shape_, later); };
-        return {add_stateful(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, name_), name_, make,
+        return {add_stateful(wiring.graph, keyed, name_, make,
                              row_state("first row", shape_.value, *shape_.key), *shape_.key, ttl_)};
     }
 

@@ -1,5 +1,6 @@
 #include "job/latest.hpp"
 
+#include "job/settled_rows.hpp"
 #include "job/steps/steps.hpp"
 
 namespace keyline::job {
@@ -22,8 +23,9 @@ public:
 
     Flow build(const Wiring& wiring) const override {
         warn_if_interleaved(wiring, input_, site_);
-        return table_.add(wiring.graph, with_keys(wiring.graph, wiring.input().node, input_, table_.name),
-                          wiring.later);
+        const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, table_.name);
+        if (table_.ttl || wiring.later.each_change) return table_.add(wiring.graph, keyed, wiring.later);
+        return {.node = add_settled_rows(wiring.graph, keyed, table_.name, Keeps::last, shape_, Outlet(shape_, wiring.later)), .settled = true};
     }
 
 private:
