@@ -37,6 +37,30 @@ Link timed(const Link& input) {
 
 }  // namespace
 
+std::string_view ByteStack::back() const {
+    std::string_view end = std::string_view(top).substr(top.size() - sizeof(std::uint32_t));
+    const auto length = stored::read_fixed<std::uint32_t>(end);
+    return std::string_view(top).substr(top.size() - sizeof length - length, length);
+}
+
+void ByteStack::push(std::string_view element) {
+    constexpr std::size_t piece_bytes = 512;
+    if (top.size() >= piece_bytes) {
+        below.push_back(top);
+        top.clear();
+    }
+    const auto length = static_cast<std::uint32_t>(element.size());
+    top.append(element).append(reinterpret_cast<const char*>(&length), sizeof length);
+    ++size;
+}
+
+void ByteStack::pop() {
+    top.resize(back().data() - top.data());
+    if (--size == 0 || !top.empty()) return;
+    top = below.back();
+    below.pop_back();
+}
+
 WindowNode::WindowNode(const Link& input, Windows windows) : input_(timed(input)), windows_(std::move(windows)) {}
 
 WindowNode::WindowNode(const Link& input, Sessions sessions) : input_(timed(input)), gap_(sessions.gap.count()) {}
@@ -92,7 +116,10 @@ Link WindowNode::late_records(PackedStep keys) {
     for (const NodeId node : judges_) pass_over_late_records(graph, node);
     if (gap_ == 0) return *(late_ = input_.at(add_late_records(graph, input_.node, keys.name, windows_)));
 
-    SessionSpec spec{.gap = gap_, .read_keys = keys.read_keys, .gives = SessionSpec::Gives::late_records};
+    SessionSpec spec;
+    spec.gap = gap_;
+    spec.read_keys = keys.read_keys;
+    spec.gives = SessionSpec::Gives::late_records;
     spec.window.name = keys.name;
     spec.window.state = {nullptr, keys.word_keys, keys.definition};
     spec.window.merges = true;

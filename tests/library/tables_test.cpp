@@ -225,6 +225,18 @@ TEST_P(Tables, SortingAndDeduplicatingGiveBackWhatAMergeAndRetriesLose) {
     EXPECT_EQ(replay(logs), expected_logs);
 }
 
+TEST(Regrouping, WhatIsMadeOfFinalValuesShowsNoneOnTheWay) {
+    const Job job{"final"};
+    const auto rows = job.from_range<KeyValue<int, Number>>({{1, 5}, {2, 7}, {3, 5}, {1, 7}}).latest().final();
+    const auto sums = rows.group_by([](Number value) { return static_cast<int>(value % 4); }).sum();
+    Simulator simulator(job, 2);
+    const auto& sum_changes = simulator.watch(sums.changes());
+    const auto& joined = simulator.watch(rows.left_join(sums, [](Number row, std::optional<Number> sum) { return row + sum.value_or(100); }).changes());
+    simulator.finish();
+    EXPECT_EQ(sum_changes, (Records<int, Change<Number>>{{1, {{}, 5}}, {3, {{}, 14}}}));
+    EXPECT_EQ(joined, (Records<int, Change<Number>>{{1, {{}, 12}}, {2, {{}, 107}}, {3, {{}, 19}}}));
+}
+
 TEST(Expiry, AHorizonForgetsAKeyAndATimeToLiveDeletesIt) {
     const Job job{"expiry"};
     const auto input = job.input<char, int>();

@@ -200,6 +200,18 @@ TEST(WindowCases, ARecordThatComesAfterItsSessionIsLate) {
     EXPECT_EQ(late, std::vector{12s});
 }
 
+TEST(WindowCases, ABadRecordTakesItsPlaceInASlidingWindowButAddsNothing) {
+    const Job job{"bad"};
+    const auto add = [](Number sum, Number value) { return value < 0 ? throw std::runtime_error("negative") : sum + value; };
+    const auto serialize = [](Number sum) { return std::to_string(sum); };
+    const auto deserialize = [](const std::string& text) -> Number { return std::stoll(text); };
+    const auto windows = job.from_range<Number>({1, 20, -1, 300, 4000, 50'000}).window(counting(3, 1));
+    Simulator simulator(job, 0, {.on_error = OnError::reject});
+    const auto& sums = simulator.watch(windows.fold(Number{0}, add, commutative(std::plus{}), serialize, deserialize));
+    EXPECT_EQ(simulator.finish().bad, 1U);
+    EXPECT_EQ(sums, (Values{320, 4300, 54'300}));
+}
+
 TEST(WindowCases, AMergeIsCalledAFewTimesARecordHoweverLongTheWindowIs) {
     constexpr std::uint64_t records = 6000;
     const Job job{"hot"};

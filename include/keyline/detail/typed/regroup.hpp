@@ -17,24 +17,31 @@ struct Member {
     Item item;
 };
 
-/// One change for each group that a row leaves or joins.
+/// Gives one change for each group that a row leaves or joins.
 template <class G, class Item>
-struct Regrouping {
-    using Moved = KeyValue<G, Change<Item>>;
-
-    void operator()(const auto&, Change<Member<G, Item>>& change, Emitter<Moved>& out) const {
-        auto& [before, after] = change;
-        if (before && after && is_same_key(before->group, after->group)) {
-            if (!is_same_value(before->item, after->item))
-                out.emit({std::move(after->group), {item_of(*before), item_of(*after)}});
-            return;
+class Regrouping final : public Logic {
+public:
+    void apply(Records& in, std::size_t, void* const*, Produced& out) override {
+        Output<KeyValue<G, Change<Item>>> output;
+        output.reserve(2 * in.size);
+        Array<std::uint32_t>& rows = out.rows.emplace();
+        Change<Member<G, Item>>* const changes = ValuesOf<Change<Member<G, Item>>>::in(*in.values).data();
+        for (std::uint32_t row = 0; row < in.size; ++row) {
+            const auto add = [&](Member<G, Item>& member) -> Change<Item>& {
+                output.keys.push_back(std::move(member.group));
+                auto* const change = new (output.values.data() + rows.size()) Change<Item>;
+                rows.push_back(row);
+                output.values.set_size(rows.size());
+                return *change;
+            };
+            auto& [before, after] = changes[row];
+            const bool stays = before && after && is_same_key(before->group, after->group);
+            if (stays && is_same_value(before->item, after->item)) continue;
+            Change<Item>* const left = before ? &add(*before) : nullptr;
+            if (before) left->old_value.emplace(std::move(before->item));
+            if (after) (stays ? *left : add(*after)).new_value.emplace(std::move(after->item));
         }
-        if (before) out.emit({std::move(before->group), {item_of(*before), std::nullopt}});
-        if (after) out.emit({std::move(after->group), {std::nullopt, item_of(*after)}});
-    }
-
-    static std::optional<Item> item_of(Member<G, Item>& member) {
-        return std::optional<Item>(std::in_place, std::move(member.item));
+        output.finish(out);
     }
 };
 
@@ -48,9 +55,9 @@ public:
     void apply(Records& in, std::size_t, void* const* states, Produced& out) override {
         const UsePages use(pages_);
         const auto input = Input<G, Change<Item>>::of(in);
-        Filler<Change<Value>, true>::fill(in.size, out, [&](std::size_t row) {
+        fill_changes<Value>(in.size, out, [&](std::size_t row, Change<Value>& made) {
             try {
-                return update(input.key(row), input.values[row], *static_cast<State*>(states[row]));
+                return update(input.key(row), input.values[row], *static_cast<State*>(states[row]), made);
             } catch (...) {
                 // A row that was left out could not be told from the others when it is taken out.
                 fail_job("in group_by");
@@ -63,12 +70,11 @@ private:
     using Extra = typename Aggregate::Extra;
     using State = Tallied<Value, Extra>;
 
-    std::optional<Change<Value>> update(const G& group, const Change<Item>& change, State& state) {
+    bool update(const G& group, const Change<Item>& change, State& state, Change<Value>& made) {
         const bool was_there = state.count != 0;
         state.count += change.new_value.has_value() - change.old_value.has_value();
         const bool stays = was_there && state.count != 0;
         const bool is_read = demand_ > Demand::keys || (demand_ == Demand::keys && !stays);
-        Change<Value> made;
         if constexpr (std::is_same_v<Extra, Nothing>) {
             if (is_read && was_there) made.old_value.emplace(state.value);
             if (change.old_value) aggregate_.subtract(group, state.value, *change.old_value);
@@ -77,14 +83,14 @@ private:
             bool is_touched = !stays;
             if (change.old_value) is_touched |= aggregate_.subtract(state.extra, *change.old_value);
             if (change.new_value) is_touched |= aggregate_.add(state.extra, *change.new_value);
-            if (!is_touched) return std::nullopt;
+            if (!is_touched) return false;
             if (was_there) made.old_value.emplace(std::move(state.value));
             if (state.count != 0) state.value = aggregate_.result(state.extra);
         }
         if (state.count == 0) state = State{0, {}, aggregate_.start()};
-        if (!is_read || (stays && is_same_value(*made.old_value, state.value))) return std::nullopt;
+        if (!is_read || (stays && is_same_value(*made.old_value, state.value))) return false;
         if (state.count != 0) made.new_value.emplace(state.value);
-        return made;
+        return true;
     }
 
     Aggregate aggregate_;
@@ -97,13 +103,8 @@ auto regrouped_table(const char* name, const TableParts<K, Member<G, Item>>& mem
                      Encoding encoding) {
     using Value = typename Aggregate::Value;
     using Extra = typename Aggregate::Extra;
-    const Link moves =
-        members.node->read(Demand::changes)
-            .followed()
-            .transform({"group_by",
-                        factory<Logic, ExpandLogic<K, Change<Member<G, Item>>, Stateless, Regrouping<G, Item>,
-                                                   KeyValue<G, Change<Item>>>>(Regrouping<G, Item>{}),
-                        true, true});
+    const auto regroup = [] { return std::make_unique<Regrouping<G, Item>>(); };
+    const Link moves = members.node->read(Demand::changes).followed().transform({"group_by", regroup, true, true});
     const TableSetup<Aggregate> setup{aggregate};
     KeyedSpec spec{{name, factory<Logic, GroupLogic<G, Item, Aggregate>>(setup)},
                    tallied_spec<G, Extra>(encoding, [start = aggregate.start()] { return start; }),

@@ -45,11 +45,24 @@ concept Subtracts = std::is_same_v<Folding, Count> ||
                     (ExactOperation<decltype(Folding::function), typename Folding::Value, V> &&
                      is_one_of<decltype(Folding::function), typename Folding::Value, std::plus, std::bit_xor>);
 
+/// A stack of byte strings. Most calls touch only its top, which lies in the state.
+struct ByteStack {
+    std::string_view back() const;
+    void push(std::string_view element);
+    void pop();
+
+    std::uint64_t size = 0;
+    /// Elements, each followed by its size in four bytes. It is empty only if the stack is.
+    std::string top;
+    /// Earlier tops.
+    List<std::string> below;
+};
+
 /// Two stacks, back to back. Each element has its record's own accumulator, and that merged with all below it.
 template <class K, class V, class Folding, class Encoding>
 struct StackedWindow {
     using Partial = typename Folding::State;
-    using Stacks = std::pair<List<std::string>, List<std::string>>;
+    using Stacks = std::pair<ByteStack, ByteStack>;
     using State = Tallied<Nothing, Stacks>;
 
     StateSpec state() const {
@@ -70,9 +83,9 @@ struct StackedWindow {
     }
 
     void remove(State& state, bool at_front, std::string_view) {
-        Paged& near = stack(state, at_front);
-        if (near.size() == 0) share_out(stack(state, !at_front), near);
-        near.pop_back();
+        ByteStack& near = stack(state, at_front);
+        if (near.size == 0) share_out(stack(state, !at_front), near);
+        near.pop();
     }
 
     void clear(State& state) { state.extra = {}; }
@@ -85,44 +98,47 @@ struct StackedWindow {
         return std::move(value.value());
     }
 
-    static Paged& stack(State& state, bool front) { return (front ? state.extra.first : state.extra.second).paged(); }
+    static ByteStack& stack(State& state, bool front) { return front ? state.extra.first : state.extra.second; }
 
-    void merge_top(Partial& into, const Paged& stack) {
-        if (stack.size() == 0) return;
+    void merge_top(Partial& into, const ByteStack& stack) {
+        if (stack.size == 0) return;
         try {
-            std::string_view element = stack.at(stack.size() - 1);
-            stored::read_text(element);
-            folding.merge(into, encoding.read(element));
+            std::string_view top = stack.back();
+            stored::read_text(top);
+            folding.merge(into, encoding.read(top));
         } catch (...) {
             fail_job("merging a window");
         }
     }
 
-    void push(Paged& stack, Partial own) {
-        Array<char> bytes;
-        Array<char> element;
-        encoding.write(bytes, own);
-        stored::write_text(element, stored::view(bytes));
+    void push(ByteStack& stack, Partial own) {
+        own_bytes.clear();
+        element.clear();
+        encoding.write(own_bytes, own);
+        stored::write_text(element, stored::view(own_bytes));
         merge_top(own, stack);
         encoding.write(element, own);
-        stack.push_back(stored::view(element));
+        stack.push(stored::view(element));
     }
 
     /// Moves the lower half over, so that as many records can leave at either end before it is needed again.
-    void share_out(Paged& full, Paged& empty) {
-        Paged all = std::move(full);
-        const auto own = [&](std::size_t index) {
-            std::string_view element = all.at(index);
-            return encoding.read(stored::read_text(element));
+    void share_out(ByteStack& full, ByteStack& empty) {
+        const auto move_all = [this](ByteStack& from, ByteStack& to) {
+            for (; from.size != 0; from.pop()) {
+                std::string_view top = from.back();
+                push(to, encoding.read(stored::read_text(top)));
+            }
         };
-        const std::size_t half = (all.size() + 1) / 2;
-        for (std::size_t index = half; index-- > 0;) push(empty, own(index));
-        for (std::size_t index = half; index < all.size(); ++index) push(full, own(index));
-        all.clear();
+        ByteStack upper;
+        for (; upper.size + 1 < full.size; full.pop()) upper.push(full.back());
+        move_all(full, empty);
+        move_all(upper, full);
     }
 
     Folding folding;
     Encoding encoding;
+    Array<char> own_bytes{};
+    Array<char> element{};
 };
 
 /// Keeps the records, and folds them all for each result.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <keyline/detail/typed/description.hpp>
-#include <keyline/detail/typed/table_folds.hpp>
+#include <keyline/detail/typed/table_views.hpp>
 
 // Tables that are read and written under an envelope.
 namespace keyline::detail {
@@ -34,7 +34,7 @@ TableParts<K, V> read_table(const std::shared_ptr<Plan>& plan, const Address& ad
 
 template <class K, class V>
 Link write_table(const TableParts<K, V>& table, const Address& address, const Spelling& spelling) {
-    return write_changes(table.node->read(Demand::changes), address, spelling, describe_written_keys<K>(),
+    return write_changes(changes_of(table), address, spelling, describe_written_keys<K>(),
                          describe_column<Change<V>, false, false>());
 }
 

@@ -8,6 +8,28 @@
 // How a stream becomes a table.
 namespace keyline::detail {
 
+/// Fills `out` with changes. `make(row, change)` sets the sides of an empty one, and says whether it is kept. That is
+/// done in place, since copying an optional just after writing its parts stalls the processor.
+template <class V, class Make>
+[[gnu::always_inline]] inline void fill_changes(std::size_t size, Produced& out, Make make) {
+    Output<Change<V>> output;
+    output.reserve(size);
+    Change<V>* const changes = output.values.data();
+    std::uint32_t* const rows = out.rows.emplace(size).data();
+    {
+        Tally<Change<V>> tally{output};
+        each_row(size, out.failures, [&](std::size_t row) {
+            const auto destroy = [](Change<V>* change) { change->~Change(); };
+            std::unique_ptr<Change<V>, decltype(destroy)> change(new (changes + tally.count) Change<V>);
+            if (!make(row, *change)) return;
+            static_cast<void>(change.release());
+            rows[tally.count++] = static_cast<std::uint32_t>(row);
+        });
+    }
+    out.rows->resize(output.values.size());
+    output.finish(out);
+}
+
 /// A running fold, which copies only those values that are read.
 template <class K, class V, class Folding>
 class TableLogic final : public Logic {
@@ -22,27 +44,27 @@ public:
             out.rows.emplace();
             return;
         }
-        const auto change = [this, demand = demand_](const K& key, const V& value,
-                                                     State& state) -> std::optional<Change<Value>> {
+        const auto add = [this, demand = demand_](const K& key, const V& value, State& state, Change<Value>& change) {
             const bool is_unread = demand == Demand::keys && state;
-            State old_value = !is_unread && (demand >= Demand::changes || is_comparable<Value>()) ? state : State();
+            if (state && !is_unread && (demand >= Demand::changes || is_comparable<Value>()))
+                change.old_value.emplace(*state);
             folding_.add(key, state, value);
-            if (is_unread || (demand != Demand::versions && old_value && is_same_value(*old_value, *state)))
-                return std::nullopt;
-            return Change<Value>{std::move(old_value), state};
+            if (is_unread || (demand != Demand::versions && change.old_value && is_same_value(*change.old_value, *state)))
+                return false;
+            change.new_value.emplace(*state);
+            return true;
         };
-        Filler<Change<Value>, true>::fill(in.size, out,
-                                          [change, input](std::size_t row) { return input.run(change, row); });
+        fill_changes<Value>(in.size, out,
+                            [add, input](std::size_t row, Change<Value>& change) { return input.run(add, row, change); });
     }
 
     void expire(const Groups& groups, Produced& out) override {
         if (demand_ == Demand::nothing) return;
-        Filler<Change<Value>, true>::fill(groups.keys.size(), out,
-                                          [&](std::size_t row) -> std::optional<Change<Value>> {
-                                              const State& state = *static_cast<const State*>(groups.states[row]);
-                                              if (!state) return std::nullopt;
-                                              return Change<Value>{state, std::nullopt};
-                                          });
+        fill_changes<Value>(groups.keys.size(), out, [&](std::size_t row, Change<Value>& change) {
+            const State& state = *static_cast<const State*>(groups.states[row]);
+            if (state) change.old_value.emplace(*state);
+            return state.has_value();
+        });
     }
 
 private:
@@ -97,19 +119,27 @@ public:
 
     void apply(Records& in, std::size_t, void* const* states, Produced& out) override {
         const auto input = Input<K, V, State>::of(in, states);
-        const auto add = [this](const K& key, V& value, State& state) -> std::optional<Change<A>> {
-            if (state.count != 0 || !step_(key, state.value, value)) return std::nullopt;
+        const auto add = [this](const K& key, V& value, State& state, Change<A>& change) {
+            if (state.count != 0 || !step_(key, state.value, value)) return false;
             state.count = 1;
-            return Change<A>{std::nullopt, KeepsValue ? state.value : std::exchange(state.value, std::nullopt)};
+            if constexpr (KeepsValue) {
+                change.new_value.emplace(*state.value);
+            } else {
+                change.new_value.emplace(std::move(*state.value));
+                state.value.reset();
+            }
+            return true;
         };
-        Filler<Change<A>, true>::fill(in.size, out, [add, input](std::size_t row) { return input.run(add, row); });
+        fill_changes<A>(in.size, out,
+                        [add, input](std::size_t row, Change<A>& change) { return input.run(add, row, change); });
     }
 
     void expire([[maybe_unused]] const Groups& groups, [[maybe_unused]] Produced& out) override {
         if constexpr (ExpiryDeletes) {
-            Filler<Change<A>, true>::fill(groups.keys.size(), out, [&](std::size_t row) {
+            fill_changes<A>(groups.keys.size(), out, [&](std::size_t row, Change<A>& change) {
                 const State& state = *static_cast<const State*>(groups.states[row]);
-                return state.count != 0 ? std::optional(Change<A>{state.value, std::nullopt}) : std::nullopt;
+                if (state.count != 0) change.old_value.emplace(*state.value);
+                return state.count != 0;
             });
         }
     }

@@ -21,24 +21,22 @@ public:
     void apply(Records& in, std::size_t, void* const*, Produced& out) override {
         const auto input = Input<K, Change<V>>::of(in);
         Failures repeated;  // An old value that fails was a bad record when it was new.
-        Filler<Change<Converted>, true>::fill(in.size, out, [&](std::size_t row) -> std::optional<Change<Converted>> {
-            Change<Converted> change{convert(input.key(row), input.values[row].old_value, repeated, row),
-                                     convert(input.key(row), input.values[row].new_value, out.failures, row)};
-            if (!is_change(change) && !(keeps_versions_ && change.new_value)) return std::nullopt;
-            return change;
+        fill_changes<Converted>(in.size, out, [&](std::size_t row, Change<Converted>& change) {
+            const auto convert = [&](std::optional<V>& from, std::optional<Converted>& to, Failures& failures) {
+                try {
+                    if (!from) return;
+                    if (auto converted = convert_(input.key(row), *from)) to.emplace(std::move(*converted));
+                } catch (...) {
+                    note_failure(failures, row);
+                }
+            };
+            convert(input.values[row].old_value, change.old_value, repeated);
+            convert(input.values[row].new_value, change.new_value, out.failures);
+            return is_change(change) || (keeps_versions_ && change.new_value);
         });
     }
 
 private:
-    std::optional<Converted> convert(const K& key, std::optional<V>& value, Failures& failures, std::size_t row) {
-        try {
-            if (value) return convert_(key, *value);
-        } catch (...) {
-            note_failure(failures, row);
-        }
-        return std::nullopt;
-    }
-
     Convert convert_;
     bool keeps_versions_;
 };
@@ -155,7 +153,7 @@ Link new_values_of(const TableParts<K, V>& table) {
 
 template <class K, class V>
 Link changes_of(const TableParts<K, V>& table) {
-    const Link all = table.node->read(Demand::changes);
+    Link all = table.node->read(Demand::changes);
     if constexpr (!is_comparable<V>()) return all;
     return add_step<FilterLogic, K, Change<V>>(all, "changes",
                                                [](const K&, const Change<V>& change) { return is_change(change); });
