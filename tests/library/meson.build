@@ -5,17 +5,25 @@ test(
     files(
       'aggregates_test.cpp',
       'envelopes_test.cpp',
-      'joins_test.cpp',
       'large_key_test.cpp',
       'persistence_test.cpp',
       'streams_test.cpp',
-      'tables_test.cpp',
       'types_test.cpp',
-      'windows_test.cpp',
     ),
     include_directories: test_includes,
     dependencies: [layers['io']] + test_libraries,
   ),
   timeout: 300,
   suite: 'threaded',
+)
+
+test(
+  'library, simulated',
+  executable(
+    'simulated_test',
+    files('joins_test.cpp', 'tables_test.cpp', 'windows_test.cpp'),
+    include_directories: test_includes,
+    dependencies: [layers['io']] + test_libraries,
+  ),
+  timeout: 300,
 )

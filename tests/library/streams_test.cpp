@@ -188,5 +188,39 @@ TEST(Building, MistakesAreErrorsThatNameTheRemedy) {
     }
 }
 
+TEST(Input, TakesRecordsFromThreadsAndHoldsThemBack) {
+    constexpr std::uint64_t each = 50'000;
+    const Job job{"pushed"};
+    const auto input = job.input<int, std::uint64_t, Order::per_key>();
+    std::atomic<bool> is_held = true;
+    std::atomic<std::uint64_t> pushed = 0;
+    const auto counts = input.fold(std::uint64_t{0}, [&](std::uint64_t& next, std::uint64_t index) {
+        is_held.wait(true);
+        next += index == next ? 1 : 0;
+    });
+    RunningJob running = job.start({.shards = 1});
+    {
+        const auto push_all = [&](int key) {
+            for (std::uint64_t index = 0; index < each; ++index, ++pushed) input.push(key, index);
+        };
+        const std::array threads{std::jthread(push_all, 0), std::jthread(push_all, 1)};
+        std::this_thread::sleep_for(200ms);
+        EXPECT_LT(pushed, each);
+        is_held = false;
+        is_held.notify_all();
+    }
+    running.stop();
+    EXPECT_TRUE(running.wait().stopped);
+    EXPECT_EQ(running.get(counts, 0), each);
+    EXPECT_EQ(running.get(counts, 1), each);
+    EXPECT_TRUE(has(error_of([&] { input.push(0, 0); }), "has stopped"));
+
+    running = job.start({.shards = 2});
+    input.push(2, 0);
+    input.close();
+    EXPECT_EQ(running.wait().records_in, 1U);
+    EXPECT_TRUE(has(error_of([&] { input.push(0, 0); }), "closed"));
+}
+
 }  // namespace
 }  // namespace keyline::testing
