@@ -19,10 +19,11 @@ def test_output_is_the_plain_loops(keyline, seed):
     for shards in (1, 2 + seed % 3, 5 + seed % 4):
         keyline.call("run", "job.yaml", "--shards", shards)
         case.check_files(keyline, f"on {shards} shards")
-        # The rejects of one record's copies, and those of different sources, are in no fixed order.
-        found = keyline.rejects()
+        # The rejects of different steps, of different sources and of one record's copies are in no fixed order.
+        found = sorted(keyline.rejects(), key=lambda reject: reject.get("step", ""))
         places = [reject["position"] for reject in found] if len(case.inputs) == 1 else []
-        rejects.add((*places, *sorted(map(str, found))))
+        # A timer's result counts as from whichever source moved the watermark last.
+        rejects.add((*places, *sorted(str(reject | {"source": None}) for reject in found)))
     assert len(rejects) == 1, case.job
 
 
