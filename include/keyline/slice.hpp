@@ -47,17 +47,24 @@ public:
     }
 
 private:
+    /// The parts are those of the tables, and then those of the singletons.
+    static constexpr std::size_t part_of(std::size_t snapshot) {
+        constexpr std::array<bool, sizeof...(Snapshots)> is_single{std::is_same_v<typename Snapshots::Key, NoKey>...};
+        std::size_t before = 0;
+        for (std::size_t other = 0; other < is_single.size(); ++other)
+            before += std::pair(is_single[other], other) < std::pair(is_single[snapshot], snapshot) ? 1 : 0;
+        return before;
+    }
+
     bool run(const Records& in, SliceRows& rows, std::size_t begin, std::size_t end, Expansion<Emitted>& outputs,
              Failures& failures) {
         rows.select(begin, end);
         Batch<K, V> batch = SliceAccess::batch_of<K, V>(in, begin, end);
-        // The parts are those of the tables, and then those of the singletons.
-        [[maybe_unused]] std::size_t table = 0;
-        [[maybe_unused]] std::size_t singleton = (0 + ... + !std::is_same_v<typename Snapshots::Key, NoKey>);
-        const std::tuple<Snapshots...> snapshots{
-            Snapshots(rows, std::is_same_v<typename Snapshots::Key, NoKey> ? singleton++ : table++)...};
         const auto call = [&](auto&... emitter) {
-            return std::apply([&](const auto&... each) { return f_(batch, each..., emitter...); }, snapshots);
+            return [&]<std::size_t... Number>(std::index_sequence<Number...>) {
+                const std::tuple<Snapshots...> snapshots(Snapshots(rows, part_of(Number))...);
+                return f_(batch, std::get<Number>(snapshots)..., emitter...);
+            }(std::index_sequence_for<Snapshots...>{});
         };
         return outputs.from_row(end - 1, failures, [&] {
             if constexpr (std::is_void_v<Returned>) {

@@ -48,8 +48,10 @@ TEST_P(Joins, StreamsPairAsInANestedLoop) {
                 is_matched = true;
                 if (is_left(one)) expected.insert({one.key, {one.value, other.value}});
             }
-            if (!is_matched && kept_sides > (is_left(one) ? 0 : 1))
-                expected.insert({nullable(one.key), is_left(one) ? Pair(one.value, {}) : Pair({}, one.value)});
+            if (is_matched || kept_sides <= (is_left(one) ? 0 : 1)) continue;
+            Pair alone;
+            (is_left(one) ? alone.first : alone.second) = one.value;
+            expected.emplace(nullable(one.key), alone);
         }
         for (const auto& [key, pair] : found) EXPECT_TRUE(expected.extract({key, pair}));
         EXPECT_EQ(expected.size(), 0U);

@@ -206,7 +206,7 @@ TEST_P(Tables, SortingAndDeduplicatingGiveBackWhatAMergeAndRetriesLose) {
                              .weaken<Delivery::at_least_once>();
     const auto note_event = [](std::string& log, const Event& event) { log += std::to_string(event.value); };
     const auto note_text = [](std::string& log, const std::string& text) { log += text; };
-    const auto texts = large.map([](const Event& event) { return "#" + std::to_string(event.value); });
+    const auto texts = large.map([](const Event& event) { return std::to_string(event.value) + '#'; });
     Simulator& simulator = trial.simulator;
     const auto& sorted = simulator.watch(small.merge(large).sorted_by_time());
     const auto& distinct = simulator.watch(retried.deduplicate(&Event::time, 30'000s));
@@ -221,7 +221,7 @@ TEST_P(Tables, SortingAndDeduplicatingGiveBackWhatAMergeAndRetriesLose) {
     EXPECT_TRUE(sorted == expected);
     std::map<int, std::string> expected_logs;
     for (const auto& [key, event] : expected)
-        expected_logs[key] += (event.value < 50 ? "" : "#") + std::to_string(event.value);
+        expected_logs[key] += std::to_string(event.value) + (event.value < 50 ? "" : "#");
     EXPECT_EQ(replay(logs), expected_logs);
 }
 
@@ -231,7 +231,8 @@ TEST(Regrouping, WhatIsMadeOfFinalValuesShowsNoneOnTheWay) {
     const auto sums = rows.group_by([](Number value) { return static_cast<int>(value % 4); }).sum();
     Simulator simulator(job, 2);
     const auto& sum_changes = simulator.watch(sums.changes());
-    const auto& joined = simulator.watch(rows.left_join(sums, [](Number row, std::optional<Number> sum) { return row + sum.value_or(100); }).changes());
+    const auto& joined = simulator.watch(
+        rows.left_join(sums, [](Number row, std::optional<Number> sum) { return row + sum.value_or(100); }).changes());
     simulator.finish();
     EXPECT_EQ(sum_changes, (Records<int, Change<Number>>{{1, {{}, 5}}, {3, {{}, 14}}}));
     EXPECT_EQ(joined, (Records<int, Change<Number>>{{1, {{}, 12}}, {2, {{}, 107}}, {3, {{}, 19}}}));
