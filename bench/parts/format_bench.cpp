@@ -1,9 +1,12 @@
 #include "format/format.hpp"
+#include "format/protobuf/schema.hpp"
 #include "row/type_text.hpp"
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <fstream>
 #include <random>
 
 namespace keyline::format {
@@ -128,12 +131,21 @@ void report(benchmark::State& state, std::size_t rows, std::size_t bytes) {
     state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(rows));
 }
 
+/// Protobuf needs its message in a file.
+Options options_for(const std::string& format, const row::Type& type) {
+    if (format != "protobuf") return {format};
+    const std::string path = std::filesystem::temp_directory_path() / "keyline-format-bench.proto";
+    std::ofstream(path) << protobuf::file_for(type, "Value");
+    return {.type = format, .proto_file = path};
+}
+
 void decode(benchmark::State& state, const std::string& format, Shape (*make_shape)()) {
     const Shape shape = make_shape();
     const Sample sample(shape);
+    const Options options = options_for(format, shape.type);
     std::string input = sample.json;
     if (format != "json") {
-        const auto writer = make_writer({format}, shape.type);
+        const auto writer = make_writer(options, shape.type);
         ByteRows rows;
         Failures failures;
         for (const row::VectorPtr& batch : sample.batches) writer->encode(*batch, rows, failures);
@@ -145,7 +157,8 @@ void decode(benchmark::State& state, const std::string& format, Shape (*make_sha
         input = writer->header().append(blocks.empty() ? rows.joined() : stored::view(blocks));
     }
     input.reserve(input.size() + padding);
-    const auto reader = make_reader({format}, {shape.type, shape.type});
+    const auto reader = make_reader(options, {shape.type, shape.type});
+    const Buffer::Recycling as_a_shard_does(16 << 20);
     const auto decoder = reader->decoder();
     for ([[maybe_unused]] auto round : state) {
         read(*reader, *decoder, input, [](const row::VectorPtr& batch) { benchmark::DoNotOptimize(batch.get()); });
@@ -156,7 +169,7 @@ void decode(benchmark::State& state, const std::string& format, Shape (*make_sha
 void encode(benchmark::State& state, const std::string& format, Shape (*make_shape)()) {
     const Shape shape = make_shape();
     const Sample sample(shape);
-    const auto writer = make_writer({format}, shape.type);
+    const auto writer = make_writer(options_for(format, shape.type), shape.type);
     std::size_t bytes = 0;
     for ([[maybe_unused]] auto round : state) {
         bytes = 0;
@@ -182,6 +195,8 @@ BENCHMARK_CAPTURE(decode, csv_orders, "csv", orders);
 BENCHMARK_CAPTURE(decode, avro_bids, "avro", bids);
 BENCHMARK_CAPTURE(decode, avro_readings, "avro", readings);
 BENCHMARK_CAPTURE(decode, avro_orders, "avro", orders);
+BENCHMARK_CAPTURE(decode, protobuf_bids, "protobuf", bids);
+BENCHMARK_CAPTURE(decode, protobuf_orders, "protobuf", orders);
 BENCHMARK_CAPTURE(encode, json_bids, "json", bids);
 BENCHMARK_CAPTURE(encode, json_readings, "json", readings);
 BENCHMARK_CAPTURE(encode, json_orders, "json", orders);
@@ -189,6 +204,7 @@ BENCHMARK_CAPTURE(encode, csv_bids, "csv", bids);
 BENCHMARK_CAPTURE(encode, csv_readings, "csv", readings);
 BENCHMARK_CAPTURE(encode, avro_bids, "avro", bids);
 BENCHMARK_CAPTURE(encode, avro_readings, "avro", readings);
+BENCHMARK_CAPTURE(encode, protobuf_bids, "protobuf", bids);
 
 }  // namespace
 }  // namespace keyline::format

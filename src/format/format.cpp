@@ -149,6 +149,12 @@ void check_for_files(const Format& format, const Options& options) {
     if (options.registry) throw Error("`registry` is for the messages of a topic; give the schema in a file instead");
 }
 
+const Format& readable_format_of(const Options& options) {
+    const Format& format = format_of(options);
+    if (!options.codec.empty()) throw Error("a file that is read names its own codec; remove `codec`");
+    return format;
+}
+
 bool has_extension(std::string_view path, std::string_view extension) {
     return path.size() >= extension.size() &&
            row::equal_ignoring_case(path.substr(path.size() - extension.size()), extension);
@@ -194,7 +200,7 @@ std::optional<row::Type> fixed_schema(const Options& options) {
 }
 
 std::shared_ptr<const Reader> make_reader(const Options& options, const Schema& schema) {
-    const Format& format = format_of(options);
+    const Format& format = readable_format_of(options);
     check_for_files(format, options);
     if (format.schema != nullptr && schema.declared != format.schema()) {
         throw Error(fmt::format("the format {} always gives {}; remove `schema`, or choose another `format`",
@@ -218,7 +224,7 @@ std::optional<row::Type> own_schema(const Options& options, const Subject& subje
 }
 
 MessageReader make_message_reader(const Options& options, const Schema& schema, const Subject& subject) {
-    return format_of(options).message_reader(options, schema, subject);
+    return readable_format_of(options).message_reader(options, schema, subject);
 }
 
 MessageWriterPtr make_message_writer(const Options& options, const row::Type& type, const Subject& subject) {

@@ -113,10 +113,10 @@ private:
             throw Error(fmt::format("the references of a schema in {} have no end", shown_));
         for (const Json& reference : schema.items_of("references")) {
             if (std::ranges::count(texts, reference.text_of("name"), &SchemaText::name) != 0) continue;
-            const std::string path =
-                fmt::format("/subjects/{}/versions/{}?deleted=true", url_escaped(reference.text_of("subject")),
-                            url_escaped(reference.text_of("version")));
-            const std::optional<Json> referred = ask(path, std::nullopt, "give " + path);
+            const std::string path = fmt::format("/subjects/{}/versions/{}", url_escaped(reference.text_of("subject")),
+                                                 url_escaped(reference.text_of("version")));
+            std::optional<Json> referred = ask(path, std::nullopt, "give " + path);
+            if (!referred) referred = ask(path + "?deleted=true", std::nullopt, "give " + path);
             if (referred) collect(std::string(reference.text_of("name")), *referred, texts, depth + 1);
         }
         texts.push_back({std::move(name), std::string(schema.text_of("schema"))});

@@ -189,6 +189,7 @@ def test_evolution_agrees_with_fastavro(keyline):
     [
         ("long", 12, "decimal(4,2)", "12.00"),
         ("long", 12, "string", '"12"'),
+        ("int", -2, "timestamp(s)", '"1969-12-31T23:59:58Z"'),
         ("double", 12.0, "int", "12"),
         ("string", "2026-03-01 10:04", "timestamp", '"2026-03-01T09:04:00Z"'),
         (logical("long", "timestamp-millis"), 1500, "int", "1500"),
@@ -223,6 +224,12 @@ def test_a_value_that_does_not_fit_is_one_bad_record(keyline):
     assert outcome.records == [{"v": 1, "w": None, "n": 1}, {"v": 3, "w": None, "n": 3}]
     assert 'had the field "w"' in outcome.err
     assert [(one["position"], one["record"]) for one in keyline.rejects()] == [("in.avro:2", '{"v":2.5,"s":"x"}')]
+
+
+@pytest.mark.parametrize("kind", ["long", logical("long", "timestamp-millis")])
+def test_a_time_in_the_wrong_unit_is_a_bad_record(keyline, kind):
+    content = with_blocks(record(at=kind), (1, long(1_767_225_600_000_000)))
+    assert "outside the years 0 to 9999" in run_on(keyline, content, "{at: timestamp(ms)}", status=1).err
 
 
 def test_bare_records_joined_files_and_compressed_ones(keyline):

@@ -180,6 +180,22 @@ def test_proto2_has_defaults_groups_and_required_fields(keyline):
     assert 'needs the field "id"' in keyline.check(copy_job("in.jsonl", schema="{n: int}", sink=form), status=2).err
 
 
+def test_confluents_and_googles_own_imports_need_no_files(keyline):
+    keyline.write(
+        "a.proto",
+        """syntax = "proto3"; import "confluent/meta.proto"; import "confluent/type/decimal.proto";
+        import "google/type/date.proto";
+        message A { confluent.type.Decimal price = 1 [(confluent.field_meta) = { doc: "net" }]; google.type.Date day = 2; }""",
+    )
+    body = bytes.fromhex("0a06 0a02ff06 1802  1207 08ea0f 1003 1801")
+    keyline.write("in.bin", bytes([len(body)]) + body)
+    form = "{type: protobuf, proto_file: a.proto}"
+    schema = "{price: 'decimal(5,2)', day: date}"
+    assert keyline.run(simple_job(schema, read="in.bin", source=f"format: {form}")).out == '{"price":-2.50,"day":"2026-03-01"}\n'
+    keyline.run(copy_job("in.bin", "out.bin", f"format: {form}", form))
+    assert (keyline.folder / "out.bin").read_bytes() == bytes([len(body)]) + body
+
+
 def nested_trees(depth):
     body = b""
     for _ in range(depth):

@@ -164,7 +164,7 @@ KEYLINE_FIELDS(Order, id, priority, paid, at, due, gift, items)
 using Files = OnShards;
 INSTANTIATE_TEST_SUITE_P(Library, Files, shard_counts);
 
-TEST_P(Files, NestedRecordsGoThroughJsonAndCsvUnchanged) {
+TEST_P(Files, NestedRecordsGoThroughEveryFormatUnchanged) {
     std::string lines;
     for (int i = 0; i < 3000; ++i) {
         lines +=
@@ -180,9 +180,19 @@ TEST_P(Files, NestedRecordsGoThroughJsonAndCsvUnchanged) {
         .filter([](const Order& order) { return order.unnamed == 7; })
         .write(folder.path("orders.csv.gz"));
     run();
-    const Job back{"back"};
-    back.read<Order>(folder.path("orders.csv.gz")).write(folder.path("out.jsonl"));
-    back.run({.shards = GetParam()});
+    folder.write("order.proto", R"(syntax = "proto3"; import "google/protobuf/timestamp.proto";
+        message Item { string name = 1; float weight = 2; }
+        message Order { uint64 id = 1; sint32 priority = 2; bool paid = 3; google.protobuf.Timestamp at = 4;
+                        optional string due = 5; Item gift = 6; repeated Item items = 7; })");
+    const Format protobuf{.type = "protobuf", .proto_file = folder.path("order.proto"), .message = "Order"};
+    const auto copy = [&](const char* from, const Format& reading, const char* to, const Format& writing) {
+        const Job next{"next"};
+        next.read<Order>(folder.path(from), reading).write(folder.path(to), writing);
+        next.run({.shards = GetParam()});
+    };
+    copy("orders.csv.gz", {}, "orders.avro", {.codec = "zstd"});
+    copy("orders.avro", {}, "orders.bin", protobuf);
+    copy("orders.bin", protobuf, "out.jsonl", {});
     EXPECT_TRUE(folder.read("out.jsonl") == lines) << folder.read("out.jsonl")->substr(0, 400);
 }
 

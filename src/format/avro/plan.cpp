@@ -17,6 +17,8 @@ enum class Op : std::uint8_t {
     integer,  // These go to a column of their own kind with no call.
     float64,
     string,
+    timestamp,
+    decimal,
     skip_number,
     skip_bytes,
     choice,
@@ -37,6 +39,7 @@ struct Step {
     Place* place = nullptr;
     const Node* node = nullptr;
     std::vector<Step> parts;
+    std::int64_t unit = 0;  // Of a timestamp, in microseconds.
     /// An enum's symbols as the reader has them, or a default in Avro's encoding.
     std::vector<std::string> texts;
     std::unique_ptr<row::FieldFinder> finder;
@@ -101,6 +104,15 @@ private:
         if (is_whole && kind == Kind::integer) step.op = Op::integer;
         if (writer.form == Form::float64 && kind == Kind::floating) step.op = Op::float64;
         if (writer.form == Form::string && kind == Kind::string) step.op = Op::string;
+        if (writer.logical == Logical::decimal && writer.form == Form::bytes && kind == Kind::decimal) step.op = Op::decimal;
+        const std::optional<int> decimals = step.node->logical == Logical::timestamp ? step.node->scale
+                                            : step.node->logical == Logical::none
+                                                ? row::epoch_decimals(step.place->column.type().spelling())
+                                                : std::nullopt;
+        if (is_whole && kind == Kind::timestamp && decimals && *decimals <= 6) {
+            step.op = Op::timestamp;
+            step.unit = static_cast<std::int64_t>(row::power_of_ten(6 - *decimals));
+        }
         if (writer.form != Form::enumeration) return;
         step.op = Op::symbol;
         for (const std::string& symbol : writer.symbols) {
@@ -212,6 +224,8 @@ private:
             case Op::integer: return step.place->column.set(row, in.zigzag());
             case Op::float64: return step.place->column.set(row, in.fixed<double>());
             case Op::string: return Columns::set_string(*step.place, row, read_bytes(in));
+            case Op::timestamp: return run_timestamp(step, in, row);
+            case Op::decimal: return columns_.set(*step.place, row, binary::decimal_of(read_bytes(in), step.node->scale));
             case Op::skip_number: in.varint(); return;
             case Op::skip_bytes: read_bytes(in); return;
             case Op::skip: return walker_.skip(*step.node, in, step.depth);
@@ -219,6 +233,18 @@ private:
             case Op::record: return run_record(step, in, row);
             default: return run_other(step, in, row);
         }
+    }
+
+    /// A count that is out of range is read again the slow way, which says why.
+    [[gnu::always_inline]] void run_timestamp(const Step& step, Cursor& in, std::size_t row) {
+        const char* const begin = in.position();
+        std::int64_t micros = 0;
+        if (!__builtin_mul_overflow(in.zigzag(), step.unit, &micros) && micros >= row::first_epoch_micros &&
+            micros <= row::last_epoch_micros) [[likely]] {
+            return step.place->column.set(row, micros);
+        }
+        Cursor again({begin, in.position()});
+        run_scalar(step, again, row);
     }
 
     [[gnu::noinline]] void run_record(const Step& step, Cursor& in, std::size_t row) {

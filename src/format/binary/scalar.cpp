@@ -71,6 +71,11 @@ Scalar scalar_at(const row::Vector& values, std::size_t row) {
 }
 
 Scalar decimal_of(std::string_view bytes, std::int64_t scale) {
+    if (bytes.size() <= sizeof(std::int64_t) && scale >= 0 && scale <= row::most_decimal_digits) {
+        std::uint64_t bits = !bytes.empty() && (bytes.front() & 0x80) != 0 ? ~std::uint64_t{0} : 0;
+        for (const char byte : bytes) bits = bits << 8 | static_cast<unsigned char>(byte);
+        return {.number = static_cast<std::int64_t>(bits), .scale = static_cast<int>(scale), .kind = Kind::decimal};
+    }
     const Int128 limit = row::power_of_ten(row::most_decimal_digits);
     const auto refuse = [] { throw Fault("a decimal has over 38 digits, which is the limit"); };
     Int128 number = !bytes.empty() && (bytes.front() & 0x80) != 0 ? -1 : 0;

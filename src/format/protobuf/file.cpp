@@ -59,13 +59,15 @@ const pb::FileDescriptor* built_in(const std::string& name) {
     return nullptr;
 }
 
-Known known_as(const std::string& name) {
+Known known_as(const pb::Descriptor& message) {
+    const std::string name(message.full_name());
     if (name == "google.protobuf.Timestamp") return Known::timestamp;
     if (name == "google.type.Date") return Known::date;
     if (name == "confluent.type.Decimal") return Known::decimal;
+    if (built_in(std::string(message.file()->name())) == nullptr) return Known::none;
     if (name == "google.protobuf.Struct" || name == "google.protobuf.ListValue") return Known::json_container;
     if (name == "google.protobuf.Value") return Known::json_value;
-    return name.starts_with("google.protobuf.") && name.ends_with("Value") ? Known::wrapper : Known::none;
+    return message.file()->name() == "google/protobuf/wrappers.proto" ? Known::wrapper : Known::none;
 }
 
 /// The parser would run out of stack.
@@ -173,7 +175,7 @@ private:
         if (message != nullptr) return *message;
         message = &file_.messages_.emplace_back();
         message->name = descriptor.full_name();
-        message->known = known_as(message->name);
+        message->known = known_as(descriptor);
         unfilled_.push_back(&descriptor);
         return *message;
     }
@@ -198,7 +200,7 @@ private:
         if (const pb::Descriptor* const message = from.message_type()) {
             field.type_name = message->full_name();
             const bool is_defined = pool_.FindMessageTypeByName(field.type_name) != nullptr;
-            if (is_defined || known_as(field.type_name) != Known::none) field.message = &place_for(*message);
+            if (is_defined || known_as(*message) != Known::none) field.message = &place_for(*message);
             if (field.message == nullptr) field.form = Form::bytes;
         } else if (!field.is_repeated && field.oneof < 0 &&
                    (is_in_map || !from.has_presence() || from.has_default_value())) {
