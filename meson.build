@@ -11,6 +11,8 @@ add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 
 includes = include_directories('include', 'src')
 threads = dependency('threads')
+# A small job's time is mostly that of loading libraries. So libcurl is opened on first use, and Protobuf is linked in.
+cpp.has_header('curl/curl.h', required: true)
 libraries = [
   threads,
   dependency('absl_strings'),
@@ -19,8 +21,6 @@ libraries = [
   dependency('absl_flat_hash_set'),
   dependency('fmt'),
   dependency('libcrypto'),
-  # It is loaded when a job first needs it, since it takes longer to load than a small job takes to run.
-  dependency('libcurl').partial_dependency(compile_args: true, includes: true),
   dependency('liburing'),
   dependency('libutf8proc'),
   dependency('libxxhash'),

@@ -19,5 +19,7 @@ private:
 
 /// Declares a member that points to the library's function of the same name. The name is in parentheses where it is
 /// used, if its header makes it a macro too.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is declared.
 #define KEYLINE_LOADED(library, function) \
     decltype(&::function) function = reinterpret_cast<decltype(&::function)>((library).find(#function))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -15,9 +15,9 @@ import pytest
 from avro.datafile import DataFileReader
 from avro.io import DatumReader
 
-from cli.schemas import EPOCH, as_json, copy_job, exact_records, logical, random_text, random_whole, record
 from cli.runner import ROOT, simple_job
 from cli.running import running, wait_until
+from cli.schemas import EPOCH, as_json, copy_job, exact_records, logical, random_text, random_whole, record
 
 SAMPLES = ROOT.parent / "shared" / "data" / "avro"
 CODECS = ["null", "deflate", "snappy", "zstandard"]

@@ -11,7 +11,7 @@ from cli.protos import message_class
 from cli.runner import simple_job
 from cli.schemas import EPOCH, as_json, copy_job, exact_records, random_text, random_whole
 
-SCALARS = "double float int32 int64 uint32 uint64 sint32 sint64 fixed32 fixed64 sfixed32 sfixed64 bool string bytes".split()
+SCALARS = ["double", "float", "int32", "int64", "uint32", "uint64", "sint32", "sint64", "fixed32", "fixed64", "sfixed32", "sfixed64", "bool", "string", "bytes"]
 FILES = {
     "shop/money.proto": 'syntax = "proto3"; package shop; message Money { int64 cents = 1; string unit = 2; }',
     "shop/all.proto": f"""

@@ -51,8 +51,7 @@ bool answers_to(const auto& reader, const std::string& name) {
 
 /// The branch of the reader's union that a value goes to. With none, the value stays what the writer made it.
 const Node& resolve(const Node& writer, const Node& reader) {
-    if (reader.form != Form::choice) return reader;
-    const Node* best = &writer;
+    const Node* best = reader.form == Form::choice ? &writer : &reader;
     for (const Node* const branch : reader.branches) {
         if (branch->form == writer.form && answers_to(*branch, writer.name)) return *branch;
         if (branch->form == writer.form && best == &writer) best = branch;

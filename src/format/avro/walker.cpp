@@ -20,9 +20,12 @@ std::size_t Walker::read_count(const Node& element, Cursor& in) {
     }
     if (!element.takes_no_bytes) {
         if (count > in.left()) in.bytes(count);
-    } else if (count > most_empty_elements || (empty_elements_ += count) > most_empty_elements) {
+        return count;
+    }
+    if (count > most_empty_elements - empty_elements_) {
         throw Fault(fmt::format("the record has over {} empty elements, which is the limit", most_empty_elements));
     }
+    empty_elements_ += count;
     return count;
 }
 

@@ -60,7 +60,7 @@ const pb::FileDescriptor* built_in(const std::string& name) {
 }
 
 Known known_as(const pb::Descriptor& message) {
-    const std::string name(message.full_name());
+    const std::string_view name = message.full_name();
     if (name == "google.protobuf.Timestamp") return Known::timestamp;
     if (name == "google.type.Date") return Known::date;
     if (name == "confluent.type.Decimal") return Known::decimal;
