@@ -1,5 +1,7 @@
 #include "dataflow/ledger.hpp"
 
+#include "dataflow/retime.hpp"
+
 #include <algorithm>
 #include <tuple>
 
@@ -35,18 +37,31 @@ void Ledger::truncate(Batch& batch) const {
     if (kept != batch.size) batch.keep(row_range(0, kept));
 }
 
-std::vector<Reject> Ledger::take_before(const Position& frontier) {
+std::vector<Reject> Ledger::take_before(ChunkNumber end) {
     if (!has_rejects_.load(std::memory_order_acquire)) return {};
     std::unique_lock lock(mutex_);
     const auto due =
-        std::partition(rejects_.begin(), rejects_.end(), [&](const Reject& one) { return one.position >= frontier; });
+        std::partition(rejects_.begin(), rejects_.end(), [&](const Reject& one) { return one.position.chunk() >= end; });
     std::vector<Reject> taken(std::make_move_iterator(due), std::make_move_iterator(rejects_.end()));
     rejects_.erase(due, rejects_.end());
     has_rejects_ = !rejects_.empty();
     lock.unlock();
 
     std::ranges::sort(taken, {}, [](const Reject& one) { return std::tie(one.position, one.step, one.why.message); });
-    return taken;
+    if (on_error_ == OnError::stop) return taken;
+
+    // A record's position depends on how far it came, and on the shards. Its place in the source does not.
+    std::vector<std::tuple<std::uint64_t, std::string_view, std::string_view, std::size_t>> order;
+    for (const Reject& one : taken) {
+        const std::optional<std::uint32_t> index = record_index(one.position);
+        const std::uint64_t head = head_of(one.position.chunk(), index.value_or(timed_index));
+        order.emplace_back(head, index ? one.step : "", index ? std::string_view(one.why.message) : "", order.size());
+    }
+    std::ranges::sort(order);
+    std::vector<Reject> in_order;
+    in_order.reserve(taken.size());
+    for (const auto& place : order) in_order.push_back(std::move(taken[std::get<3>(place)]));
+    return in_order;
 }
 
 }  // namespace keyline::dataflow

@@ -36,8 +36,8 @@ public:
             truncate(batch);
     }
 
-    /// Removes those that lie before the frontier, and gives them in order.
-    std::vector<Reject> take_before(const Position& frontier);
+    /// Removes those of the chunks before this one, and gives them in order.
+    std::vector<Reject> take_before(ChunkNumber end);
 
 private:
     void truncate(Batch& batch) const;

@@ -51,9 +51,10 @@ Error stopping_error(Reject reject, Origin origin) {
 }  // namespace
 
 Task<> Settler::process(Batch& batch, Next) {
-    std::vector<Reject> rejects = ledger_.take_before(batch.frontier);
+    const ChunkNumber end = batch.frontier.chunk() + (batch.frontier.ends_chunk() ? 1 : 0);
+    std::vector<Reject> rejects = ledger_.take_before(end);
     if (!rejects.empty()) co_await set_aside(std::move(rejects));
-    feed_.settle(batch.frontier.chunk() + (batch.frontier.ends_chunk() ? 1 : 0));
+    feed_.settle(end);
     if (!batch.marker) co_return;
     co_await pass_marker(rejects_, rejects_part_, *batch.marker, shard_);
     if (batch.marker->epoch != 0 || batch.marker->is_last) ++arrivals_;

@@ -19,8 +19,8 @@ def test_output_is_the_plain_loops(keyline, seed):
     for shards in (1, 2 + seed % 3, 5 + seed % 4):
         keyline.call("run", "job.yaml", "--shards", shards)
         case.check_files(keyline, f"on {shards} shards")
-        # The rejects of different steps, of different sources and of one record's copies are in no fixed order.
-        found = sorted(keyline.rejects(), key=lambda reject: reject.get("step", ""))
+        # The rejects of different sources are in no fixed order, nor are those of timers among those of records.
+        found = sorted(keyline.rejects(), key=lambda reject: reject["record"] is None)
         places = [reject["position"] for reject in found] if len(case.inputs) == 1 else []
         # A timer's result counts as from whichever source moved the watermark last.
         rejects.add((*places, *sorted(str(reject | {"source": None}) for reject in found)))
