@@ -21,7 +21,7 @@ constexpr std::size_t page_bytes = 2048;
 Pages::Id child_id(std::string_view inner, page::Index index) {
     Pages::Id id;
     std::string_view value = page::value(inner, index);
-    std::ranges::copy(stored::read_bytes(value, id.size()), id.begin());
+    std::memcpy(id.data(), stored::read_bytes(value, id.size()).data(), id.size());
     return id;
 }
 
@@ -205,6 +205,10 @@ void Collection::clear(Pages& pages) {
 
 void Collection::discard(Pages& pages) const {
     if (!empty()) discard_under(pages, root_->page, root_->height);
+}
+
+void Collection::prefetch(bool further) const {
+    if (!empty()) __builtin_prefetch(further ? static_cast<const void*>(root_->page.data()) : root_);
 }
 
 void Collection::destroy() { delete std::exchange(root_, nullptr); }

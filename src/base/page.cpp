@@ -69,7 +69,10 @@ void insert(std::string& page, Index index, std::string_view key, std::string_vi
     char* const bytes = page.data();
     std::memmove(bytes + at + width + size, bytes + at, old_size - at);
     std::memmove(bytes + (index + 2) * width, bytes + (index + 1) * width, at - (index + 1) * width);
-    std::ranges::copy(value, std::ranges::copy(key, std::ranges::copy(key_size, bytes + at + width).out).out);
+    char* next = std::ranges::copy(key_size, bytes + at + width).out;
+    for (const std::string_view part : {key, value}) {
+        if (!part.empty()) detail::copy_bytes(std::exchange(next, next + part.size()), part.data(), part.size());
+    }
     set_number(page, 0, entries + 1);
     set_number(page, index + 1, start);
     shift_ends(page, index, static_cast<Index>(size));

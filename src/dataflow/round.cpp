@@ -43,6 +43,18 @@ const Event* Round::next() {
     return next_row_ < plan_.records.size ? next_of_record() : nullptr;
 }
 
+/// Keys come mostly in the order of their places, so the cells that follow, and what they own, are fetched meanwhile.
+void Round::take_in_hand(std::size_t place) {
+    constexpr std::size_t ahead = 4;
+    place_ = static_cast<std::uint32_t>(place);
+    if (place + 3 * ahead >= plan_.keys.size()) return;
+    for (std::size_t at = 0; at < std::min<std::size_t>(type_.size, 256) + 63; at += 64)
+        __builtin_prefetch(static_cast<const char*>(plan_.cells[place + 3 * ahead]) + at);
+    if (type_.inner().plain) return;
+    type_.inner().prefetch(type_.state(plan_.cells[place + 2 * ahead]), false);
+    type_.inner().prefetch(type_.state(plan_.cells[place + ahead]), true);
+}
+
 /// Takes the next wake in hand, unless a record comes before it.
 bool Round::start_wake() {
     while (next_wake_ < plan_.wakes.size() || !new_wakes_.empty()) {
@@ -50,7 +62,7 @@ bool Round::start_wake() {
                             (!new_wakes_.empty() && new_wakes_.top().first < plan_.wakes[next_wake_]);
         const Micros due = (is_new ? new_wakes_.top().first : plan_.wakes[next_wake_]).due;
         if (next_row_ < plan_.records.size && (!plan_.interleaves || watermark_of(next_row_) < due)) return false;
-        place_ = is_new ? new_wakes_.top().second : static_cast<std::uint32_t>(plan_.records.size + next_wake_++);
+        take_in_hand(is_new ? new_wakes_.top().second : plan_.records.size + next_wake_++);
         if (is_new) new_wakes_.pop();
         if (cell().armed != due) continue;
 
@@ -78,7 +90,7 @@ const Event* Round::next_of_wake() {
 }
 
 const Event* Round::next_of_record() {
-    place_ = static_cast<std::uint32_t>(next_row_);
+    take_in_hand(next_row_);
     if (cause_.row != place_) cause_ = {cause_.number + 1, place_};
     watermark_ = watermark_of(next_row_);
     const Micros now = spec_.ttl && spec_.ttl->clock != Clock::watermark ? clock_of(next_row_)

@@ -74,6 +74,7 @@ private:
     Micros clock_of(std::size_t row) const;
     Micros expiry_of(const TimedCell& cell) const;
 
+    void take_in_hand(std::size_t place);
     bool start_wake();
     const detail::Event* next_of_wake();
     const detail::Event* next_of_record();

@@ -56,6 +56,19 @@ private:
     std::size_t capacity_ = 0;
 };
 
+/// As `memcpy`. Most keys and packed rows are so short that calling that takes longer than copying them.
+inline void copy_bytes(void* to, const void* from, std::size_t size) {
+    if (size < 8 || size > 32) return void(std::memcpy(to, from, size));
+    const auto copy_word = [=](std::size_t at) {
+        std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, 8);
+    };
+    copy_word(0);
+    copy_word(size - 8);
+    if (size <= 16) return;
+    copy_word(8);
+    copy_word(size - 16);
+}
+
 /// A vector of plain values on a `Buffer`. Growing leaves the new elements uninitialised.
 template <class T>
 class Array {
@@ -103,7 +116,7 @@ public:
     }
     void push_back(T value) { *extend(1) = value; }
     void append(std::span<const T> values) {
-        if (!values.empty()) std::memcpy(extend(values.size()), values.data(), values.size_bytes());
+        if (!values.empty()) copy_bytes(extend(values.size()), values.data(), values.size_bytes());
     }
 
 private:

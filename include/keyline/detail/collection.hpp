@@ -63,6 +63,7 @@ public:
     // For the `StateType` of whatever holds it.
     void discard(Pages& pages) const;
     void destroy();
+    void prefetch(bool further) const;
     std::size_t heap_bytes() const;
     void encode(Array<char>& out) const;
     /// Takes its bytes off the front of `in`. It must be empty.

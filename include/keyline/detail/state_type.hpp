@@ -25,6 +25,9 @@ public:
     /// Whether a state means the same as none, and has no pages. Asked only of a step that `may_vacate`.
     virtual bool is_vacant(const void* /*state*/) const { return false; }
 
+    /// The state is about to be used. With `further`, the call without it was made a little while ago.
+    virtual void prefetch(const void* /*state*/, bool /*further*/) const {}
+
     /// The memory that a state owns. It may take time in proportion to that.
     virtual std::size_t heap_bytes(const void* /*state*/) const { return 0; }
 

@@ -25,6 +25,8 @@ public:
         held_at(state).row.release();
     }
 
+    void prefetch(const void* state, bool further) const override { held_at(state).entries.prefetch(further); }
+
     void discard(const void* state, detail::Pages& pages) const override { held_at(state).entries.discard(pages); }
 
     std::size_t heap_bytes(const void* state) const override {
@@ -95,12 +97,14 @@ void Holder::run(Records& in, detail::Events& events, Produced& out) {
             event_ = events.next();
             if (event_ == nullptr) break;
             sweeps_done_ = 0;
+            was_idle_ = is_idle(held_at(event_->state));
         }
         Held& held = held_at(event_->state);
         if (event_->kind == detail::Event::Kind::timer) held.timer = end_of_time;
         sweeps_ = 0;
         if (!handle(*event_, held)) break;
-        if (held.entries.empty() && held.row.size() == 0 && !is_needed(held)) events.erase();
+        // A key that never came to hold anything has nothing to erase.
+        if (is_idle(held)) was_idle_ ? events.undo() : events.erase();
         event_ = nullptr;
     }
     if (is_full()) out.resume_at = 0;

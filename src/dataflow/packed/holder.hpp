@@ -100,6 +100,7 @@ protected:
 
 private:
     bool is_full() const { return events_out_.size() >= 4 * batch_rows || work_ >= 16 * batch_rows; }
+    bool is_idle(const Held& held) const { return held.entries.empty() && held.row.size() == 0 && !is_needed(held); }
     bool pause_at(std::string_view key);
     bool end_sweep();
 
@@ -117,6 +118,7 @@ private:
 
     // Of the event in hand.
     const detail::Event* event_ = nullptr;
+    bool was_idle_ = false;
     unsigned sweeps_ = 0;
     unsigned sweeps_done_ = 0;
     std::optional<std::string> paused_at_;

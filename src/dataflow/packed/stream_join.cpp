@@ -92,7 +92,7 @@ private:
     void wake_for(Held& held, List list, Micros time) {
         const bool is_unmatched = list >= unmatched_lefts;
         if (range_) {
-            wake_by(held, time + span() + 1 + (is_unmatched ? 0 : span() / 4));
+            wake_by(held, time + span() + 1 + (is_unmatched ? 0 : span()));
         } else if (is_unmatched) {
             wake_by(held, latest_time);
         }
