@@ -8,6 +8,10 @@ project(
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  # It takes the strings in nested aggregates for uninitialised.
+  add_project_arguments('-Wno-maybe-uninitialized', language: 'cpp')
+endif
 
 includes = include_directories('include', 'src')
 threads = dependency('threads')

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every source file of a build folder, and remembers those that passed.
+"""Runs clang-tidy on every file that a build folder compiles, and remembers those that passed.
 
 A file is checked again only when it, something that it includes, its flags or the checks have changed.
 """
@@ -19,7 +19,8 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "key
 
 @cache
 def digest_of(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+    """The same in every checkout, although the files that join a target's sources name it."""
+    return hashlib.sha256(path.read_bytes().replace(bytes(Path.cwd()), b"")).digest()
 
 
 def fingerprint(build: Path, command: str, source: str, checks: bytes) -> str:

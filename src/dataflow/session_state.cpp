@@ -30,7 +30,6 @@ public:
 };
 
 Sessions& at(const void* sessions) { return *static_cast<Sessions*>(const_cast<void*>(sessions)); }
-std::size_t offset_of(const StateType& inner) { return round_up(sizeof(Sessions), inner.alignment); }
 
 }  // namespace
 
@@ -51,9 +50,10 @@ void Session::decode(std::string_view bytes, const StateType& type, void* state)
 }
 
 SessionsType::SessionsType(const std::shared_ptr<const StateType>& inner)
-    : StateType(offset_of(*inner) + inner->size, std::max(inner->alignment, alignof(Sessions)), false),
+    : StateType(round_up(sizeof(Sessions), inner->alignment) + inner->size,
+                std::max(inner->alignment, alignof(Sessions)), false),
       inner_(inner),
-      offset_(offset_of(*inner)) {}
+      offset_(round_up(sizeof(Sessions), inner->alignment)) {}
 
 void SessionsType::init(void* place) const { inner_->init(state(new (place) Sessions)); }
 

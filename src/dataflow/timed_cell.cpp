@@ -7,8 +7,6 @@
 namespace keyline::dataflow {
 namespace {
 
-std::size_t offset_of(const StateType& inner) { return round_up(sizeof(TimedCell), inner.alignment); }
-
 void decode_header(std::string_view& bytes, TimedCell& cell) {
     cell.is_live = true;
     cell.last = stored::read_fixed<Micros>(bytes);
@@ -59,9 +57,10 @@ void Timers::decode(std::string_view& in) {
 }
 
 TimedCellType::TimedCellType(const std::shared_ptr<const StateType>& inner)
-    : StateType(offset_of(*inner) + inner->size, std::max(inner->alignment, alignof(TimedCell)), false),
+    : StateType(round_up(sizeof(TimedCell), inner->alignment) + inner->size,
+                std::max(inner->alignment, alignof(TimedCell)), false),
       inner_(inner),
-      offset_(offset_of(*inner)) {}
+      offset_(round_up(sizeof(TimedCell), inner->alignment)) {}
 
 std::string_view TimedCellType::encoded_state(std::string_view bytes) {
     TimedCell header;

@@ -179,7 +179,7 @@ bool narrow(Binding& binding) {
     return true;
 }
 
-void bind_decimal_sum(Binding& binding) {
+void bind_sum_of_decimals(Binding& binding) {
     binding.step.type = Type::decimal(row::most_decimal_digits, binding.arguments.front().type().scale());
     if (narrow(binding)) return use_fold<NarrowSum>(binding);
     use_fold<WideSum>(binding);
@@ -221,7 +221,7 @@ Functions sum_aggregates() {
          "The sum. It is exact for ints and decimals; floats add in source order.",
          "sum(x) = 5",
          {{"int -> int", folds(IntSum{})},
-          {"decimal -> decimal", or_distinct(bind_decimal_sum)},
+          {"decimal -> decimal", or_distinct(bind_sum_of_decimals)},
           {"float -> float", folds(FloatSum{})},
           {"bool -> int", or_distinct(bind_count_if)}}},
         {"avg",

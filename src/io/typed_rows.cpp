@@ -12,11 +12,12 @@
 namespace keyline::io {
 namespace {
 
-using Kind = Description::Kind;
 using row::Int128;
 
 /// An int cannot hold the upper half of these, so they travel as decimals.
-bool is_wide(const Description& number) { return number.kind == Kind::unsigned_integer && number.size == 8; }
+bool is_wide(const Description& number) {
+    return number.kind == Description::Kind::unsigned_integer && number.size == 8;
+}
 
 row::Type time_type(row::Kind kind, const std::string& spelling) {
     if (spelling.empty()) return row::Type(kind);
@@ -27,7 +28,7 @@ row::Type time_type(row::Kind kind, const std::string& spelling) {
 }
 
 void read_integer(const Description& integer, std::string_view field, Int128 value, void* object) {
-    const bool is_signed = integer.kind == Kind::signed_integer;
+    const bool is_signed = integer.kind == Description::Kind::signed_integer;
     const Int128 most = (Int128{1} << (8 * integer.size - (is_signed ? 1 : 0))) - 1;
     const Int128 least = is_signed ? -most - 1 : 0;
     if (value < least || value > most)
@@ -39,8 +40,9 @@ Int128 integer_at(const Description& integer, const void* object) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, object, integer.size);
     const std::size_t unused = 64 - 8 * integer.size;
-    return integer.kind == Kind::signed_integer ? Int128{static_cast<std::int64_t>(bits << unused) >> unused}
-                                                : Int128{bits};
+    return integer.kind == Description::Kind::signed_integer
+               ? Int128{static_cast<std::int64_t>(bits << unused) >> unused}
+               : Int128{bits};
 }
 
 void read_floating(const Description& number, std::string_view field, double value, void* object) {
@@ -76,18 +78,18 @@ std::string_view text_at(const void* object) {
 std::int64_t time_at(const Description& time, const void* object) {
     using namespace std::chrono;
     const std::int64_t count = time.get_time(object);
-    const std::int64_t day = time.kind == Kind::date ? count : floor<days>(Duration(count)).count();
+    const std::int64_t day = time.kind == Description::Kind::date ? count : floor<days>(Duration(count)).count();
     const auto first_day_of = [](int number) { return sys_days(year(number) / 1 / 1).time_since_epoch().count(); };
     if (day < first_day_of(0) || day >= first_day_of(10'000)) throw Error("a time is outside the years 0 to 9999");
     return count;
 }
 
 void set_scalar(const Description& scalar, const void* object, row::Vector& to, std::size_t row) {
-    if (scalar.kind == Kind::boolean)
+    if (scalar.kind == Description::Kind::boolean)
         to.values<std::uint8_t>()[row] = *static_cast<const bool*>(object) ? 1 : 0;
-    else if (scalar.kind == Kind::floating)
+    else if (scalar.kind == Description::Kind::floating)
         to.values<double>()[row] = floating_at(scalar, object);
-    else if (scalar.kind == Kind::text)
+    else if (scalar.kind == Description::Kind::text)
         to.values<std::string_view>()[row] = to.arena().copy(text_at(object));
     else if (scalar.get_time != nullptr)
         to.values<std::int64_t>()[row] = time_at(scalar, object);
@@ -124,17 +126,17 @@ row::VectorPtr elements_of(const Description& list, std::span<const Part> parts,
 
 row::Type type_of(const Description& description, const Format& format) {
     switch (description.kind) {
-        case Kind::boolean: return row::Type(row::Kind::boolean);
-        case Kind::signed_integer:
-        case Kind::unsigned_integer:
+        case Description::Kind::boolean: return row::Type(row::Kind::boolean);
+        case Description::Kind::signed_integer:
+        case Description::Kind::unsigned_integer:
             return is_wide(description) ? row::Type::decimal(20, 0) : row::Type(row::Kind::integer);
-        case Kind::floating: return row::Type(row::Kind::floating);
-        case Kind::text: return row::Type(row::Kind::string);
-        case Kind::date: return time_type(row::Kind::date, format.dates);
-        case Kind::time: return time_type(row::Kind::timestamp, format.times);
-        case Kind::optional: return type_of(description.members.front(), format);
-        case Kind::list: return row::Type::list(type_of(description.members.front(), format));
-        case Kind::record: break;
+        case Description::Kind::floating: return row::Type(row::Kind::floating);
+        case Description::Kind::text: return row::Type(row::Kind::string);
+        case Description::Kind::date: return time_type(row::Kind::date, format.dates);
+        case Description::Kind::time: return time_type(row::Kind::timestamp, format.times);
+        case Description::Kind::optional: return type_of(description.members.front(), format);
+        case Description::Kind::list: return row::Type::list(type_of(description.members.front(), format));
+        case Description::Kind::record: break;
     }
     std::vector<row::Field> fields;
     for (const Description& member : description.members) {
@@ -148,25 +150,25 @@ row::Type type_of(const Description& description, const Format& format) {
 void read_object(const Description& description, std::string_view field, const row::Vector& from, std::size_t row,
                  void* object) {
     const bool is_null = from.is_null(row);
-    if (is_null && description.kind != Kind::optional)
+    if (is_null && description.kind != Description::Kind::optional)
         throw Error(fmt::format("field \"{}\" is null or missing; make it a std::optional if it may be", field));
     switch (description.kind) {
-        case Kind::boolean: *static_cast<bool*>(object) = from.values<std::uint8_t>()[row] != 0; return;
-        case Kind::signed_integer:
-        case Kind::unsigned_integer:
+        case Description::Kind::boolean: *static_cast<bool*>(object) = from.values<std::uint8_t>()[row] != 0; return;
+        case Description::Kind::signed_integer:
+        case Description::Kind::unsigned_integer:
             return read_integer(description, field,
                                 is_wide(description) ? from.values<Int128>()[row] : from.values<std::int64_t>()[row],
                                 object);
-        case Kind::floating: return read_floating(description, field, from.values<double>()[row], object);
-        case Kind::text: *static_cast<std::string*>(object) = from.values<std::string_view>()[row]; return;
-        case Kind::date:
-        case Kind::time: return description.set_time(object, from.values<std::int64_t>()[row]);
-        case Kind::optional: {
+        case Description::Kind::floating: return read_floating(description, field, from.values<double>()[row], object);
+        case Description::Kind::text: *static_cast<std::string*>(object) = from.values<std::string_view>()[row]; return;
+        case Description::Kind::date:
+        case Description::Kind::time: return description.set_time(object, from.values<std::int64_t>()[row]);
+        case Description::Kind::optional: {
             void* const element = description.resize(object, is_null ? 0 : 1);
             if (!is_null) read_object(description.members.front(), field, from, row, element);
             return;
         }
-        case Kind::list: {
+        case Description::Kind::list: {
             const Description& element = description.members.front();
             const row::ListRange range = from.values<row::ListRange>()[row];
             auto* const first = static_cast<char*>(description.resize(object, range.size));
@@ -174,7 +176,7 @@ void read_object(const Description& description, std::string_view field, const r
                 read_object(element, field, from.child(0), range.begin + i, first + i * element.size);
             return;
         }
-        case Kind::record:
+        case Description::Kind::record:
             for (std::size_t i = 0; i < description.members.size(); ++i) {
                 const Description& member = description.members[i];
                 read_object(member, member.name, from.child(i), row, member.locate(object));
@@ -184,16 +186,16 @@ void read_object(const Description& description, std::string_view field, const r
 
 row::VectorPtr to_vector(const Description& description, const row::Type& type, std::span<const Part> parts,
                          Failures& failures) {
-    if (description.kind == Kind::optional) {
+    if (description.kind == Description::Kind::optional) {
         const auto element = [&](const void* optional) {
             return description.count(optional) == 0 ? nullptr : description.elements(optional);
         };
         return to_vector(description.members.front(), type, parts_within(parts, element), failures);
     }
     const auto vector = std::make_shared<row::Vector>(type, parts.size());
-    if (description.kind == Kind::list)
+    if (description.kind == Description::Kind::list)
         vector->children().push_back(elements_of(description, parts, *vector, failures));
-    for (std::size_t i = 0; description.kind == Kind::record && i < description.members.size(); ++i) {
+    for (std::size_t i = 0; description.kind == Description::Kind::record && i < description.members.size(); ++i) {
         const Description& member = description.members[i];
         const auto field = [&](const void* record) { return member.locate(const_cast<void*>(record)); };
         vector->children().push_back(to_vector(member, type.fields()[i].type, parts_within(parts, field), failures));

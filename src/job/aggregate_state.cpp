@@ -4,13 +4,13 @@ namespace keyline::job {
 namespace {
 
 using Word = std::int64_t;
-using Form = AggregateForm;
 
 Word* header(void* state) { return static_cast<Word*>(state); }
 
-std::vector<std::size_t> variables_kept(const expr::Aggregation& aggregation, const expr::Scope& scope, Form form) {
+std::vector<std::size_t> variables_kept(const expr::Aggregation& aggregation, const expr::Scope& scope,
+                                        AggregateForm form) {
     std::vector<std::size_t> places;
-    for (std::size_t i = 0; form != Form::windowed && i < scope.size(); ++i) {
+    for (std::size_t i = 0; form != AggregateForm::windowed && i < scope.size(); ++i) {
         const std::string& name = scope[i].name;
         if (find_record_variable(name) != nullptr && aggregation.result_uses().variables.contains(name)) {
             places.push_back(i);
@@ -19,10 +19,10 @@ std::vector<std::size_t> variables_kept(const expr::Aggregation& aggregation, co
     return places;
 }
 
-std::size_t offset_of_body(const expr::Aggregation& aggregation, const expr::Scope& scope, Form form) {
-    if (form == Form::windowed) return 0;
+std::size_t offset_of_body(const expr::Aggregation& aggregation, const expr::Scope& scope, AggregateForm form) {
+    if (form == AggregateForm::windowed) return 0;
     const std::size_t words = 1 + variables_kept(aggregation, scope, form).size();
-    return words * sizeof(Word) + (form == Form::with_members ? sizeof(AggregateState::Members) : 0);
+    return words * sizeof(Word) + (form == AggregateForm::with_members ? sizeof(AggregateState::Members) : 0);
 }
 
 Array<Micros> last_instants(std::span<const Micros> ends) {
@@ -33,14 +33,14 @@ Array<Micros> last_instants(std::span<const Micros> ends) {
 
 }  // namespace
 
-AggregateState::AggregateState(const expr::Aggregation& aggregation, expr::Scope result_scope, Form form)
+AggregateState::AggregateState(const expr::Aggregation& aggregation, expr::Scope result_scope, AggregateForm form)
     : StateType(std::max(offset_of_body(aggregation, result_scope, form) + aggregation.state_size(), sizeof(Word)),
-                alignof(Word), !aggregation.owns_memory() && form != Form::with_members),
+                alignof(Word), !aggregation.owns_memory() && form != AggregateForm::with_members),
       aggregation_(aggregation),
       result_scope_(std::move(result_scope)),
       form_(form),
       remembered_(variables_kept(aggregation, result_scope_, form)),
-      header_words_(form == Form::windowed ? 0 : 1 + remembered_.size()),
+      header_words_(form == AggregateForm::windowed ? 0 : 1 + remembered_.size()),
       body_offset_(offset_of_body(aggregation, result_scope_, form)) {}
 
 void AggregateState::destroy(void* state) const {
@@ -90,7 +90,7 @@ Array<void*> AggregateState::bodies(std::span<void* const> states) const {
 
 expr::Inputs AggregateState::groups(Batch records) const {
     Array<Micros> times;
-    if (form_ == Form::running_in_window) {
+    if (form_ == AggregateForm::running_in_window) {
         // The entries see what they would if the window were closing.
         records.key = records.key->children().front();
         if (records.slots[window_end_slot]) times = last_instants(records.slots[window_end_slot]->values<Micros>());

@@ -6,7 +6,6 @@ namespace keyline::job {
 namespace {
 
 using expr::packed::null_tag;
-using expr::packed::Source;
 using expr::packed::value_tag;
 using row::Kind;
 using row::Vector;
@@ -60,7 +59,7 @@ private:
     std::vector<Item> items_;
 };
 
-void skip(const row::Type& type, Source& in) {
+void skip(const row::Type& type, expr::packed::Source& in) {
     if (in.take(1).front() == null_tag) return;
     switch (type.kind()) {
         case Kind::null: break;
@@ -98,21 +97,23 @@ public:
         if (type.kind() == Kind::list || type.kind() == Kind::interval) return read_one_by_one(type, missing);
         const auto out = std::make_shared<Vector>(wanted, cursors_.size());
         switch (type.kind()) {
-            case Kind::boolean: fill(*out, missing, [](Source& in) -> std::uint8_t { return in.take(1)[0] != 0; }); break;
+            case Kind::boolean:
+                fill(*out, missing, [](expr::packed::Source& in) -> std::uint8_t { return in.take(1)[0] != 0; });
+                break;
             case Kind::integer:
             case Kind::date:
-            case Kind::timestamp: fill(*out, missing, [](Source& in) { return stored::unzigzag(in.count()); }); break;
-            case Kind::floating: fill(*out, missing, [](Source& in) { return in.floating(); }); break;
-            case Kind::decimal: fill(*out, missing, [](Source& in) { return in.wide(); }); break;
+            case Kind::timestamp:
+                fill(*out, missing, [](expr::packed::Source& in) { return stored::unzigzag(in.count()); });
+                break;
+            case Kind::floating: fill(*out, missing, [](expr::packed::Source& in) { return in.floating(); }); break;
+            case Kind::decimal: fill(*out, missing, [](expr::packed::Source& in) { return in.wide(); }); break;
             case Kind::string:
             case Kind::bytes:
             case Kind::json:
-                fill(*out, missing, [](Source& in) { return in.text(); });
+                fill(*out, missing, [](expr::packed::Source& in) { return in.text(); });
                 out->keep(packed_);
                 break;
-            default:
-                for_values(*out, missing, [](std::size_t) {});
-                read_fields(type, *out, is_last);
+            default: for_values(*out, missing, [](std::size_t) {}); read_fields(type, *out, is_last);
         }
         return out;
     }
@@ -130,7 +131,7 @@ private:
 
     template <class Read>
     void fill(Vector& out, std::span<const std::uint8_t> missing, Read read_one) {
-        const auto values = out.values<std::invoke_result_t<Read, Source&>>();
+        const auto values = out.values<std::invoke_result_t<Read, expr::packed::Source&>>();
         for_values(out, missing, [&](std::size_t row) { values[row] = read_one(cursors_[row]); });
     }
 
@@ -165,7 +166,7 @@ private:
     }
 
     std::shared_ptr<const ByteRows> packed_;
-    Array<Source> cursors_;
+    Array<expr::packed::Source> cursors_;
 };
 
 }  // namespace
@@ -187,18 +188,20 @@ VectorPtr unpack(ByteRows packed, const row::Type& type, const row::Type& wanted
     return Reader(std::move(packed)).read(type, wanted, absent->values<std::uint8_t>(), true);
 }
 
-void patch_record(const row::Type& type, std::string_view before, std::string_view after, std::string_view unchanged, Array<char>& out) {
-    const auto take_field = [](const row::Type& field, Source& record) {
+void patch_record(const row::Type& type, std::string_view before, std::string_view after, std::string_view unchanged,
+                  Array<char>& out) {
+    const auto take_field = [](const row::Type& field, expr::packed::Source& record) {
         const char* const begin = record.rest.data();
         skip(field, record);
         return std::string_view(begin, record.rest.data());
     };
-    Source old_fields{before.substr(before.empty() ? 0 : 1)};
-    Source new_fields{after};
+    expr::packed::Source old_fields{before.substr(before.empty() ? 0 : 1)};
+    expr::packed::Source new_fields{after};
     out.append(new_fields.take(1));
     for (std::size_t field = 0; field < unchanged.size(); ++field) {
         const row::Type& field_type = type.fields()[field].type;
-        const std::string_view kept = before.empty() ? std::string_view(&null_tag, 1) : take_field(field_type, old_fields);
+        const std::string_view kept =
+            before.empty() ? std::string_view(&null_tag, 1) : take_field(field_type, old_fields);
         const std::string_view given = take_field(field_type, new_fields);
         out.append(unchanged[field] != 0 ? kept : given);
     }

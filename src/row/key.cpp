@@ -1,5 +1,7 @@
 #include "row/key.hpp"
 
+#include "row/zone.hpp"
+
 namespace keyline::row {
 namespace {
 
@@ -14,8 +16,8 @@ Int128 read_wide(std::string_view& in) {
 }
 
 // Intervals compare by their length with months of 30 days, so that is all their key holds.
-constexpr Int128 micros_per_day = 86'400'000'000;
-constexpr Int128 micros_per_month = 30 * micros_per_day;
+
+constexpr Int128 micros_per_month = 30 * Int128{micros_per_day};
 
 /// Builds a vector of one type from keys, one at a time.
 class KeyReader {
@@ -45,8 +47,8 @@ public:
             case Kind::interval: {
                 const Int128 micros = read_wide(in);
                 return set(Interval{static_cast<std::int32_t>(micros / micros_per_month),
-                                    static_cast<std::int32_t>(micros % micros_per_month / micros_per_day),
-                                    static_cast<std::int64_t>(micros % micros_per_day)});
+                                    static_cast<std::int32_t>(micros % micros_per_month / Int128{micros_per_day}),
+                                    static_cast<std::int64_t>(micros % Int128{micros_per_day})});
             }
             case Kind::list: {
                 KeyReader& elements = children_.front();
@@ -102,7 +104,8 @@ void write_key(const Vector& values, std::size_t row, Array<char>& out) {
         case Kind::json: return ordered::write_text(out, values.values<std::string_view>()[row]);
         case Kind::interval: {
             const Interval value = values.values<Interval>()[row];
-            return write_wide(value.months * micros_per_month + value.days * micros_per_day + value.micros, out);
+            return write_wide(value.months * micros_per_month + value.days * Int128{micros_per_day} + value.micros,
+                              out);
         }
         case Kind::list: {
             const ListRange list = values.values<ListRange>()[row];

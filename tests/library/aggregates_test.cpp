@@ -7,7 +7,7 @@ using Aggregates = OnShards;
 INSTANTIATE_TEST_SUITE_P(Library, Aggregates, shard_counts);
 
 /// Depends on the order of its values.
-std::int64_t mix(std::int64_t mixed, std::int64_t cents) { return (mixed * 31 + cents) % 1'000'003; }
+std::int64_t mix_cents(std::int64_t mixed, std::int64_t cents) { return (mixed * 31 + cents) % 1'000'003; }
 
 using WindowResults = Entries<std::uint64_t, Windowed<std::int64_t>>;
 
@@ -39,13 +39,13 @@ TEST_P(Aggregates, WindowsAgreeWithAPlainLoopWhetherOrNotTheyMerge) {
         });
         const auto applied = windows.apply([](const auto& records) {
             std::int64_t mixed = 1;
-            for (const std::int64_t record : records) mixed = mix(mixed, record);
+            for (const std::int64_t record : records) mixed = mix_cents(mixed, record);
             return mixed;
         });
         cases.emplace_back(collect(counts), plain_windows(size, step, 0, [](auto count, auto) { return count + 1; }));
-        cases.emplace_back(collect(applied), plain_windows(size, step, 1, mix));
-        cases.emplace_back(collect(windows.fold(std::int64_t{1}, mix)), plain_windows(size, step, 1, mix));
-        cases.emplace_back(collect(windows.reduce(mix)), plain_windows(size, step, {}, mix));
+        cases.emplace_back(collect(applied), plain_windows(size, step, 1, mix_cents));
+        cases.emplace_back(collect(windows.fold(std::int64_t{1}, mix_cents)), plain_windows(size, step, 1, mix_cents));
+        cases.emplace_back(collect(windows.reduce(mix_cents)), plain_windows(size, step, {}, mix_cents));
         cases.emplace_back(collect(windows.reduce(commutative(larger))), plain_windows(size, step, {}, larger));
         for (const std::int64_t initial : {0, 1000}) {  // Merging would count the second several times.
             cases.emplace_back(collect(windows.fold(initial, std::plus{})),
@@ -93,7 +93,7 @@ TEST_P(Aggregates, DaysInAZoneFollowItsClocks) {
 }
 
 TEST_P(Aggregates, ATableGivesItsChangesItsLastValuesAndAnswersToGet) {
-    const auto table = cents_of(sales()).fold(std::int64_t{1}, mix);
+    const auto table = cents_of(sales()).fold(std::int64_t{1}, mix_cents);
     const Table<std::uint64_t, std::string> odd =
         table.filter([](std::int64_t mixed) { return mixed % 2 == 1; }).map([](std::int64_t mixed) {
             return std::to_string(mixed);
@@ -102,7 +102,7 @@ TEST_P(Aggregates, ATableGivesItsChangesItsLastValuesAndAnswersToGet) {
     const auto odd_changes = collect(odd.changes());
     const auto last = collect(table.final().updates());
     const auto last_odd = collect(odd.final().updates());
-    const auto only_last = collect(cents_of(sales()).fold(std::int64_t{1}, mix).final().updates());
+    const auto only_last = collect(cents_of(sales()).fold(std::int64_t{1}, mix_cents).final().updates());
     RunningJob running = job.start({.shards = GetParam()});
     running.wait();
 
@@ -115,8 +115,8 @@ TEST_P(Aggregates, ATableGivesItsChangesItsLastValuesAndAnswersToGet) {
     for (const Sale& sale : all_sales()) {
         const auto [entry, is_new] = values.try_emplace(sale.store, 1);
         const Change<std::string> change{is_new ? std::nullopt : if_odd(entry->second),
-                                         if_odd(mix(entry->second, sale.cents))};
-        expected_updates.emplace_back(sale.store, entry->second = mix(entry->second, sale.cents));
+                                         if_odd(mix_cents(entry->second, sale.cents))};
+        expected_updates.emplace_back(sale.store, entry->second = mix_cents(entry->second, sale.cents));
         if (change.old_value || change.new_value) expected_changes.emplace_back(sale.store, change);
     }
     EXPECT_EQ(*updates, expected_updates);

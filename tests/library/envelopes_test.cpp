@@ -3,11 +3,11 @@
 namespace keyline::testing {
 namespace {
 
-struct Shelf {
+struct Bay {
     std::string store;
     int sku = 0;
 };
-KEYLINE_FIELDS(Shelf, store, sku)
+KEYLINE_FIELDS(Bay, store, sku)
 
 struct Product {
     std::string name;
@@ -24,10 +24,10 @@ INSTANTIATE_TEST_SUITE_P(Shards, Envelopes, shard_counts);
 TEST_P(Envelopes, KeyedLinesGiveOptionalKeysAndValuesAndAreWrittenBack) {
     folder.write("in.tsv", "north,7\t1\n\t2\nsouth,8\t\nsouth,x\t4\n");
     const Formats formats{.key_format = {.type = "csv"}, .value_format = {.type = "text"}};
-    job.read<std::optional<Shelf>, std::optional<int>>(folder.path("in.tsv"), formats)
+    job.read<std::optional<Bay>, std::optional<int>>(folder.path("in.tsv"), formats)
         .write(folder.path("out.txt"), Formats{.key_separator = " "});
-    job.read<Shelf, int>(folder.path("in.tsv"), formats)
-        .key_by([](const Shelf& shelf, int) { return shelf.store; })
+    job.read<Bay, int>(folder.path("in.tsv"), formats)
+        .key_by([](const Bay& shelf, int) { return shelf.store; })
         .write(folder.path("whole.txt"), {.value_format = {.type = "csv"}});
     EXPECT_EQ(run_rejecting().bad, 1U + 3U);
     EXPECT_EQ(folder.read("out.txt"), "{\"store\":\"north\",\"sku\":7} 1\n 2\n{\"store\":\"south\",\"sku\":8} \n");

@@ -7,7 +7,7 @@
 namespace keyline::connector::kafka {
 namespace {
 
-constexpr std::chrono::milliseconds patience(15'000);
+constexpr std::chrono::milliseconds patience_for_marker(15'000);
 constexpr std::size_t reading_bytes = 4 << 20;
 
 }  // namespace
@@ -17,7 +17,8 @@ Progress::Progress(Producer& producer, Topic cluster, std::string transactional_
     constexpr std::string_view ending = "-progress";
     constexpr std::size_t longest_stem = 200;
     topic_.name = as_topic_name(key_).substr(0, longest_stem).append(ending);
-    for (const char* own : {"isolation.level", "auto.offset.reset", "transactional.id", "group.id"}) topic_.properties.erase(own);
+    for (const char* own : {"isolation.level", "auto.offset.reset", "transactional.id", "group.id"})
+        topic_.properties.erase(own);
     create();
     handle_ = producer_.open(topic_.name);
 }
@@ -34,7 +35,7 @@ void Progress::create() {
     rd_kafka_NewTopic_t* only = topic.get();
     rd_kafka_CreateTopics(client.get(), &only, 1, nullptr, answers.get());
 
-    const Event answer(rd_kafka_queue_poll(answers.get(), patience.count()));
+    const Event answer(rd_kafka_queue_poll(answers.get(), patience_for_marker.count()));
     Code code = answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
         std::size_t count = 0;
@@ -46,7 +47,8 @@ void Progress::create() {
         code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
         return;
     }
-    client.fail(code, fmt::format("cannot create the job's progress topic \"{}\": {}", topic_.name, rd_kafka_err2str(code)),
+    client.fail(code,
+                fmt::format("cannot create the job's progress topic \"{}\": {}", topic_.name, rd_kafka_err2str(code)),
                 "create it with one partition and `cleanup.policy=compact`");
 }
 
@@ -68,7 +70,7 @@ void Progress::read_to(std::int64_t least_end) {
         consumer_.emplace(topic_, key_, reading_bytes, Properties{{"fetch.wait.max.ms", "5"}});
         consumer_->start(0, RD_KAFKA_OFFSET_BEGINNING);
     }
-    for (auto deadline = Clock::now() + patience; Clock::now() < deadline;) {
+    for (auto deadline = Clock::now() + patience_for_marker; Clock::now() < deadline;) {
         bool is_at_end = false;
         for (const Fetched& piece : consumer_->drain(reading_bytes, std::chrono::milliseconds(100))) {
             for (std::string_view left = stored::view(piece.messages); !left.empty();) {
@@ -77,7 +79,7 @@ void Progress::read_to(std::int64_t least_end) {
             }
             read_ = piece.next;
             is_at_end = piece.is_at_end;
-            deadline = Clock::now() + patience;
+            deadline = Clock::now() + patience_for_marker;
         }
         if (is_at_end && read_ >= least_end) return;
     }

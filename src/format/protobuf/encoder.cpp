@@ -11,26 +11,26 @@ using row::Kind;
 using row::Type;
 using row::Vector;
 
-enum class Op : std::uint8_t { scalar, record, list, record_as_map, json_value, json_field };
+enum class WriteOp : std::uint8_t { scalar, record, list, record_as_map, json_value, json_field };
 
 /// How one field, or one value of a repeated field, is written from one column.
-struct Step {
-    Op op;
+struct WriteStep {
+    WriteOp op;
     const Field* field = nullptr;
     std::string path;
     std::size_t child = 0;  // As a field: which of the record's it is.
-    std::vector<Step> parts;
+    std::vector<WriteStep> parts;
 };
 
-Step compile_field(const Field& field, const Type& type, const std::string& path);
+WriteStep compile_field(const Field& field, const Type& type, const std::string& path);
 
 /// In the order of their numbers, as other writers have them.
-std::vector<Step> compile_fields(const Message& message, const Type& record, const std::string& path) {
+std::vector<WriteStep> compile_fields(const Message& message, const Type& record, const std::string& path) {
     std::vector<row::Field> names;
     names.reserve(message.fields.size());
     for (const Field& field : message.fields) names.push_back({field.name, {}});
     const row::FieldFinder finder(Type::record(std::move(names)));
-    std::map<std::uint32_t, Step> by_number;
+    std::map<std::uint32_t, WriteStep> by_number;
     for (std::size_t child = 0; child < record.fields().size(); ++child) {
         const auto& [name, type] = record.fields()[child];
         const std::string inner = binary::path_to(path, name);
@@ -47,7 +47,7 @@ std::vector<Step> compile_fields(const Message& message, const Type& record, con
         throw Error(fmt::format("the message {} needs the field \"{}\", which the records lack; `set` it", message.name,
                                 binary::path_to(path, field.name)));
     }
-    std::vector<Step> steps;
+    std::vector<WriteStep> steps;
     steps.reserve(by_number.size());
     for (auto& [number, step] : by_number) steps.push_back(std::move(step));
     return steps;
@@ -59,22 +59,23 @@ std::vector<Step> compile_fields(const Message& message, const Type& record, con
                             field.type_name));
 }
 
-Step compile_value(const Field& field, const Type& type, const std::string& path) {
+WriteStep compile_value(const Field& field, const Type& type, const std::string& path) {
     const Kind kind = type.kind();
     if (kind == Kind::record && field.message != nullptr) {
-        return {Op::record, &field, path, 0, compile_fields(*field.message, type, path)};
+        return {WriteOp::record, &field, path, 0, compile_fields(*field.message, type, path)};
     }
-    if (kind == Kind::json && !field.is_scalar()) return {Op::json_value, &field, path};
+    if (kind == Kind::json && !field.is_scalar()) return {WriteOp::json_value, &field, path};
     if (kind != Kind::null && !(field.is_scalar() && binary::may_convert(kind, kind_of(field))))
         refuse(field, type, path);
-    return {Op::scalar, &field, path};
+    return {WriteOp::scalar, &field, path};
 }
 
-Step compile_field(const Field& field, const Type& type, const std::string& path) {
+WriteStep compile_field(const Field& field, const Type& type, const std::string& path) {
     const Kind kind = type.kind();
-    if (kind == Kind::json && (field.is_repeated || field.form != Form::string)) return {Op::json_field, &field, path};
+    if (kind == Kind::json && (field.is_repeated || field.form != Form::string))
+        return {WriteOp::json_field, &field, path};
     if (!field.is_repeated || kind == Kind::null) return compile_value(field, type, path);
-    Step step{kind == Kind::list ? Op::list : Op::record_as_map, &field, path};
+    WriteStep step{kind == Kind::list ? WriteOp::list : WriteOp::record_as_map, &field, path};
     if (kind == Kind::list) {
         step.parts.push_back(compile_value(field, type.element(), path + "[]"));
         return step;
@@ -85,11 +86,11 @@ Step compile_field(const Field& field, const Type& type, const std::string& path
     return step;
 }
 
-void write(const Step& step, const Vector& values, std::size_t row, Array<char>& out);
+void write(const WriteStep& step, const Vector& values, std::size_t row, Array<char>& out);
 
-void write_fields(const Step& record, const Vector& values, std::size_t row, Array<char>& out) {
+void write_fields(const WriteStep& record, const Vector& values, std::size_t row, Array<char>& out) {
     Oneofs oneofs;
-    for (const Step& step : record.parts) {
+    for (const WriteStep& step : record.parts) {
         const Vector& column = values.child(step.child);
         if (column.is_null(row) && !step.field->is_required) continue;
         oneofs.add(*step.field, record.path);
@@ -97,7 +98,7 @@ void write_fields(const Step& record, const Vector& values, std::size_t row, Arr
     }
 }
 
-void write_list(const Step& element, const Vector& elements, row::ListRange list, Array<char>& out) {
+void write_list(const WriteStep& element, const Vector& elements, row::ListRange list, Array<char>& out) {
     const Field& field = *element.field;
     const auto write_all = [&] {
         for (std::uint32_t row = list.begin; row < list.begin + list.size; ++row) {
@@ -110,7 +111,7 @@ void write_list(const Step& element, const Vector& elements, row::ListRange list
 }
 
 /// A field that is null has no entry.
-void write_map(const Step& step, const Vector& record, std::size_t row, Array<char>& out) {
+void write_map(const WriteStep& step, const Vector& record, std::size_t row, Array<char>& out) {
     for (std::size_t member = 0; member < step.parts.size(); ++member) {
         if (record.child(member).is_null(row)) continue;
         write_nested(*step.field, out, [&] {
@@ -125,17 +126,17 @@ Json json_at(const Vector& values, std::size_t row) {
     return binary::parse_json(values.values<std::string_view>()[row]);
 }
 
-void write(const Step& step, const Vector& values, std::size_t row, Array<char>& out) {
+void write(const WriteStep& step, const Vector& values, std::size_t row, Array<char>& out) {
     const Field& field = *step.field;
     if (values.is_null(row)) binary::cannot_write(step.path, {}, field.type_name);
     switch (step.op) {
-        case Op::scalar: return write_field(field, binary::scalar_at(values, row), step.path, out);
-        case Op::record: return write_nested(field, out, [&] { write_fields(step, values, row, out); });
-        case Op::list:
+        case WriteOp::scalar: return write_field(field, binary::scalar_at(values, row), step.path, out);
+        case WriteOp::record: return write_nested(field, out, [&] { write_fields(step, values, row, out); });
+        case WriteOp::list:
             return write_list(step.parts.front(), values.child(0), values.values<row::ListRange>()[row], out);
-        case Op::record_as_map: return write_map(step, values, row, out);
-        case Op::json_field: return write_field_from_json(field, json_at(values, row), step.path, out, 0);
-        case Op::json_value:
+        case WriteOp::record_as_map: return write_map(step, values, row, out);
+        case WriteOp::json_field: return write_field_from_json(field, json_at(values, row), step.path, out, 0);
+        case WriteOp::json_value:
             return write_nested(
                 field, out, [&] { write_message_from_json(*field.message, json_at(values, row), step.path, out, 0); });
     }
@@ -159,7 +160,7 @@ public:
     }
 
 private:
-    Step root_{Op::record};  // Or the only field, which takes a value that is no record.
+    WriteStep root_{WriteOp::record};  // Or the only field, which takes a value that is no record.
 };
 
 }  // namespace
