@@ -5,13 +5,13 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import operators, table
+from . import kafka, operators, table
 from .contest import Contest
 from .process import BenchError
 from .programs import BENCH, Programs
 from .workloads import MILLION, Workload, all_workloads
 
-SUITES = {"operators": operators.run}
+SUITES = {"operators": operators.run, "kafka": kafka.run}
 
 
 def positive(text: str) -> int:

@@ -21,12 +21,13 @@ class Finished:
     stdout: str
     seconds: float
     peak_bytes: int
+    cpu_seconds: float
 
 
 def run(command: Command, environment: Mapping[str, str] | None = None) -> Finished:
     # A child's peak memory starts at its parent's, so a small parent, GNU time, stands between it and Python.
-    with tempfile.NamedTemporaryFile("r") as peak_kib:
-        timed = ["time", "--format=%M", f"--output={peak_kib.name}", *command]
+    with tempfile.NamedTemporaryFile("r") as figures:
+        timed = ["time", "--format=%M %U %S", f"--output={figures.name}", *command]
         start = time.perf_counter()
         done = subprocess.run(
             timed,
@@ -39,4 +40,5 @@ def run(command: Command, environment: Mapping[str, str] | None = None) -> Finis
         seconds = time.perf_counter() - start
         if done.returncode != 0:
             raise BenchError(f"{shlex.join(map(str, command))} ended with status {done.returncode}\n{done.stderr}")
-        return Finished(done.stdout, seconds, int(peak_kib.read()) * 1024)
+        peak_kib, user, system = figures.read().split()
+        return Finished(done.stdout, seconds, int(peak_kib) * 1024, float(user) + float(system))
