@@ -32,11 +32,11 @@ struct Budget {
     std::size_t recycled;   // Free buffers.
 
     // For the whole job.
-    std::size_t store;      // Block cache, indexes, filters and compactions.
-    std::size_t writers;    // Threads that write to the store.
-    std::size_t in_flight;  // Input that is not yet through the job,
-    std::size_t decoded;    // and what the first stage has made of it.
-    std::size_t chunk;      // The most that a source should put in one chunk.
+    std::size_t store;       // Block cache, indexes, filters and compactions.
+    std::size_t writers;     // Threads that write to the store.
+    std::size_t in_flight;   // Input that is not yet through the job,
+    std::size_t decoded;     // and what the first stage has made of it.
+    std::size_t chunk;       // The most that a source should put in one chunk.
     std::size_t queues = 0;  // For each connection.
     /// While the process holds more than this, the tables give up some of their share. 0 leaves it unwatched.
     std::size_t resident = 0;

@@ -74,7 +74,8 @@ Summary see_through(const job::Job& job, RunningJob& running, RunOptions options
         } catch (const Outage& outage) {
             if (stop_asked || options.state_dir.empty() || !job.can_read_again()) throw;
             const std::string_view text = outage.what();
-            report_warning(job.conceal(text.substr(0, text.find('\n'))) + "; going on from the last checkpoint as soon as possible");
+            report_warning(job.conceal(text.substr(0, text.find('\n'))) +
+                           "; going on from the last checkpoint as soon as possible");
         }
         running = start_when_possible(job, options);
     }

@@ -23,8 +23,9 @@ void list_parts(const dataflow::Snapshot& snapshot) {
         std::string about = part.role == Role::step ? part.definition : "";
         const std::string position = io::StoredState::position_of(part);
         if (!position.empty()) about += (about.empty() ? "" : "; ") + position;
-        const std::string title =
-            part.role == Role::rejects ? "rejects" : fmt::format("{}{}{}", dataflow::name_of(part.role), part.name.empty() ? "" : " ", part.name);
+        const std::string title = part.role == Role::rejects ? "rejects"
+                                                             : fmt::format("{}{}{}", dataflow::name_of(part.role),
+                                                                           part.name.empty() ? "" : " ", part.name);
         print(fmt::format("{}: {}\n", title, about.empty() ? "at the start" : about));
     }
 }

@@ -12,7 +12,9 @@ constexpr int rest_per_work = 19;
 
 Task<> Conductor::run() {
     runtime::Platform& platform = job_.shard.platform();
-    const auto is_ending = [this] { return is_stopping_ || job_.feed.has_ended() || (until_end_ && job_.feed.is_caught_up()); };
+    const auto is_ending = [this] {
+        return is_stopping_ || job_.feed.has_ended() || (until_end_ && job_.feed.is_caught_up());
+    };
     const auto is_wanted = [&] { return is_ending() || requested_ != served_; };
     std::uint64_t written = 0;
     for (runtime::Duration rest = rest_after({}); !is_ending();) {
@@ -20,7 +22,8 @@ Task<> Conductor::run() {
         co_await job_.shard.until(is_wanted, due);
         // The passing of time alone is not worth a checkpoint, but what it sets off is.
         const std::uint64_t written_before = std::exchange(written, job_.records_written());
-        if (is_ending() || (!is_wanted() && !job_.feed.has_dealt_since_request() && written == written_before)) continue;
+        if (is_ending() || (!is_wanted() && !job_.feed.has_dealt_since_request() && written == written_before))
+            continue;
 
         const runtime::Duration start = platform.steady_clock();
         const std::uint64_t requested = requested_;
@@ -37,10 +40,10 @@ Task<> Conductor::run() {
     co_await send({.epoch = job_.store == nullptr ? 0 : job_.snapshot.epoch + 1, .is_last = true});
     was_stopped_ = !job_.feed.had_ended();
     if (job_.store != nullptr) {
- co_await commit(true);
- } else {
- co_await finish_without_state();
- }
+        co_await commit(true);
+    } else {
+        co_await finish_without_state();
+    }
     if (was_stopped_) co_return;
     for (const auto& sink : job_.sinks) sink->publish();
 }
@@ -89,7 +92,8 @@ Task<> Conductor::commit(bool is_last) {
 /// A job that was stopped takes its transaction back, as it leaves its files unpublished.
 Task<> Conductor::finish_without_state() {
     const std::function<void()> commit = [this] { job_.committer->commit(); };
-    if (job_.committer != nullptr && (!was_stopped_ || !job_.committer->is_transactional())) co_await job_.shard.offload(commit);
+    if (job_.committer != nullptr && (!was_stopped_ || !job_.committer->is_transactional()))
+        co_await job_.shard.offload(commit);
     if (!was_stopped_) job_.feed.acknowledge(true);
 }
 

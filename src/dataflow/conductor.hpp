@@ -22,7 +22,8 @@ public:
         std::function<std::uint64_t()> records_written;
     };
 
-    Conductor(Members members, const RunOptions& options) : job_(std::move(members)), every_(options.checkpoint_every), until_end_(options.until_end) {}
+    Conductor(Members members, const RunOptions& options)
+        : job_(std::move(members)), every_(options.checkpoint_every), until_end_(options.until_end) {}
 
     /// Ends when the job has.
     Task<> run();

@@ -79,7 +79,8 @@ private:
         if (node.role == Role::watermark) {
             if (stream.depth != 0) stream.clock.reset();
             // The records of several partitions are not in the order of their watermarks.
-            if (stream.clock && nodes_[*stream.clock].has_partitions) partitioned_source = std::exchange(stream.clock, {});
+            if (stream.clock && nodes_[*stream.clock].has_partitions)
+                partitioned_source = std::exchange(stream.clock, {});
             if (stream.clock) stream.clock = id;
             stream.has_partition_clocks = partitioned_source.has_value();
         }
@@ -87,7 +88,8 @@ private:
                   .is_combined = is_combined,
                   .has_one_watermark = stream.clock.has_value(),
                   .follows_time = stream.depth != 0,
-                  .lag = stream.lag, .partitioned_source = partitioned_source};
+                  .lag = stream.lag,
+                  .partitioned_source = partitioned_source};
         if ((node.emits_by_time && !node.wakes) || node.hold == end_of_time) stream.clock.reset();
         if (node.starts_clock) stream.clock = id;
         stream.lag = stream.clock && !node.starts_clock ? delayed(stream.lag, node.hold) : 0;

@@ -40,8 +40,8 @@ void Ledger::truncate(Batch& batch) const {
 std::vector<Reject> Ledger::take_before(ChunkNumber end) {
     if (!has_rejects_.load(std::memory_order_acquire)) return {};
     std::unique_lock lock(mutex_);
-    const auto due =
-        std::partition(rejects_.begin(), rejects_.end(), [&](const Reject& one) { return one.position.chunk() >= end; });
+    const auto due = std::partition(rejects_.begin(), rejects_.end(),
+                                    [&](const Reject& one) { return one.position.chunk() >= end; });
     std::vector<Reject> taken(std::make_move_iterator(due), std::make_move_iterator(rejects_.end()));
     rejects_.erase(due, rejects_.end());
     has_rejects_ = !rejects_.empty();

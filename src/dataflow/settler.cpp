@@ -79,7 +79,8 @@ Task<> Settler::set_aside(std::vector<Reject> rejects) {
         write_line(lines, reject, source, origin);
         if (const std::size_t largest = rejects_.largest_record(); lines.size() - before > largest) {
             // Escapes make a byte up to six, and there may be a second copy in base64.
-            for (std::string* text : {&origin.text, &reject.why.message}) text->resize(std::min(text->size(), largest / 16));
+            for (std::string* text : {&origin.text, &reject.why.message})
+                text->resize(std::min(text->size(), largest / 16));
             reject.why.message += " (only the start of the record fits here)";
             lines.resize(before);
             write_line(lines, reject, source, origin);

@@ -83,7 +83,9 @@ public:
     }
 
 private:
-    Task<> pass(Batch& batch, Next next) { return clocks_ != nullptr ? pass_in_turn(batch, next) : pass_at_once(batch, next); }
+    Task<> pass(Batch& batch, Next next) {
+        return clocks_ != nullptr ? pass_in_turn(batch, next) : pass_at_once(batch, next);
+    }
 
     /// A chunk's work here is too short to be worth sharing many watermarks as `SharedWatermark` shares one.
     Task<> pass_in_turn(Batch& batch, Next next) {
@@ -124,7 +126,8 @@ private:
     /// An inbox passes over chunks that have no records.
     void take_news_before(ChunkNumber end) {
         for (; clocks_->heard < end; ++clocks_->heard) {
-            if (Chunk* chunk = setup_.feed.chunk_of(*setup_.partitioned_source, clocks_->heard)) clocks_->take_news(*chunk);
+            if (Chunk* chunk = setup_.feed.chunk_of(*setup_.partitioned_source, clocks_->heard))
+                clocks_->take_news(*chunk);
         }
     }
 

@@ -200,8 +200,8 @@ row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* cons
         // A piece is at most twice the progress of the last, so many failures cannot make the work quadratic.
         const auto rows = row_range(done, std::min(2 * pieces.back()->size(), arguments.size() - done));
         failure.reset();
-        pieces.push_back(
-            run_to_failure(*plan_, *row::take(arguments, rows), states + done, pages, take(groups, rows), guard, failure));
+        pieces.push_back(run_to_failure(*plan_, *row::take(arguments, rows), states + done, pages, take(groups, rows),
+                                        guard, failure));
     }
     add_failures(std::move(found), failures);
     return row::concatenate(pieces);
@@ -210,7 +210,8 @@ row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* cons
 void Aggregation::move(const row::Vector& arguments, std::span<const Move> moves, Pages& pages) const {
     Failures none;
     for (const AggregateCall& call : plan_->calls)
-        call.removable->move(CallFeed(call, arguments).feed(), {moves, {}, call.offset, pages}, {{}, 0, call.type, none});
+        call.removable->move(CallFeed(call, arguments).feed(), {moves, {}, call.offset, pages},
+                             {{}, 0, call.type, none});
 }
 
 row::VectorPtr Aggregation::move(const row::Vector& arguments, std::span<const Move> moves, Rows reports, Pages& pages,

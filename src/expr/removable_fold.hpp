@@ -24,7 +24,8 @@ public:
                {sizeof(State), Base::owns_memory, false, std::is_same_v<Context, Risky>, reads_numbers}) {}
 
     VectorPtr results(States states, const Call& call) const override {
-        return give(call, [this, states](Context cell) { return result(cell, states.at<State>(cell.row()), *states.pages); });
+        return give(call,
+                    [this, states](Context cell) { return result(cell, states.at<State>(cell.row()), *states.pages); });
     }
 
     VectorPtr move(const Feed& feed, const Moves& moves, const Call& call) const override {

@@ -140,8 +140,11 @@ Link add_input(const std::shared_ptr<Plan>& plan, std::unique_ptr<Pushed> record
     const auto make = [queue](const dataflow::SourceSetup& setup) {
         return std::make_unique<InputQueue::Reader>(queue, setup);
     };
-    const NodeId node = dataflow::add_node(
-        plan->edit(), {.name = "input", .make_source = make, .supply = dataflow::Supply::passing, .role = dataflow::Role::source, .definition = "pushed"});
+    const NodeId node = dataflow::add_node(plan->edit(), {.name = "input",
+                                                          .make_source = make,
+                                                          .supply = dataflow::Supply::passing,
+                                                          .role = dataflow::Role::source,
+                                                          .definition = "pushed"});
     plan->inputs.push_back(queue);
     return {plan, node, node, Timing::none, true};
 }

@@ -19,7 +19,8 @@ std::vector<expr::NamedText> texts_of(const YamlNode& entries, std::string YamlN
     return texts;
 }
 
-expr::Aggregation check(const StepSite& site, const expr::Scope& records, const expr::Scope& results, bool records_leave) {
+expr::Aggregation check(const StepSite& site, const expr::Scope& records, const expr::Scope& results,
+                        bool records_leave) {
     site.need_key();
     for (const YamlNode& entry : site.argument.children) {
         if (entry.name.starts_with('$')) entry.refuse_name("a field's name cannot start with `$`");
@@ -151,7 +152,11 @@ detail::WindowSpec Aggregates::window_spec(const detail::Windows& windows, const
     const auto make = [this, group, outlet = Outlet(output, later)] {
         return std::make_unique<WindowAggregator>(*this, *group, outlet);
     };
-    return {.name = name_, .windows = windows, .make = make, .state = spec_of(group), .merges = aggregation_.merges_exactly()};
+    return {.name = name_,
+            .windows = windows,
+            .make = make,
+            .state = spec_of(group),
+            .merges = aggregation_.merges_exactly()};
 }
 
 detail::NodeId Aggregates::add_window(const Wiring& wiring, const detail::Windows& windows, const Shape& output) const {

@@ -36,7 +36,8 @@ RowList Batch::present_rows() const {
     return rows_where(present);
 }
 
-Outlet::Outlet(const Shape& shape, const Needs& later) : type_(later.part_of(shape.value)), deletes_failed_(shape.table && later.takes_rows_out) {
+Outlet::Outlet(const Shape& shape, const Needs& later)
+    : type_(later.part_of(shape.value)), deletes_failed_(shape.table && later.takes_rows_out) {
     carried_[value_slot] = true;
     for (const RecordVariable& variable : record_variables()) {
         if (variable.slot) carried_[*variable.slot] = later.reads(std::string(variable.name));

@@ -2,7 +2,8 @@
 
 namespace keyline::job {
 
-BatchPart::BatchPart(const Batch& whole, RowList rows, void* const* states) : batch(rows.size()), rows_(std::move(rows)) {
+BatchPart::BatchPart(const Batch& whole, RowList rows, void* const* states)
+    : batch(rows.size()), rows_(std::move(rows)) {
     const auto part_of = [&](const row::VectorPtr& all) {
         return !all || batch.size == whole.size ? all : row::take(*all, rows_);
     };

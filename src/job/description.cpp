@@ -83,8 +83,7 @@ std::string Description::encode() const {
 }
 
 Description Description::decode(std::string_view bytes) {
-    Description read{static_cast<Kind>(read_at_most(bytes, static_cast<std::size_t>(Kind::waiting))),
-                     read_type(bytes)};
+    Description read{static_cast<Kind>(read_at_most(bytes, static_cast<std::size_t>(Kind::waiting))), read_type(bytes)};
     if (!read.is_aggregate()) {
         read.row = read_type(bytes);
     } else {
@@ -95,7 +94,8 @@ Description Description::decode(std::string_view bytes) {
     }
     if (read.kind == Kind::running_aggregate) read.form = AggregateForm::running;
     if (read.kind == Kind::further_aggregate) {
-        read.form = static_cast<AggregateForm>(read_at_most(bytes, static_cast<std::size_t>(AggregateForm::with_members)));
+        read.form =
+            static_cast<AggregateForm>(read_at_most(bytes, static_cast<std::size_t>(AggregateForm::with_members)));
         read.session_gap = static_cast<Micros>(stored::read_count(bytes));
     }
     return read;

@@ -39,7 +39,7 @@ struct Description {
 
     // Of an aggregate.
     AggregateForm form = AggregateForm::windowed;
-    Micros session_gap = 0;  // Only a `further_aggregate` stores these two.
+    Micros session_gap = 0;                // Only a `further_aggregate` stores these two.
     std::vector<expr::NamedText> entries;  // As they are written, with each `${VAR}` still in place.
     std::string fingerprint;               // Of the entries once those are replaced.
     expr::Scope record_scope;

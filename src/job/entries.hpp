@@ -12,7 +12,7 @@ namespace keyline::job {
 enum class Holds : std::uint8_t {
     nothing,
     text,
-    texts,  // One, or a list.
+    texts,       // One, or a list.
     properties,  // `{NAME: TEXT}`
     flag,
     character,

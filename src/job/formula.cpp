@@ -144,7 +144,8 @@ VectorPtr Formula::evaluate_row(const Batch& batch, Slot row, Failures& failures
     variables.variables.front() = batch.slots[row];
     Failures own;
     VectorPtr values = evaluate(variables, own);
-    if (const VectorPtr& absent = batch.slots[row == before_slot ? was_absent_slot : is_absent_slot]) excuse(own, *absent);
+    if (const VectorPtr& absent = batch.slots[row == before_slot ? was_absent_slot : is_absent_slot])
+        excuse(own, *absent);
     add_failures(failures, std::move(own));
     return values;
 }

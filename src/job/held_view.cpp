@@ -40,7 +40,8 @@ VectorPtr show_held(const Description& description, std::string_view state, deta
     auto* const held = static_cast<dataflow::Held*>(place.add_initial());
     held_type->decode(state, held);
     if (description.kind == Description::Kind::waiting) {
-        const VectorPtr count = numbers(row::Kind::integer, std::array{static_cast<std::int64_t>(held->entries.size())});
+        const VectorPtr count =
+            numbers(row::Kind::integer, std::array{static_cast<std::int64_t>(held->entries.size())});
         return row::make_record(row::Type::record({{"held", count->type()}}), 1, {count});
     }
     std::vector<VectorPtr> lists;

@@ -23,7 +23,8 @@ RunOptions read_options(const YamlNode& root) {
         options.on_error = on_error->text == "stop" ? OnError::stop : OnError::reject;
     }
     if (const YamlNode* const rejects = root.find("rejects")) {
-        if (rejects->text == "-" || (rejects->text.find("://") != std::string::npos && !connector::kafka::Topic::is_address(rejects->text))) {
+        if (rejects->text == "-" ||
+            (rejects->text.find("://") != std::string::npos && !connector::kafka::Topic::is_address(rejects->text))) {
             rejects->refuse("`rejects` is the path of a file, or a topic");
         }
         check_topic_address(*rejects, rejects->text);

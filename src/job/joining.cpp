@@ -45,7 +45,8 @@ AddedField::AddedField(const StepSite& site)
 }
 
 VectorPtr AddedField::combine(const row::Type& wanted, const row::Vector& own, ByteRows others) const {
-    return combine(wanted, own, wanted.find(field_.name) ? unpack(std::move(others), field_.type, field_.type) : nullptr);
+    return combine(wanted, own,
+                   wanted.find(field_.name) ? unpack(std::move(others), field_.type, field_.type) : nullptr);
 }
 
 VectorPtr AddedField::combine(const row::Type& wanted, const row::Vector& own, VectorPtr others) const {
@@ -89,9 +90,9 @@ detail::JoinType join_type(const StepSite& site) {
     const std::vector<std::string> names{"inner", "left", "outer"};
     const auto found = std::ranges::find(names, type->text);
     if (found != names.end()) return static_cast<detail::JoinType>(found - names.begin());
-    type->refuse(fmt::format("there is no type of join `{}`", type->text),
-                 type->text == "right" ? "exchange the two sides, and use `left`"
-                                       : suggest(type->text, names, "the types are"));
+    type->refuse(
+        fmt::format("there is no type of join `{}`", type->text),
+        type->text == "right" ? "exchange the two sides, and use `left`" : suggest(type->text, names, "the types are"));
 }
 
 Shape joined_shape(const StepSite& site, row::Type value, row::Type key) {

@@ -15,9 +15,7 @@ using row::VectorPtr;
 bool is_record(const Type& type) { return type.kind() == Kind::record; }
 
 /// Whether `type` is a record that only wraps what `other` has bare.
-bool wraps(const Type& type, const Type& other) {
-    return type.fields().size() == 1 && other.fields().size() != 1;
-}
+bool wraps(const Type& type, const Type& other) { return type.fields().size() == 1 && other.fields().size() != 1; }
 
 /// For each field of `own`, the place of its counterpart in a record of as many fields.
 std::vector<std::size_t> counterparts(const Type& own, const Type& other) {
@@ -60,9 +58,9 @@ void tag_nulls(const row::Vector& keys, Array<std::uint8_t>& tags) {
 
 Type shared_key_type(const Type& own, const Type& other, const YamlNode& where, const std::string& help) {
     if (const auto shared = shared_type(own, other)) return *shared;
-    where.refuse(fmt::format("a key that is {} cannot be compared with one that is {}", own.to_string(),
-                             other.to_string()),
-                 help);
+    where.refuse(
+        fmt::format("a key that is {} cannot be compared with one that is {}", own.to_string(), other.to_string()),
+        help);
 }
 
 KeyConversion::KeyConversion(const Type& from, Type to) : to_(std::move(to)), changes_(from != to_) {

@@ -7,8 +7,8 @@
 namespace keyline::job {
 
 /// A type with the form and the names of `own` that also holds the keys of `other`. Records correspond by name if they
-/// have the same names, and else by place; one of a single field corresponds to a bare value. Throws `Error` at `where`,
-/// with `help`, if SQL would not compare the two.
+/// have the same names, and else by place; one of a single field corresponds to a bare value. Throws `Error` at
+/// `where`, with `help`, if SQL would not compare the two.
 row::Type shared_key_type(const row::Type& own, const row::Type& other, const YamlNode& where, const std::string& help);
 
 /// Turns keys into the equal keys of another type. Any thread may use it.

@@ -19,7 +19,8 @@ Flow LatestTable::add(detail::Graph& graph, detail::NodeId upserts, const Needs&
 
 Flow LatestTable::add_packed(detail::Graph& graph, detail::NodeId packed, const Needs& later) const {
     const Description shown{.key = shape.key_type(), .row = shape.value};
-    detail::LatestSpec spec{packed_step(name, kind + " " + shape.value.to_string(), shown, ttl), expiry_deletes, may_clear, patch};
+    detail::LatestSpec spec{packed_step(name, kind + " " + shape.value.to_string(), shown, ttl), expiry_deletes,
+                            may_clear, patch};
     const auto apply = [type = shape.value, later, outlet = Outlet(shape, later)](PackedRows& rows, Batch& batch,
                                                                                   Produced& out) {
         ByteRows& after = rows.parts[0];

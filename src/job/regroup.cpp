@@ -101,8 +101,9 @@ Flow add_regrouping(const Wiring& wiring, std::string name, const Shape& output,
 
 void refuse_regrouped(const Shape& input, const YamlNode& reader) {
     if (!input.table || !input.table->is_regrouped) return;
-    reader.refuse("a table that was given a new key may have many rows for each, so it must go on to an `aggregate`",
-                  "add one, such as `- aggregate: {n: count(*)}`; or set the key after `updates`, `changes` or `final`");
+    reader.refuse(
+        "a table that was given a new key may have many rows for each, so it must go on to an `aggregate`",
+        "add one, such as `- aggregate: {n: count(*)}`; or set the key after `updates`, `changes` or `final`");
 }
 
 }  // namespace keyline::job

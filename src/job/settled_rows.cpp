@@ -10,13 +10,15 @@ namespace {
 /// The state of a key whose row was deleted is empty.
 class SettledRows final : public detail::Aggregator {
 public:
-    SettledRows(Keeps keeps, const Shape& shape, Outlet outlet) : keeps_(keeps), shape_(shape), outlet_(std::move(outlet)) {}
+    SettledRows(Keeps keeps, const Shape& shape, Outlet outlet)
+        : keeps_(keeps), shape_(shape), outlet_(std::move(outlet)) {}
 
     void add(const Records& in, Rows rows, void* const* states, Failures& /*failures*/) override {
         const Batch batch(in);
         if (keeps_ == Keeps::first) {
             for (std::size_t i = 0; i < rows.size(); ++i) {
-                if (!stored_row::has_value(states[i])) stored_row::set(states[i], *batch.slots[value_slot], rows[i], bytes_);
+                if (!stored_row::has_value(states[i]))
+                    stored_row::set(states[i], *batch.slots[value_slot], rows[i], bytes_);
             }
             return;
         }

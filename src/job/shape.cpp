@@ -43,8 +43,10 @@ void Shape::set_key(row::Type type) {
 
 void Shape::need_moving_time(std::string_view waiter) const {
     if (stalled == nullptr) return;
-    stalled->refuse_name(fmt::format("source `{}` never ends and feeds {}, so it needs `max_delay`", stalled->name, waiter),
-                         "say how far a record's time may lie behind the greatest so far, as in `max_delay: 5s`; or read only what is there, with `end: now`");
+    stalled->refuse_name(
+        fmt::format("source `{}` never ends and feeds {}, so it needs `max_delay`", stalled->name, waiter),
+        "say how far a record's time may lie behind the greatest so far, as in `max_delay: 5s`; or read only what is "
+        "there, with `end: now`");
 }
 
 void Shape::share(const Shape& other) {

@@ -22,7 +22,7 @@ enum Slot : std::uint8_t {
     before_slot,      // The row before it.
     was_absent_slot,  // True where there was none, and `before_slot` means nothing.
     is_absent_slot,   // True where there is none now, and `value_slot` means nothing. Unset if it cannot delete.
-    origin_slot,  // Of a regrouped table: the key that the row had before.
+    origin_slot,      // Of a regrouped table: the key that the row had before.
     slot_count,
 };
 

@@ -19,7 +19,8 @@ public:
                  .address = endpoint.addresses.front(),
                  .format = std::move(endpoint.format),
                  .type = input.value,
-                 .wrapping = std::move(endpoint.wrapping), .properties = read_properties(entries)};
+                 .wrapping = std::move(endpoint.wrapping),
+                 .properties = read_properties(entries)};
         if (const YamlNode* const headers = entries.find("headers")) read_headers(*headers, input);
         spec_.with_headers = headers_ && !endpoint.topic.empty();
         const Envelope envelope = spec_.wrapping.envelope;
@@ -43,8 +44,8 @@ public:
         detail::NodeId node = wiring.input().node;
         if (changes_) node = changes_->build({wiring.graph, wiring.inputs, Needs::whole_value(), wiring.warnings}).node;
         if (makes_changes_ || spec_.with_headers) {
-            node = add_stateless(wiring.graph, node, entries_.name + (spec_.with_headers ? ".headers" : ".changes"), false,
-                                 [this](Batch& batch, Produced& out) { wrap(batch, out); });
+            node = add_stateless(wiring.graph, node, entries_.name + (spec_.with_headers ? ".headers" : ".changes"),
+                                 false, [this](Batch& batch, Produced& out) { wrap(batch, out); });
         }
         try {
             return {io::add_sink(wiring.graph, node, spec_)};
@@ -66,8 +67,9 @@ private:
     void wrap(Batch& batch, Produced& out) const {
         const row::VectorPtr values = batch.slots[value_slot];
         if (changes_) batch.slots[value_slot] = values->children()[*values->type().find("after")];
-        out.values = std::make_unique<row::RowColumn>(std::vector{makes_changes_ ? io::as_changes(values) : values,
-            spec_.with_headers ? headers_->evaluate(batch, out.failures) : nullptr});
+        out.values = std::make_unique<row::RowColumn>(
+            std::vector{makes_changes_ ? io::as_changes(values) : values,
+                        spec_.with_headers ? headers_->evaluate(batch, out.failures) : nullptr});
         if (out.failures.empty()) return;
         out.rows = all_rows(batch.size);
         remove_failed(*out.rows, out.failures);

@@ -108,8 +108,9 @@ void warn_if_interleaved(const Wiring& wiring, const Shape& input, const YamlNod
         "{}: this step's results depend on the order of its records, and those of `{}` and `{}` are {} as they "
         "arrive, so runs may differ\n  help: for a fixed order, {}",
         step.place(), *input.sources.begin(), *std::next(input.sources.begin()), input.is_merged ? "merged" : "joined",
-        input.is_merged && input.stalled != nullptr ? "give each endless source a `max_delay`" : input.is_merged ? "give each source a `time`, or give one source a list of the files"
-                        : "take both sides from one source"));
+        input.is_merged && input.stalled != nullptr ? "give each endless source a `max_delay`"
+        : input.is_merged ? "give each source a `time`, or give one source a list of the files"
+                          : "take both sides from one source"));
 }
 
 }  // namespace keyline::job

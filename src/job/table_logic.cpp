@@ -9,7 +9,8 @@ using row::VectorPtr;
 
 class RunningLogic final : public TableLogic {
 public:
-    RunningLogic(const Aggregates& aggregates, const AggregateState& state, const Shape& table, const Needs& later, bool rejects)
+    RunningLogic(const Aggregates& aggregates, const AggregateState& state, const Shape& table, const Needs& later,
+                 bool rejects)
         : TableLogic(aggregates, state, table, later), rejects_(rejects) {}
 
     void apply(Records& in, std::size_t /*begin*/, void* const* states, Produced& out) override {

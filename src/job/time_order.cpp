@@ -18,7 +18,8 @@ public:
                           [this](Batch& batch, Produced& out) { out.values = packed_rows(packing_.pack(batch)); });
         const Description shown{.kind = Description::Kind::waiting};
         const detail::NodeId sorted = detail::add_sorted_by_time(
-            wiring.graph, packed, {.name = name_, .definition = packing_.type().to_string(), .description = shown.encode()});
+            wiring.graph, packed,
+            {.name = name_, .definition = packing_.type().to_string(), .description = shown.encode()});
         const auto apply = [this, outlet = Outlet(shape_, wiring.later), part = packing_.part_for(wiring.later)](
                                PackedRows& rows, Batch& batch, Produced& out) {
             batch.key = shape_.mixed_keys ? row::all_null(row::Type(), batch.size) : nullptr;
@@ -36,7 +37,9 @@ private:
 
 }  // namespace
 
-bool can_be_sorted(const Shape& shape) { return shape.is_merged && shape.has_time() && !shape.table && shape.stalled == nullptr; }
+bool can_be_sorted(const Shape& shape) {
+    return shape.is_merged && shape.has_time() && !shape.table && shape.stalled == nullptr;
+}
 
 std::unique_ptr<Step> make_time_order(const Shape& input, std::string name) {
     return std::make_unique<TimeOrder>(input, std::move(name));

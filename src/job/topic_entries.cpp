@@ -13,7 +13,8 @@ connector::kafka::Properties read_properties(const YamlNode& entries) {
     const YamlNode* const stated = entries.find("kafka");
     if (stated == nullptr) return properties;
     for (const YamlNode& entry : stated->children) {
-        const bool is_path = entry.name.starts_with("ssl.") && entry.name.ends_with(".location") && entry.text != "probe";
+        const bool is_path =
+            entry.name.starts_with("ssl.") && entry.name.ends_with(".location") && entry.text != "probe";
         const std::string value = is_path ? beside_job(*entry.document, entry.text) : entry.text;
         try {
             connector::kafka::check_property(entry.name, value);
@@ -28,7 +29,9 @@ connector::kafka::Properties read_properties(const YamlNode& entries) {
 connector::kafka::Range read_range(const YamlNode& entries) {
     connector::kafka::Range range;
     if (const YamlNode* const end = entries.find("end")) {
-        if (end->text != "now") end->refuse(fmt::format("`end` cannot be `{}`", end->text), "write `end: now`, or remove it to read for ever");
+        if (end->text != "now")
+            end->refuse(fmt::format("`end` cannot be `{}`", end->text),
+                        "write `end: now`, or remove it to read for ever");
         range.ends = true;
     }
     const YamlNode* const start = entries.find("start");
@@ -54,7 +57,8 @@ void check_topic_address(const YamlNode& where, const std::string& address) {
 void refuse_topic_entries(const YamlNode& entries) {
     for (const char* name : {"kafka", "start", "end", "headers"}) {
         if (const YamlNode* const entry = entries.find(name)) {
-            entry->refuse_name(fmt::format("`{}` is only for a topic", name), "remove it, or give an address such as `kafka://HOST:PORT/TOPIC`");
+            entry->refuse_name(fmt::format("`{}` is only for a topic", name),
+                               "remove it, or give an address such as `kafka://HOST:PORT/TOPIC`");
         }
     }
 }

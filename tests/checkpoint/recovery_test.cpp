@@ -148,7 +148,7 @@ public:
     std::string receipt() const override { return receipt_; }
     void prepare(std::uint64_t epoch) override { receipt_ = std::to_string(epoch) + " of run " + std::to_string(run_); }
     void commit() override {
-        disk_.status("."); // A crash can only fall on a call of the disk.
+        disk_.status(".");  // A crash can only fall on a call of the disk.
         broker_.output += pending.front();
         broker_.marker = receipt_;
         pending.pop_front();
@@ -166,7 +166,8 @@ private:
 
 class TransactionSink final : public dataflow::Sink {
 public:
-    explicit TransactionSink(const dataflow::SinkSetup& setup) : pending_(static_cast<Transaction*>(setup.committer)->pending) {}
+    explicit TransactionSink(const dataflow::SinkSetup& setup)
+        : pending_(static_cast<Transaction*>(setup.committer)->pending) {}
 
     runtime::Task<> write(runtime::Shard&, std::string_view bytes) override {
         pending_.back() += bytes;
@@ -196,9 +197,10 @@ TEST(Recovery, ATransactionAndTheFilesBesideItAgreeAfterACrashAtEveryCallOfTheDi
     Broker broker;
     const auto succeeds = [&](unsigned shards, std::uint64_t seed) {
         try {
-            io::Simulation simulation(graph, small_options(shards), job.disk, seed, [&](const dataflow::CommitterSetup& setup) {
-                return std::make_unique<Transaction>(broker, job.disk, setup);
-            });
+            io::Simulation simulation(graph, small_options(shards), job.disk, seed,
+                                      [&](const dataflow::CommitterSetup& setup) {
+                                          return std::make_unique<Transaction>(broker, job.disk, setup);
+                                      });
             run_with_checkpoints(simulation);
         } catch (const Error& error) {
             EXPECT_TRUE(job.disk.has_failed()) << error.what();

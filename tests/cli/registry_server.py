@@ -69,7 +69,9 @@ class Registry:
         if found := re.fullmatch(r"/subjects/([^/]+)/versions/(\w+)", path):
             if (subject := unquote(found[1])) not in self.subjects:
                 return failure(40401, "Subject not found")
-            return self.describe(self.subjects[subject][-1 if found[2] == "latest" else int(found[2]) - 1], query, subject)
+            return self.describe(
+                self.subjects[subject][-1 if found[2] == "latest" else int(found[2]) - 1], query, subject
+            )
         return failure(404, "HTTP 404 Not Found")
 
     def post(self, path, query, body):

@@ -63,5 +63,3 @@ def random_text(chance):
 
 def random_whole(chance, bits):
     return chance.randrange(-(1 << (size := chance.randrange(bits))), 1 << size)
-
-

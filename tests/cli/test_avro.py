@@ -23,7 +23,6 @@ SAMPLES = ROOT.parent / "shared" / "data" / "avro"
 CODECS = ["null", "deflate", "snappy", "zstandard"]
 
 
-
 def container(schema, rows, **options):
     out = io.BytesIO()
     fastavro.writer(out, schema, rows, **options)
@@ -100,7 +99,9 @@ class RandomTypes:
             return chance.choice(self.named)
         if shape == "union":
             values = [None, 7, -(1 << 40), "7", "text", [1.5], True]
-            return ["long", "null", "string", {"type": "array", "items": "double"}, "boolean"], lambda: chance.choice(values)
+            return ["long", "null", "string", {"type": "array", "items": "double"}, "boolean"], lambda: chance.choice(
+                values
+            )
         if shape in ("scalar", "named"):
             return chance.choice(self.scalars())
         schema, make = self.any(depth + 1)
@@ -195,7 +196,12 @@ def test_evolution_agrees_with_fastavro(keyline):
         (logical("long", "timestamp-millis"), 1500, "int", "1500"),
         (logical("long", "timestamp-nanos"), -1, "timestamp", '"1969-12-31T23:59:59.999999Z"'),
         (logical("long", "local-timestamp-millis"), 0, "timestamp", '"1969-12-31T23:00:00Z"'),
-        ({"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"}, 1, "timestamp", '"1969-12-31T23:00:00.000001Z"'),
+        (
+            {"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"},
+            1,
+            "timestamp",
+            '"1969-12-31T23:00:00.000001Z"',
+        ),
         (logical("bytes", "decimal", precision=9, scale=1), Decimal("-2.5"), "decimal(6,3)", "-2.500"),
         (logical("fixed", "uuid", name="U", size=16), bytes(15) + b"\xff", "string", f'"{uuid.UUID(int=255)}"'),
         (logical("long", "no-such-type"), 5, "json", "5"),
@@ -270,7 +276,10 @@ CHAIN = record(v=["null", "R"])
         (lambda: with_blocks(TEXT, (1, long(-2))), "negative"),
         (lambda: with_blocks(TEXT, (1, b"\x02\xff")), "not valid UTF-8"),
         (lambda: with_blocks(TEXT, (1, deflated(bytes(65 << 20))), codec="deflate"), "decompresses to over 64 MiB"),
-        (lambda: with_blocks(TEXT, (1, b"\xff\xff\xff\xff\x0f\0\0\0\0"), codec="snappy"), "decompresses to over 64 MiB"),
+        (
+            lambda: with_blocks(TEXT, (1, b"\xff\xff\xff\xff\x0f\0\0\0\0"), codec="snappy"),
+            "decompresses to over 64 MiB",
+        ),
         (lambda: with_blocks(TEXT, (1, b"\x01\0\0\0\0\0\0"), codec="snappy"), "checksum"),
         (lambda: with_blocks(TEXT, (1, b"junk"), codec="zstandard"), "cannot decompress"),
         (lambda: with_blocks(LIST, (1, long(1 << 60) + b"\0")), "empty elements"),

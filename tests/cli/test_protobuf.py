@@ -11,7 +11,23 @@ from cli.protos import message_class
 from cli.runner import simple_job
 from cli.schemas import EPOCH, as_json, copy_job, exact_records, random_text, random_whole
 
-SCALARS = ["double", "float", "int32", "int64", "uint32", "uint64", "sint32", "sint64", "fixed32", "fixed64", "sfixed32", "sfixed64", "bool", "string", "bytes"]
+SCALARS = [
+    "double",
+    "float",
+    "int32",
+    "int64",
+    "uint32",
+    "uint64",
+    "sint32",
+    "sint64",
+    "fixed32",
+    "fixed64",
+    "sfixed32",
+    "sfixed64",
+    "bool",
+    "string",
+    "bytes",
+]
 FILES = {
     "shop/money.proto": 'syntax = "proto3"; package shop; message Money { int64 cents = 1; string unit = 2; }',
     "shop/all.proto": f"""
@@ -121,7 +137,9 @@ def as_dict(message):
         elif field.is_repeated:
             result[field.name] = [plain(field, item) for item in value]
         else:
-            result[field.name] = None if field.has_presence and not message.HasField(field.name) else plain(field, value)
+            result[field.name] = (
+                None if field.has_presence and not message.HasField(field.name) else plain(field, value)
+            )
     return result
 
 
@@ -191,7 +209,10 @@ def test_confluents_and_googles_own_imports_need_no_files(keyline):
     keyline.write("in.bin", bytes([len(body)]) + body)
     form = "{type: protobuf, proto_file: a.proto}"
     schema = "{price: 'decimal(5,2)', day: date}"
-    assert keyline.run(simple_job(schema, read="in.bin", source=f"format: {form}")).out == '{"price":-2.50,"day":"2026-03-01"}\n'
+    assert (
+        keyline.run(simple_job(schema, read="in.bin", source=f"format: {form}")).out
+        == '{"price":-2.50,"day":"2026-03-01"}\n'
+    )
     keyline.run(copy_job("in.bin", "out.bin", f"format: {form}", form))
     assert (keyline.folder / "out.bin").read_bytes() == bytes([len(body)]) + body
 

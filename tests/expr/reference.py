@@ -107,7 +107,8 @@ def run_streams(keyline, streams, common=()):
     job = {
         "on_error": "reject",
         "sources": {"in": {"read": "in.jsonl", "schema": schema}},
-        "streams": {"common": {"from": "in", "steps": common}} | {f"s{n}": {"from": "common", "steps": steps} for n, steps in enumerate(streams)},
+        "streams": {"common": {"from": "in", "steps": common}}
+        | {f"s{n}": {"from": "common", "steps": steps} for n, steps in enumerate(streams)},
         "sinks": {f"o{n}": {"from": f"s{n}", "write": f"out{n}.jsonl"} for n in range(len(streams))},
     }
     keyline.run(json.dumps(job, indent=1, ensure_ascii=False))

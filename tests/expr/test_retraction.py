@@ -35,7 +35,9 @@ def entries(identity, aggregate):
     return {"id": identity, "v": f"({spellings(aggregate)[0]})::string"}
 
 
-@pytest.mark.parametrize(("seed", "count", "keys", "groups", "each_change"), [(1, 400, 60, 25, True), (2, 1500, 700, 2, False)])
+@pytest.mark.parametrize(
+    ("seed", "count", "keys", "groups", "each_change"), [(1, 400, 60, 25, True), (2, 1500, 700, 2, False)]
+)
 def test_a_regrouped_table(keyline, seed, count, keys, groups, each_change):
     database = load(keyline, make_rows(seed, count, groups))
     database.execute(f"""create table remaining as select grp as result, * from input
@@ -79,7 +81,17 @@ def test_a_float_that_leaves_takes_its_rounding_with_it(keyline):
 
 
 def test_what_is_not_finite_leaves_no_trace(keyline):
-    rows = [(0, 0.25), (1, "Infinity"), (2, "-Infinity"), (1, None), (2, "NaN"), (2, 1.7e308), (1, 1.7e308), (1, None), (2, None)]
+    rows = [
+        (0, 0.25),
+        (1, "Infinity"),
+        (2, "-Infinity"),
+        (1, None),
+        (2, "NaN"),
+        (2, 1.7e308),
+        (1, 1.7e308),
+        (1, None),
+        (2, None),
+    ]
     got = [row["total"] for row in totals(keyline, "{total: sum(x)::string}", rows)]
     assert got == ["0.25", "inf", "nan", "-inf", "nan", "1.7e+308", "inf", "1.7e+308", "0.25"]
 

@@ -93,7 +93,12 @@ class Broker:
         return producer
 
     def consumer(self, **settings):
-        quick = {"group.id": "reader", "enable.auto.commit": False, "enable.partition.eof": True, "fetch.wait.max.ms": 10}
+        quick = {
+            "group.id": "reader",
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "fetch.wait.max.ms": 10,
+        }
         return closing(Consumer(self.settings | quick | settings))
 
 

@@ -66,7 +66,9 @@ class Pipeline:
             assert by_key == self.expected()
         assert self.second.values() == written
         bad = range(0, self.sent, 97)
-        assert sorted(one["record"] for one in self.rejects.values(len(bad))) == sorted(f'{{"n": "bad {n}"}}' for n in bad)
+        assert sorted(one["record"] for one in self.rejects.values(len(bad))) == sorted(
+            f'{{"n": "bad {n}"}}' for n in bad
+        )
 
 
 def test_random_kills(keyline, broker):

@@ -47,7 +47,9 @@ def of_key(topic):
 
 
 def avro_writer(registry, schema, **conf):
-    return AvroSerializer(registry.client, schema if isinstance(schema, Schema) else json.dumps(schema), conf=TOPIC_NAMES | conf)
+    return AvroSerializer(
+        registry.client, schema if isinstance(schema, Schema) else json.dumps(schema), conf=TOPIC_NAMES | conf
+    )
 
 
 def avro_reader(registry):
@@ -76,7 +78,10 @@ def test_avro_keys_and_values_of_several_versions(keyline, broker, registry):
     key = avro_writer(registry, record("Key", id="int"))
     old = avro_writer(registry, record(qty="int", price="double"))
     new = avro_writer(registry, record(price="double", qty="long", unit=("string", {"default": "each"})))
-    values = [old({"qty": 2, "price": 1.5}, of_value(topic)), new({"price": 2.5, "qty": 3, "unit": "kg"}, of_value(topic))]
+    values = [
+        old({"qty": 2, "price": 1.5}, of_value(topic)),
+        new({"price": 2.5, "qty": 3, "unit": "kg"}, of_value(topic)),
+    ]
     topic.send([(key({"id": n}, of_key(topic)), values[n % 2]) for n in range(3000)])
     registry.requests.clear()
     outcome = read(keyline, topic, f"format: {form('avro', registry)}", "- set: {id: $key.id}")
@@ -108,7 +113,9 @@ def test_avro_references_ids_in_headers_and_plain_bytes(keyline, broker, registr
     registry.add("inner", json.dumps(record("a.Inner", n="int")))
     outer = Schema(json.dumps(record("Outer", inner="a.Inner")), "AVRO", [SchemaReference("a.Inner", "inner", 1)])
     context = of_value(topic, [])
-    value = avro_writer(registry, outer, **{"schema.id.serializer": header_schema_id_serializer})({"inner": {"n": 0}}, context)
+    value = avro_writer(registry, outer, **{"schema.id.serializer": header_schema_id_serializer})(
+        {"inner": {"n": 0}}, context
+    )
     topic.send([(avro_writer(registry, "bytes")(b"hi", of_key(topic)), value)], headers=context.headers)
     assert value == b"\0"
     outcome = read(keyline, topic, f"format: {form('avro', registry)}", "- set: {key: $key}")
@@ -117,18 +124,26 @@ def test_avro_references_ids_in_headers_and_plain_bytes(keyline, broker, registr
 
 def test_message_indexes_and_unknown_enum_numbers(keyline, broker, registry):
     topic = broker.topic()
-    text = 'syntax = "proto3"; enum E { A = 0; } message First { int32 n = 1; E e = 2; } message Second { int32 m = 1; }'
+    text = (
+        'syntax = "proto3"; enum E { A = 0; } message First { int32 n = 1; E e = 2; } message Second { int32 m = 1; }'
+    )
     assert registry.add(f"{topic.name}-value", text, "PROTOBUF") == 7
     topic.send(map(bytes.fromhex, ["00 00000007 00 0805", "00 00000007 02 02 0805", "00 00000007 00 1009"]))
     outcome = read(keyline, topic, f"format: {form('protobuf', registry)}", schema="{n: int, m: int, e: string}")
-    assert outcome.records == [{"n": 5, "m": None, "e": "A"}, {"n": None, "m": 5, "e": None}, {"n": 0, "m": None, "e": "9"}]
+    assert outcome.records == [
+        {"n": 5, "m": None, "e": "A"},
+        {"n": None, "m": 5, "e": None},
+        {"n": 0, "m": None, "e": "9"},
+    ]
 
 
 def test_protobuf_with_references_both_ways(keyline, broker, registry):
     source, sink = broker.topic(), broker.topic()
     sale = message_class(PROTOS, "shop.Outer.Sale")
     sent = sale(store="north", price={"cents": -5}, at={"seconds": 1})
-    source.send([(struct.pack(">q", -3), ProtobufSerializer(sale, registry.client, TOPIC_NAMES)(sent, of_value(source)))])
+    source.send(
+        [(struct.pack(">q", -3), ProtobufSerializer(sale, registry.client, TOPIC_NAMES)(sent, of_value(source)))]
+    )
     formats = f"key_format: int64\nvalue_format: {form('protobuf', registry, ', message: Sale')}"
     assert read(keyline, source, formats, "- set: {key: $key}").records == [
         {"store": "north", "price": {"cents": -5}, "at": "1970-01-01T00:00:01Z", "key": -3}
@@ -137,7 +152,9 @@ def test_protobuf_with_references_both_ways(keyline, broker, registry):
     for name, text in PROTOS.items():
         keyline.write(name, text)
     own = form("protobuf", registry, ", proto_file: sale.proto, message: shop.Outer.Sale")
-    keyline.run(job(source, sink, schema="", source=f"end: now\n{formats}", sink=f"key_format: int32\nvalue_format: {own}"))
+    keyline.run(
+        job(source, sink, schema="", source=f"end: now\n{formats}", sink=f"key_format: int32\nvalue_format: {own}")
+    )
     [message] = written(sink, 1)
     assert message.key() == struct.pack(">i", -3)
     assert message.value()[5:] == b"\x04\x02\x00" + sent.SerializeToString()

@@ -55,7 +55,9 @@ def test_each_partition_keeps_its_order_through_small_queues(keyline, broker):
 
 def test_an_upsert_topic_with_number_keys_is_a_table(keyline, broker):
     topic = broker.topic(2)
-    topic.send((struct.pack(">q", key), value) for key, value in [(7, {"n": 1}), (8, {"n": 2}), (7, None), (8, {"n": 3})])
+    topic.send(
+        (struct.pack(">q", key), value) for key, value in [(7, {"n": 1}), (8, {"n": 2}), (7, None), (8, {"n": 3})]
+    )
     source = "end: now\nenvelope: upsert\nkey_format: int64\nvalue_format: json"
     assert keyline.run(job(topic, steps="- set: {id: $key}\n- final", source=source)).records == [{"n": 3, "id": 8}]
 

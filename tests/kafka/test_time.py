@@ -92,7 +92,12 @@ def test_a_process_that_was_suspended_does_not_take_its_partitions_for_idle(keyl
 
 def test_sessions_and_a_join_of_two_topics_follow_the_slowest_partition(keyline, broker):
     left, right = broker.topic(2), broker.topic(2)
-    for topic, partition, times in [(left, 0, (1, 3, 100)), (left, 1, (20, 100)), (right, 0, (100,)), (right, 1, (2, 100))]:
+    for topic, partition, times in [
+        (left, 0, (1, 3, 100)),
+        (left, 1, (20, 100)),
+        (right, 0, (100,)),
+        (right, 1, (2, 100)),
+    ]:
         topic.send((("k" if n < 100 else topic.name, {"n": n}) for n in times), partition=partition)
     steps = """
         - join: other

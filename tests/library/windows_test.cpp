@@ -202,7 +202,9 @@ TEST(WindowCases, ARecordThatComesAfterItsSessionIsLate) {
 
 TEST(WindowCases, ABadRecordTakesItsPlaceInASlidingWindowButAddsNothing) {
     const Job job{"bad"};
-    const auto add = [](Number sum, Number value) { return value < 0 ? throw std::runtime_error("negative") : sum + value; };
+    const auto add = [](Number sum, Number value) {
+        return value < 0 ? throw std::runtime_error("negative") : sum + value;
+    };
     const auto serialize = [](Number sum) { return std::to_string(sum); };
     const auto deserialize = [](const std::string& text) -> Number { return std::stoll(text); };
     const auto windows = job.from_range<Number>({1, 20, -1, 300, 4000, 50'000}).window(counting(3, 1));

@@ -38,7 +38,8 @@ Configuration configure(const Properties& properties, const Properties& defaults
         rd_kafka_conf_set(configuration.get(), name.c_str(), value.c_str(), text.data(), text.size());
     }
     for (const auto& [name, value] : properties) {
-        const auto result = rd_kafka_conf_set(configuration.get(), name.c_str(), value.c_str(), text.data(), text.size());
+        const auto result =
+            rd_kafka_conf_set(configuration.get(), name.c_str(), value.c_str(), text.data(), text.size());
         if (result == RD_KAFKA_CONF_OK) continue;
         throw Error(render({.message = fmt::format("librdkafka refuses the property `{}`: {}", name, text.data()),
                             .help = "librdkafka's CONFIGURATION.md lists the properties and their values"}));
@@ -49,7 +50,8 @@ Configuration configure(const Properties& properties, const Properties& defaults
 PartitionList list_of(const std::string& topic, std::span<const std::int64_t> offsets, std::size_t first) {
     PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
     for (const std::int64_t offset : offsets) {
-        rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), static_cast<std::int32_t>(first++))->offset = offset;
+        rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), static_cast<std::int32_t>(first++))->offset =
+            offset;
     }
     return list;
 }
@@ -112,7 +114,8 @@ void Client::connect() {
                  "check the properties `sasl.mechanism`, `sasl.username` and `sasl.password`");
         }
         if (seen.code == RD_KAFKA_RESP_ERR__SSL) {
-            fail(seen.code, "TLS failed: " + seen.text, "check the properties `security.protocol` and `ssl.ca.location`");
+            fail(seen.code, "TLS failed: " + seen.text,
+                 "check the properties `security.protocol` and `ssl.ca.location`");
         }
         if (Clock::now() - start < (seen.times_all_down != 0 ? patience_when_refused : patience)) continue;
         fail(RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN, "no broker answers" + (seen.text.empty() ? "" : ": " + seen.text),
@@ -141,7 +144,8 @@ Client::Description Client::describe(rd_kafka_topic_t* topic, std::chrono::milli
 
 TopicHandle Client::open(const std::string& topic, std::size_t& partitions) {
     TopicHandle handle(rd_kafka_topic_new(get(), topic.c_str(), nullptr));
-    if (!handle) fail(rd_kafka_last_error(), fmt::format("cannot use topic \"{}\"", topic), "check the Kafka properties");
+    if (!handle)
+        fail(rd_kafka_last_error(), fmt::format("cannot use topic \"{}\"", topic), "check the Kafka properties");
     for (const auto start = Clock::now();; std::this_thread::sleep_for(pause)) {
         const Description found = describe(handle.get(), patience);
         partitions = found.partitions;
@@ -166,7 +170,8 @@ std::vector<std::int64_t> Client::offsets_at(const std::string& topic, std::size
         }
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
         // The leader of a new topic may not know of it yet.
-        if ((is_passing(code) || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) && Clock::now() - start < patience) continue;
+        if ((is_passing(code) || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) && Clock::now() - start < patience)
+            continue;
         fail(code, fmt::format("cannot find the offsets of topic \"{}\": {}", topic, rd_kafka_err2str(code)));
     }
 }

@@ -99,7 +99,8 @@ struct Consumer::Drain {
         const char* name = nullptr;
         const void* value = nullptr;
         std::size_t size = 0;
-        for (std::size_t i = 0; rd_kafka_header_get_all(all, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR; ++i) {
+        for (std::size_t i = 0; rd_kafka_header_get_all(all, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR;
+             ++i) {
             Header{name, bytes_of(value, size)}.write(headers);
         }
         return stored::view(headers);
@@ -129,7 +130,8 @@ Consumer::~Consumer() { rd_kafka_queue_cb_event_enable(messages_.get(), nullptr,
 std::int64_t Consumer::known_end(std::size_t partition) {
     std::int64_t earliest = -1;
     std::int64_t end = -1;
-    rd_kafka_get_watermark_offsets(client_.get(), topic_.c_str(), static_cast<std::int32_t>(partition), &earliest, &end);
+    rd_kafka_get_watermark_offsets(client_.get(), topic_.c_str(), static_cast<std::int32_t>(partition), &earliest,
+                                   &end);
     return end;
 }
 
@@ -146,20 +148,23 @@ void Consumer::start(std::size_t partition, std::int64_t offset) {
 
 void Consumer::stop(std::size_t partition) {
     const std::int64_t offset = RD_KAFKA_OFFSET_INVALID;
-    check(Fault(rd_kafka_incremental_unassign(client_.get(), list_of(topic_, {&offset, 1}, partition).get())), partition);
+    check(Fault(rd_kafka_incremental_unassign(client_.get(), list_of(topic_, {&offset, 1}, partition).get())),
+          partition);
 }
 
 void Consumer::check(Fault fault, std::size_t partition) {
     if (!fault) return;
-    client_.fail(rd_kafka_error_code(fault.get()), fmt::format("cannot read partition {} of topic \"{}\": {}", partition,
-                                                               topic_, rd_kafka_error_string(fault.get())));
+    client_.fail(rd_kafka_error_code(fault.get()), fmt::format("cannot read partition {} of topic \"{}\": {}",
+                                                               partition, topic_, rd_kafka_error_string(fault.get())));
 }
 
 std::vector<Fetched> Consumer::drain(std::size_t piece_bytes, std::chrono::milliseconds wait) {
     Drain drain{*this, piece_bytes};
-    const int count = rd_kafka_consume_callback_queue(messages_.get(), static_cast<int>(wait.count()), Drain::take, &drain);
+    const int count =
+        rd_kafka_consume_callback_queue(messages_.get(), static_cast<int>(wait.count()), Drain::take, &drain);
     if (drain.failure) std::rethrow_exception(drain.failure);
-    if (count > 0 && (2 * static_cast<std::size_t>(count) >= full_messages_ || 2 * drain.bytes >= full_bytes_)) refetch();
+    if (count > 0 && (2 * static_cast<std::size_t>(count) >= full_messages_ || 2 * drain.bytes >= full_bytes_))
+        refetch();
     return std::move(drain.pieces);
 }
 
@@ -173,13 +178,15 @@ void Consumer::refetch() {
 void Consumer::commit(std::span<const std::int64_t> offsets) {
     while (const Event answer{rd_kafka_queue_poll(commits_.get(), 0)}) --open_commits_;
     const PartitionList list = list_of(topic_, offsets);
-    if (rd_kafka_commit_queue(client_.get(), list.get(), commits_.get(), nullptr, nullptr) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    if (rd_kafka_commit_queue(client_.get(), list.get(), commits_.get(), nullptr, nullptr) ==
+        RD_KAFKA_RESP_ERR_NO_ERROR) {
         ++open_commits_;
     }
 }
 
 void Consumer::await_commit() {
-    while (open_commits_ != 0 && Event(rd_kafka_queue_poll(commits_.get(), patience_for_commit.count()))) --open_commits_;
+    while (open_commits_ != 0 && Event(rd_kafka_queue_poll(commits_.get(), patience_for_commit.count())))
+        --open_commits_;
 }
 
 Error offset_is_gone(const Client& client, const std::string& topic, std::size_t partition, std::int64_t offset,
@@ -189,7 +196,8 @@ Error offset_is_gone(const Client& client, const std::string& topic, std::size_t
         {.place = client.place(),
          .message = offset < earliest
                         ? fmt::format("retention or a deletion removed records that the job has not read: it is at "
-                                      "offset {}, and {} now starts at {}", offset, where, earliest)
+                                      "offset {}, and {} now starts at {}",
+                                      offset, where, earliest)
                         : fmt::format("the job is at offset {}, beyond the end of {}, which was cut back or made anew",
                                       offset, where),
          .help = "to go on from that partition's earliest record, set `kafka: {auto.offset.reset: earliest}`; to read "

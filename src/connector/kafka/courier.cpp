@@ -41,7 +41,8 @@ void Courier::serve(const std::stop_token& stop) {
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     pthread_setname_np(pthread_self(), "keyline-kafka");
     std::unique_lock lock(mutex_);
-    while (changed_.wait(lock, stop, [this] { return !open_.parcels.empty() && !failure_; }) && !stop.stop_requested()) {
+    while (changed_.wait(lock, stop, [this] { return !open_.parcels.empty() && !failure_; }) &&
+           !stop.stop_requested()) {
         const Parcel parcel = std::move(open_.parcels.front());
         open_.parcels.pop_front();
         lock.unlock();

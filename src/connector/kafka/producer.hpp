@@ -35,7 +35,8 @@ public:
     // Any thread may call these.
     /// From now on, a call waits no longer than this for a broker.
     void limit_waits(std::chrono::milliseconds limit) noexcept {
- if (limit < longest_wait_.load()) longest_wait_ = limit; }
+        if (limit < longest_wait_.load()) longest_wait_ = limit;
+    }
     void report(Summary& summary) const;
 
 private:

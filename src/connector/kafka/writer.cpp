@@ -29,7 +29,8 @@ struct Receipt {
         return std::string(stored::view(out));
     }
     static Receipt decode(std::string_view in) {
-        return {std::string(stored::read_text(in)), std::string(stored::read_text(in)), std::string(stored::read_text(in))};
+        return {std::string(stored::read_text(in)), std::string(stored::read_text(in)),
+                std::string(stored::read_text(in))};
     }
 
     std::string transactional_id;
@@ -100,7 +101,8 @@ public:
 
 private:
     void recover(const std::vector<Output>& outputs, const dataflow::CommitterSetup& setup) {
-        const std::optional<Receipt> prepared = setup.prepared ? std::optional(Receipt::decode(*setup.prepared)) : std::nullopt;
+        const std::optional<Receipt> prepared =
+            setup.prepared ? std::optional(Receipt::decode(*setup.prepared)) : std::nullopt;
         const bool is_reset = std::ranges::any_of(
             outputs, [&](const Output& output) { return std::ranges::count(setup.reset, output.name) != 0; });
         const auto fits = [&](const std::string& marker) {
@@ -117,7 +119,9 @@ private:
     }
 
     /// Whether it may be a marker that the last checkpoint's has replaced, though readers cannot see that yet.
-    bool is_earlier(const std::string& marker) const { return checkpoint_of(marker) + 1 == checkpoint_of(receipt_.marker); }
+    bool is_earlier(const std::string& marker) const {
+        return checkpoint_of(marker) + 1 == checkpoint_of(receipt_.marker);
+    }
 
     static std::uint64_t checkpoint_of(const std::string& marker) {
         constexpr std::string_view lead = "\"checkpoint\":";
@@ -125,21 +129,28 @@ private:
         return at == std::string::npos ? 0 : std::strtoull(marker.c_str() + at + lead.size(), nullptr, 10);
     }
 
-    [[noreturn]] void refuse(const std::string& marker, const std::string& sink, const dataflow::CommitterSetup& setup) const {
+    [[noreturn]] void refuse(const std::string& marker, const std::string& sink,
+                             const dataflow::CommitterSetup& setup) const {
         const std::string topic = fmt::format("topic \"{}\"", progress_->name());
-        std::string cause = fmt::format("the state folder is foreign: {} shows that another folder has written this job's output", topic);
+        std::string cause = fmt::format(
+            "the state folder is foreign: {} shows that another folder has written this job's output", topic);
         std::string remedy = "use that folder, or give this job another name";
         if (marker.empty()) {
-            cause = fmt::format("the state folder is foreign to this cluster: {} has no marker of its checkpoint", topic);
+            cause =
+                fmt::format("the state folder is foreign to this cluster: {} has no marker of its checkpoint", topic);
             remedy = "write to the cluster that it was used with";
         } else if (marker.find(receipt_.folder) != std::string::npos) {
-            cause = fmt::format("the state folder is stale: it is at checkpoint {}, but {} shows that a copy of it has committed checkpoint {}",
-                                checkpoint_of(receipt_.marker), topic, checkpoint_of(marker));
+            cause = fmt::format(
+                "the state folder is stale: it is at checkpoint {}, but {} shows that a copy of it has committed "
+                "checkpoint {}",
+                checkpoint_of(receipt_.marker), topic, checkpoint_of(marker));
             remedy = "use the newest copy";
         }
-        throw Error(render({.place = setup.state_folder,
-                            .message = (setup.last ? "cannot resume: " : "cannot start: ") + cause,
-                            .help = fmt::format("{}; or go on from this one with `--reset {}`, which may write results again", remedy, sink)}));
+        throw Error(
+            render({.place = setup.state_folder,
+                    .message = (setup.last ? "cannot resume: " : "cannot start: ") + cause,
+                    .help = fmt::format("{}; or go on from this one with `--reset {}`, which may write results again",
+                                        remedy, sink)}));
     }
 
     Receipt receipt_;
@@ -198,23 +209,29 @@ Topic shared_connection(std::span<const Output> outputs) {
     Topic connection = first.topic;
     for (const Output& output : outputs) {
         if (brokers_of(output) != brokers_of(first)) {
-            throw Error(render({.message = fmt::format("\"{}\" and \"{}\" name different brokers, but a job writes to one cluster", first.name, output.name),
-                                .help = "give them the same brokers, since one transaction covers both"}));
+            throw Error(render(
+                {.message = fmt::format("\"{}\" and \"{}\" name different brokers, but a job writes to one cluster",
+                                        first.name, output.name),
+                 .help = "give them the same brokers, since one transaction covers both"}));
         }
         for (const auto& [name, value] : output.topic.properties) {
             if (connection.properties.emplace(name, value).first->second == value) continue;
-            throw Error(render({.message = fmt::format("\"{}\" gives the Kafka property `{}` another value than an earlier sink", output.name, name),
-                                .help = "set it once: a job's sinks share one producer"}));
+            throw Error(render(
+                {.message = fmt::format("\"{}\" gives the Kafka property `{}` another value than an earlier sink",
+                                        output.name, name),
+                 .help = "set it once: a job's sinks share one producer"}));
         }
     }
     return connection;
 }
 
-std::unique_ptr<dataflow::Committer> make_committer(const std::vector<Output>& outputs, const dataflow::CommitterSetup& setup) {
+std::unique_ptr<dataflow::Committer> make_committer(const std::vector<Output>& outputs,
+                                                    const dataflow::CommitterSetup& setup) {
     return std::make_unique<Transactions>(outputs, shared_connection(outputs), setup);
 }
 
-std::unique_ptr<dataflow::Sink> make_sink(const std::string& topic, bool takes_lines, const dataflow::SinkSetup& setup) {
+std::unique_ptr<dataflow::Sink> make_sink(const std::string& topic, bool takes_lines,
+                                          const dataflow::SinkSetup& setup) {
     return std::make_unique<TopicSink>(static_cast<Transactions&>(*setup.committer), topic, takes_lines);
 }
 

@@ -21,7 +21,8 @@ std::size_t largest_message(const Properties& properties);
 
 /// Commits what a job writes to its topics: with each checkpoint if it keeps state, and otherwise all at its end. If
 /// it also cannot be run again on the same input, there are no transactions. Throws `Outage` or `Error`.
-std::unique_ptr<dataflow::Committer> make_committer(const std::vector<Output>& outputs, const dataflow::CommitterSetup& setup);
+std::unique_ptr<dataflow::Committer> make_committer(const std::vector<Output>& outputs,
+                                                    const dataflow::CommitterSetup& setup);
 
 /// `setup.committer` must be one of those. The sink takes `Message`s, or else lines, which become values with no key.
 std::unique_ptr<dataflow::Sink> make_sink(const std::string& topic, bool takes_lines, const dataflow::SinkSetup& setup);

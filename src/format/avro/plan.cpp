@@ -103,7 +103,8 @@ private:
         if (is_whole && kind == Kind::integer) step.op = Op::integer;
         if (writer.form == Form::float64 && kind == Kind::floating) step.op = Op::float64;
         if (writer.form == Form::string && kind == Kind::string) step.op = Op::string;
-        if (writer.logical == Logical::decimal && writer.form == Form::bytes && kind == Kind::decimal) step.op = Op::decimal;
+        if (writer.logical == Logical::decimal && writer.form == Form::bytes && kind == Kind::decimal)
+            step.op = Op::decimal;
         const std::optional<int> decimals = step.node->logical == Logical::timestamp ? step.node->scale
                                             : step.node->logical == Logical::none
                                                 ? row::epoch_decimals(step.place->column.type().spelling())
@@ -224,7 +225,8 @@ private:
             case Op::float64: return step.place->column.set(row, in.fixed<double>());
             case Op::string: return Columns::set_string(*step.place, row, read_bytes(in));
             case Op::timestamp: return run_timestamp(step, in, row);
-            case Op::decimal: return columns_.set(*step.place, row, binary::decimal_of(read_bytes(in), step.node->scale));
+            case Op::decimal:
+                return columns_.set(*step.place, row, binary::decimal_of(read_bytes(in), step.node->scale));
             case Op::skip_number: in.varint(); return;
             case Op::skip_bytes: read_bytes(in); return;
             case Op::skip: return walker_.skip(*step.node, in, step.depth);

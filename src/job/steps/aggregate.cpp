@@ -24,7 +24,8 @@ public:
     }
 
     Flow build(const Wiring& wiring) const override {
-        if (aggregates_.settles(wiring.later)) return {.node = aggregates_.add_window(wiring, {}, shape_), .settled = true};
+        if (aggregates_.settles(wiring.later))
+            return {.node = aggregates_.add_window(wiring, {}, shape_), .settled = true};
         aggregates_.warn_if_interleaved(wiring);
         return {add_stateful(wiring.graph, aggregates_.add_arguments(wiring, aggregates_.variables_for(wiring.later)),
                              aggregates_.name(), running_logic(aggregates_, *state_, shape_, wiring.later, rejects_),

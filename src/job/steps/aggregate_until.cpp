@@ -14,7 +14,9 @@ public:
                bool rejects)
         : aggregates_(aggregates), state_(state), condition_(condition), outlet_(std::move(outlet)), rejects_(rejects) {
         if (!rejects || !condition.can_fail()) return;
-        guard_ = [&condition](const expr::Inputs& results, Failures& failures) { condition.evaluate(results, failures); };
+        guard_ = [&condition](const expr::Inputs& results, Failures& failures) {
+            condition.evaluate(results, failures);
+        };
     }
 
     void bind(detail::Pages& pages) override { pages_ = &pages; }

@@ -9,8 +9,9 @@ public:
     explicit Final(const StepSite& site) : name_(site.name) {
         site.need_table();
         if (const YamlNode* const source = site.input.endless) {
-            site.argument.refuse_name("`final` waits for the end of input, and source `" + source->name + "` never ends",
-                                      "give the source `end: now`, or use `updates` or `changes`");
+            site.argument.refuse_name(
+                "`final` waits for the end of input, and source `" + source->name + "` never ends",
+                "give the source `end: now`, or use `updates` or `changes`");
         }
         shape_ = {.value = site.input.value, .key = site.input.key};
     }

@@ -61,11 +61,13 @@ public:
         warn_if_interleaved(wiring, input_, site_);
         const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, name_);
         if (!ttl_ && !wiring.later.each_change) {
-            return {.node = add_settled_rows(wiring.graph, keyed, name_, Keeps::first, shape_, Outlet(shape_, wiring.later)), .settled = true};
+            return {.node = add_settled_rows(wiring.graph, keyed, name_, Keeps::first, shape_,
+                                             Outlet(shape_, wiring.later)),
+                    .settled = true};
         }
         const auto make = [this, later = wiring.later] { return std::make_unique<FirstRows>(shape_, later); };
-        return {add_stateful(wiring.graph, keyed, name_, make,
-                             row_state("first row", shape_.value, *shape_.key), *shape_.key, ttl_)};
+        return {add_stateful(wiring.graph, keyed, name_, make, row_state("first row", shape_.value, *shape_.key),
+                             *shape_.key, ttl_)};
     }
 
 private:

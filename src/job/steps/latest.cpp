@@ -25,7 +25,9 @@ public:
         warn_if_interleaved(wiring, input_, site_);
         const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, table_.name);
         if (table_.ttl || wiring.later.each_change) return table_.add(wiring.graph, keyed, wiring.later);
-        return {.node = add_settled_rows(wiring.graph, keyed, table_.name, Keeps::last, shape_, Outlet(shape_, wiring.later)), .settled = true};
+        return {.node = add_settled_rows(wiring.graph, keyed, table_.name, Keeps::last, shape_,
+                                         Outlet(shape_, wiring.later)),
+                .settled = true};
     }
 
 private:

@@ -102,7 +102,9 @@ public:
     Needs needs(const Needs& later) const override {
         return Needs{.uses = packing_.needs().uses, .ordered = later.ordered}.add(foreign_key_.uses());
     }
-    Needs other_needs(const Needs& /*later*/) const override { return table_needs({}).add(Needs{.each_version = true}); }
+    Needs other_needs(const Needs& /*later*/) const override {
+        return table_needs({}).add(Needs{.each_version = true});
+    }
 
     Flow build(const Wiring& wiring) const override {
         const detail::NodeId table = add_table(wiring);
@@ -110,7 +112,8 @@ public:
             add_stream(wiring, [this](const Batch& batch) { return packed_rows(packing_.pack(batch)); });
         const std::string stored = fmt::format("{} and rows {}", packing_.type().to_string(), table_.value.to_string());
         const Description shown{.kind = Description::Kind::waiting, .key = *table_.key};
-        const detail::NodeId found = detail::add_lookup_as_of(wiring.graph, stream, table, packed_step(name_, stored, shown));
+        const detail::NodeId found =
+            detail::add_lookup_as_of(wiring.graph, stream, table, packed_step(name_, stored, shown));
         const auto apply = [this, outlet = Outlet(shape_, wiring.later),
                             part = packing_.part_for(added_.own_needs(wiring.later))](PackedRows& rows, Batch& batch,
                                                                                       Produced& out) {

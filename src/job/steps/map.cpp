@@ -38,7 +38,8 @@ public:
 
     Flow build(const Wiring& wiring) const override {
         if (key_ && shape_.table) {
-            const auto change_rows = [this, type = wiring.later.part_of(shape_.value)](Batch& batch, Failures& failures) {
+            const auto change_rows = [this, type = wiring.later.part_of(shape_.value)](Batch& batch,
+                                                                                       Failures& failures) {
                 replace(batch, value_slot, type, failures);
                 replace_old_rows(batch, type);
             };

@@ -63,11 +63,10 @@ public:
         const Description shown{Description::Kind::joined_records, *shape_.key,
                                 row::Type::record({{"records", row::Type::list(own_.packing.type())},
                                                    {"others", row::Type::list(other_.packing.type())}})};
-        const detail::NodeId pairs =
-            detail::add_stream_join(wiring.graph,
-                                    {packed_step(name_, stored, shown, ttl_), add_side(wiring, own_, 0),
-                                     add_side(wiring, other_, 1), type_},
-                                    range_);
+        const detail::NodeId pairs = detail::add_stream_join(
+            wiring.graph,
+            {packed_step(name_, stored, shown, ttl_), add_side(wiring, own_, 0), add_side(wiring, other_, 1), type_},
+            range_);
         const Needs others = wiring.later.without_value().add(Needs::whole_value());
         const auto apply = [this, outlet = Outlet(shape_, wiring.later),
                             own_part = own_.packing.part_for(added_.own_needs(wiring.later)),
@@ -103,7 +102,8 @@ private:
             rows->tags = match_tags(*keys);
             emit_packed(std::move(rows), batch.size, out, side.conversion.changes() ? keys : nullptr);
         };
-        return add_stateless(wiring.graph, wiring.inputs[input].node, name_ + ".pack", side.conversion.changes(), apply);
+        return add_stateless(wiring.graph, wiring.inputs[input].node, name_ + ".pack", side.conversion.changes(),
+                             apply);
     }
 
     /// The record that gave each result, as its place among the own records followed by the others.

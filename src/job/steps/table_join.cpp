@@ -20,8 +20,8 @@ public:
         }
         if (site.entries.find("on") != nullptr) foreign_key_.emplace(site);
         if (foreign_key_ && type_ == JoinType::outer) {
-            site.entries.find("type")->refuse("a join with `on` cannot be `outer`, since its rows have this side's keys",
-                                              "use `left` or `inner`");
+            site.entries.find("type")->refuse(
+                "a join with `on` cannot be `outer`, since its rows have this side's keys", "use `left` or `inner`");
         }
         shape_ = joined_shape(site, added_.type(), foreign_key_ ? own_.key_type() : join_key_type(site, type_));
         ttl_ = site.ttl(shape_);
@@ -70,9 +70,9 @@ private:
         if (!foreign_key_) sides.push_back({"other", other_.value});
         const Description shown{Description::Kind::joined_rows, *shape_.key, row::Type::record(std::move(sides))};
         if (!foreign_key_) {
-            return detail::add_table_join(
-                wiring.graph, {packed_step(name_, stored, shown, ttl_), add_side(0, *own_.key, *shape_.key),
-                               add_side(1, *other_.key, *shape_.key), type_});
+            return detail::add_table_join(wiring.graph,
+                                          {packed_step(name_, stored, shown, ttl_), add_side(0, *own_.key, *shape_.key),
+                                           add_side(1, *other_.key, *shape_.key), type_});
         }
         stored += fmt::format(" on {} as {}", foreign_key_->definition(), other_.key->to_string());
         return detail::add_foreign_key_join(wiring.graph,

@@ -10,7 +10,8 @@ public:
         site.need_table();
         if (site.input.table->deletes) {
             site.argument.refuse_name(
-                "`updates` cannot show deletions, and a `filter`, a `ttl`, a `join` or the input may delete this table's rows",
+                "`updates` cannot show deletions, and a `filter`, a `ttl`, a `join` or the input may delete this "
+                "table's rows",
                 "use `changes`, which shows them, or `final`; or move a `filter` after `updates`");
         }
         compares_ = site.input.table->ever_changing.empty();
@@ -49,7 +50,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_updates(const StepSite& site) { 
+std::unique_ptr<Step> make_updates(const StepSite& site) {
     if (site.input.table && site.input.table->is_fixed) return make_stream_of(site.input, site.name);
     return std::make_unique<Updates>(site);
 }

@@ -49,13 +49,14 @@ public:
             if (state && !is_unread && (demand >= Demand::changes || is_comparable<Value>()))
                 change.old_value.emplace(*state);
             folding_.add(key, state, value);
-            if (is_unread || (demand != Demand::versions && change.old_value && is_same_value(*change.old_value, *state)))
+            if (is_unread ||
+                (demand != Demand::versions && change.old_value && is_same_value(*change.old_value, *state)))
                 return false;
             change.new_value.emplace(*state);
             return true;
         };
-        fill_changes<Value>(in.size, out,
-                            [add, input](std::size_t row, Change<Value>& change) { return input.run(add, row, change); });
+        fill_changes<Value>(
+            in.size, out, [add, input](std::size_t row, Change<Value>& change) { return input.run(add, row, change); });
     }
 
     void expire(const Groups& groups, Produced& out) override {
