@@ -33,7 +33,7 @@ def through_runner(build: Path, folder: Path, operator: str, records: int, keys:
         auctions.duckdb(EVENTS, keys=keys, records=records, output=events)
         (folder / "nothing.jsonl").touch()
     places = ["--source", f"events={events}", "--source", f"nothing={folder}/nothing.jsonl"]
-    command = [build / "keyline", "run", JOB, "--quiet", *places, "--sink", f"out={folder}/out.jsonl"]
+    command: process.Command = [build / "keyline", "run", JOB, "--quiet", *places, "--sink", f"out={folder}/out.jsonl"]
     (folder / "out.jsonl").unlink(missing_ok=True)
     return process.run(command, {"OPERATOR": operator, "RANGE": f"{min(keys, LONGEST_RANGE_MS)}ms"}).seconds
 
