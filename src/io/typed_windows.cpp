@@ -110,7 +110,7 @@ Link WindowNode::sliding(const Link& records, PackedStep step, KeyedSpec moved, 
     return steps.at(results);
 }
 
-Link WindowNode::late_records(PackedStep keys) {
+Link WindowNode::late_records(const PackedStep& keys) {
     if (late_) return *late_;
     Graph& graph = input_.plan->edit();
     for (const NodeId node : judges_) pass_over_late_records(graph, node);

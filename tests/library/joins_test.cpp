@@ -131,6 +131,7 @@ TEST_P(Joins, TablesJoinByKeyAndByForeignKey) {
                            Case{left.join(right, on(foreign_key), as_pair), 0, false},
                            Case{left.left_join(right, on(foreign_key), as_pair), 1, false}};
     std::vector<const Records<int, Change<Pair>>*> changes;
+    changes.reserve(cases.size());
     for (const Case& one : cases) changes.push_back(&trial.simulator.watch(one.table.changes()));
     trial.play();
 

@@ -38,8 +38,14 @@ TEST_P(Tables, FixedValuesAreThoseOfAPlainLoop) {
         auto& [count, sum, text] = states[key];
         if (++count == 1) expected_firsts.push_back({key, value});
         if (count == 3) expected_frequent.push_back({key, 3});
-        if (sum < 120 && (sum += value) >= 120) expected_keys.push_back(key);
-        if (text.size() < 5 && (text += std::to_string(value)).size() >= 5) expected_texts.push_back(text);
+        if (sum < 120) {
+            sum += value;
+            if (sum >= 120) expected_keys.push_back(key);
+        }
+        if (text.size() < 5) {
+            text += std::to_string(value);
+            if (text.size() >= 5) expected_texts.push_back(text);
+        }
     }
     EXPECT_EQ(first_entries, expected_firsts);
     EXPECT_EQ(sum_keys, expected_keys);

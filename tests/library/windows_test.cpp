@@ -106,6 +106,7 @@ TEST_P(MoreWindows, SessionsGrowTogetherInSourceOrder) {
         running.push_back(session_of(trial.events, index, index + 1, 7s));
     }
     std::vector<Window> closed;
+    closed.reserve(by_end.size());
     for (const auto& [place, window] : by_end) closed.push_back(window);
     expect_all(watched, closed);
     expect_results(updates, mixed, running);

@@ -136,11 +136,11 @@ TableParts<K, V> final_table(const TableParts<K, V>& table, bool is_last_reader)
 
 /// What is computed from a `bounded` table has to show no values on the way, in order to be one too.
 template <Bound B, class K, class V>
-KeyedSingleton<K, V, B> with_bound(TableParts<K, V> table) {
+KeyedSingleton<K, V, B> with_bound(const TableParts<K, V>& table) {
     if constexpr (B == Bound::bounded)
         return KeyedSingleton<K, V, B>(final_table(table, table.node.use_count() == 1));
     else
-        return KeyedSingleton<K, V, B>(std::move(table));
+        return KeyedSingleton<K, V, B>(table);
 }
 
 template <class K, class V>

@@ -43,7 +43,7 @@ struct TalliedEncoding {
 
 /// `start()` gives each key's value.
 template <class K, class Extra, class Encoding, class Start>
-StateSpec tallied_spec(Encoding encoding, Start start) {
+StateSpec tallied_spec(Encoding encoding, const Start& start) {
     using S = decltype(start());
     return state_spec<K, Tallied<S, Extra>>(TalliedEncoding<S, Extra, Encoding>{std::move(encoding)},
                                             [start] { return Tallied<S, Extra>{0, {}, start()}; });

@@ -45,7 +45,7 @@ public:
     /// `moved` reads the steps of the windows of these packed records.
     Link sliding(const Link& records, PackedStep step, KeyedSpec moved, std::optional<Ttl> ttl);
     /// `keys` only describes those.
-    Link late_records(PackedStep keys);
+    Link late_records(const PackedStep& keys);
 
 private:
     /// Notes a node that sets late records aside unless they are read.
