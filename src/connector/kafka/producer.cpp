@@ -74,13 +74,14 @@ Producer::Producer(const Topic& topic, const std::string& transactional_id, std:
       transaction_timeout_(std::stoll(client_.setting("transaction.timeout.ms"))) {}
 
 void Producer::abort() noexcept {
-    rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_NON_BLOCKING);
-    if (!std::exchange(is_in_transaction_, false) || !first_sent_) return;
-    for (int attempts = 0; attempts < 10; ++attempts) {
+    const bool has_open_transaction = std::exchange(is_in_transaction_, false) && first_sent_;
+    for (int attempts = 0; has_open_transaction && attempts < 10; ++attempts) {
         client_.troubles();
         const Fault fault(rd_kafka_abort_transaction(client_.get(), attempt_millis));
-        if (!fault || rd_kafka_error_is_retriable(fault.get()) == 0) return;
+        if (!fault || rd_kafka_error_is_retriable(fault.get()) == 0) break;
     }
+    // librdkafka frees a text twice if a refusal arrives while its handle is being destroyed.
+    rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
 }
 
 rd_kafka_topic_t* Producer::open(const std::string& topic) {
