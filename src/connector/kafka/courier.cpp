@@ -19,7 +19,7 @@ runtime::Task<> Courier::write(runtime::Shard& shard, rd_kafka_topic_t* topic, s
     // Each line has a limit of its own, since the commit that frees the one waits for the other. The open one is kept
     // short, so that little is left to send when a barrier comes.
     const auto has_room = [&] {
-        return has_failed_ || (barriers > released_ ? held_.bytes < line_bytes_ : open_.bytes < line_bytes_ / 8);
+        return has_failed_ || (barriers > released_ ? held_.bytes < line_bytes_ : open_.bytes < line_bytes_ / 4);
     };
     if (!has_room()) {
         shard_ = &shard;
@@ -41,24 +41,40 @@ void Courier::serve(const std::stop_token& stop) {
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     pthread_setname_np(pthread_self(), "keyline-kafka");
     std::unique_lock lock(mutex_);
-    while (changed_.wait(lock, stop, [this] { return !open_.parcels.empty() && !failure_; }) &&
-           !stop.stop_requested()) {
-        const Parcel parcel = std::move(open_.parcels.front());
-        open_.parcels.pop_front();
-        lock.unlock();
-        std::exception_ptr failure;
-        try {
-            producer_.send(parcel.topic, stored::view(parcel.messages));
-        } catch (...) {
-            failure = std::current_exception();
+    try {
+        while (!stop.stop_requested()) {
+            if (!open_.parcels.empty()) {
+                send_next(lock);
+            } else if (!due_) {
+                changed_.wait(lock, stop, [this] { return !open_.parcels.empty(); });
+            } else if (Clock::now() < *due_) {
+                const Clock::time_point due = *due_;
+                changed_.wait_until(lock, stop, due, [&] { return !open_.parcels.empty() || due_ != due; });
+            } else {
+                lock.unlock();
+                producer_.deliver();
+                lock.lock();
+                due_.reset();
+                changed_.notify_all();
+            }
         }
-        lock.lock();
-        failure_ = failure;
-        has_failed_ = failure != nullptr;
-        const std::size_t left = open_.bytes -= parcel.messages.capacity();
-        if (left == 0 || failure) changed_.notify_all();
-        if (left < line_bytes_ / 16 || failure) tell_shard();
+    } catch (...) {
+        if (!lock) lock.lock();
+        failure_ = std::current_exception();
+        has_failed_ = true;
+        changed_.notify_all();
+        tell_shard();
     }
+}
+
+void Courier::send_next(std::unique_lock<std::mutex>& lock) {
+    const Parcel parcel = std::move(open_.parcels.front());
+    open_.parcels.pop_front();
+    if (!due_) due_ = is_awaited_ ? Clock::time_point() : Clock::now() + producer_.linger();
+    lock.unlock();
+    producer_.send(parcel.topic, stored::view(parcel.messages));
+    lock.lock();
+    if ((open_.bytes -= parcel.messages.capacity()) < line_bytes_ / 8) tell_shard();
 }
 
 void Courier::tell_shard() const {
@@ -67,7 +83,11 @@ void Courier::tell_shard() const {
 
 void Courier::finish_sending() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return open_.bytes == 0 || failure_; });
+    is_awaited_ = true;
+    if (due_) due_ = Clock::time_point();
+    changed_.notify_all();
+    changed_.wait(lock, [this] { return (open_.parcels.empty() && !due_) || failure_; });
+    is_awaited_ = false;
     if (failure_) std::rethrow_exception(failure_);
 }
 

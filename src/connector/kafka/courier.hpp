@@ -22,7 +22,7 @@ public:
     /// For the one shard that writes. `barriers` is how many the sink has passed. Throws what the producer has thrown.
     runtime::Task<> write(runtime::Shard& shard, rd_kafka_topic_t* topic, std::uint64_t barriers, Array<char> messages);
 
-    /// Once every sink has passed a barrier: blocks until all before it is with the producer, which is then the
+    /// Once every sink has passed a barrier: blocks until all before it is delivered. The producer is then the
     /// caller's until `release`. Throws what the producer has thrown.
     void finish_sending();
     void release();
@@ -40,6 +40,7 @@ private:
     };
 
     void serve(const std::stop_token& stop);
+    void send_next(std::unique_lock<std::mutex>& lock);
     void tell_shard() const;
     Line& line_after(std::uint64_t barriers) { return barriers > released_ ? held_ : open_; }
 
@@ -51,6 +52,9 @@ private:
     std::condition_variable_any changed_;
     Line open_;
     Line held_;
+    /// When to end the producer's round, if it has begun one.
+    std::optional<Clock::time_point> due_;
+    bool is_awaited_ = false;
     std::atomic<std::uint64_t> released_ = 0;
     std::exception_ptr failure_;
     std::atomic<bool> has_failed_ = false;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace keyline::connector::kafka {
 namespace {
@@ -19,12 +20,18 @@ constexpr auto longest_fencing = 30s;
 constexpr std::size_t most_in_a_call = 1024;
 
 Properties settings(const Topic& topic, const std::string& transactional_id, std::size_t memory_bytes) {
-    const std::size_t queued_bytes = std::max(memory_bytes / 4, 2 * largest_message(topic.properties));
+    const std::size_t largest = largest_message(topic.properties);
+    const std::size_t queued_bytes = std::max(memory_bytes / 4, 2 * largest);
     Properties settings{{"enable.idempotence", "true"},
                         {"partitioner", "murmur2_random"},
                         {"delivery.report.only.error", "true"},
                         {"queue.buffering.max.kbytes", std::to_string(queued_bytes >> 10)},
-                        {"queue.buffering.max.messages", std::to_string(std::max<std::size_t>(memory_bytes >> 10, 1))},
+                        {"queue.buffering.max.messages", std::to_string(std::max<std::size_t>(memory_bytes >> 9, 1))},
+                        {"batch.num.messages", "1000000"},
+                        {"batch.size", std::to_string(largest)},
+                        // Rounds are sent by `deliver`.
+                        {"linger.ms", "500"},
+                        {"sticky.partitioning.linger.ms", "10"},
                         {"retry.backoff.ms", "20"},
                         // So that it finds a topic's true end.
                         {"isolation.level", "read_uncommitted"}};
@@ -36,6 +43,21 @@ Properties settings(const Topic& topic, const std::string& transactional_id, std
         if (!topic.properties.contains("transaction.timeout.ms")) settings.insert({"socket.timeout.ms", "60000"});
     }
     return settings;
+}
+
+constexpr const char* linger_names[] = {"linger.ms", "queue.buffering.max.ms"};
+
+Topic without_linger(Topic topic) {
+    for (const char* name : linger_names) topic.properties.erase(name);
+    return topic;
+}
+
+std::chrono::microseconds linger_of(const Topic& topic) {
+    for (const char* name : linger_names) {
+        if (topic.properties.contains(name))
+            return std::chrono::microseconds(std::llround(1000 * std::stod(topic.properties.at(name))));
+    }
+    return 5ms;
 }
 
 /// Whether the producer and the broker have lost step with each other, which a new producer mends. A broker also
@@ -70,8 +92,12 @@ std::size_t largest_message(const Properties& properties) {
 
 Producer::Producer(const Topic& topic, const std::string& transactional_id, std::size_t memory_bytes)
     : transactional_id_(transactional_id),
-      client_(RD_KAFKA_PRODUCER, topic, settings(topic, transactional_id, memory_bytes)),
-      transaction_timeout_(std::stoll(client_.setting("transaction.timeout.ms"))) {}
+      client_(RD_KAFKA_PRODUCER, without_linger(topic), settings(topic, transactional_id, memory_bytes)),
+      transaction_timeout_(std::stoll(client_.setting("transaction.timeout.ms"))),
+      linger_(linger_of(topic)),
+      most_{std::stoull(client_.setting("queue.buffering.max.messages")),
+            std::min<std::size_t>(std::stoull(client_.setting("queue.buffering.max.kbytes")) << 10,
+                                  std::stoull(client_.setting("batch.size")) / 8 * 7)} {}
 
 void Producer::abort() noexcept {
     const bool has_open_transaction = std::exchange(is_in_transaction_, false) && first_sent_;
@@ -105,7 +131,14 @@ void Producer::fence() {
 void Producer::send(rd_kafka_topic_t* topic, std::string_view messages, std::int32_t partition) {
     if (!first_sent_) first_sent_ = Clock::now();
     while (!messages.empty()) {
+        const std::size_t before = messages.size();
         const Message message = Message::read(messages);
+        const std::size_t bytes = before - messages.size();
+        if (round_.messages == most_.messages || round_.bytes + bytes > most_.bytes) {
+            send_plain(topic, partition);
+            deliver();
+        }
+        round_ = {round_.messages + 1, round_.bytes + bytes};
         if (!message.headers.empty()) {
             send_plain(topic, partition);
             send_with_headers(topic, partition, message);
@@ -118,25 +151,15 @@ void Producer::send(rd_kafka_topic_t* topic, std::string_view messages, std::int
         if (plain_.size() == most_in_a_call) send_plain(topic, partition);
     }
     send_plain(topic, partition);
-    check_deliveries();
 }
 
 void Producer::send_plain(rd_kafka_topic_t* topic, std::int32_t partition) {
-    if (plain_.empty()) return;
-    const absl::Cleanup clear = [this] { plain_.clear(); };
-    std::span<rd_kafka_message_t> left(plain_);
-    persist([&] {
-        const auto count = static_cast<int>(left.size());
-        if (rd_kafka_produce_batch(topic, partition, RD_KAFKA_MSG_F_COPY, left.data(), count) == count) {
-            return true;
-        }
-        // Once the queue is full it refuses all the rest, so they stay in order.
-        left = {std::ranges::find_if(left, &rd_kafka_message_t::err), left.end()};
-        if (const Code code = left.front().err; code != RD_KAFKA_RESP_ERR__QUEUE_FULL)
-            fail(code, rd_kafka_err2str(code));
-        rd_kafka_flush(client_.get(), 2);
-        return false;
-    });
+    const auto count = static_cast<int>(plain_.size());
+    if (count != 0 && rd_kafka_produce_batch(topic, partition, RD_KAFKA_MSG_F_COPY, plain_.data(), count) != count) {
+        const Code code = std::ranges::find_if(plain_, &rd_kafka_message_t::err)->err;
+        fail(code, rd_kafka_err2str(code));
+    }
+    plain_.clear();
 }
 
 void Producer::send_with_headers(rd_kafka_topic_t* topic, std::int32_t partition, const Message& message) {
@@ -154,21 +177,20 @@ void Producer::send_with_headers(rd_kafka_topic_t* topic, std::int32_t partition
         {RD_KAFKA_VTYPE_VALUE, {.mem = {pointer_to(message.value), size_of(message.value)}}},
         {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
     }};
-    persist([&] {
-        const Fault fault(rd_kafka_produceva(client_.get(), parts.data(), parts.size()));
-        if (!fault) return true;
-        if (const Code code = rd_kafka_error_code(fault.get()); code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
-            fail(code, rd_kafka_err2str(code));
-        }
-        rd_kafka_flush(client_.get(), 2);
-        return false;
-    });
+    if (const Fault fault{rd_kafka_produceva(client_.get(), parts.data(), parts.size())}) {
+        fail(rd_kafka_error_code(fault.get()), rd_kafka_error_string(fault.get()));
+    }
     std::ignore = headers.release();  // The message owns them now.
 }
 
-void Producer::commit() {
+void Producer::deliver() {
+    if (std::exchange(round_, {}).messages == 0) return;
     persist([this] { return rd_kafka_flush(client_.get(), attempt_millis) == RD_KAFKA_RESP_ERR_NO_ERROR; });
     check_deliveries();
+}
+
+void Producer::commit() {
+    deliver();
     if (is_in_transaction_) {
         persist([this] { return has_succeeded(Fault(rd_kafka_commit_transaction(client_.get(), attempt_millis))); });
         has_succeeded(Fault(rd_kafka_begin_transaction(client_.get())));

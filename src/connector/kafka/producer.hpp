@@ -12,6 +12,9 @@ namespace keyline::connector::kafka {
 
 /// Sends messages in order and without repeats, in transactions if it has an id for them. Its calls block through an
 /// outage. They throw `Outage` if that has cost the open transaction, and `Error` if the broker refuses.
+///
+/// It works in rounds, each of which is delivered before the next is begun. librdkafka has one request in flight for a
+/// partition anyway, and its thread spins for as long as another batch is due.
 class Producer {
 public:
     /// librdkafka's queue takes about `memory_bytes`.
@@ -19,6 +22,8 @@ public:
 
     Client& client() { return client_; }
     std::chrono::milliseconds transaction_timeout() const { return transaction_timeout_; }
+    /// How long a round that is not full should wait for more.
+    std::chrono::microseconds linger() const { return linger_; }
     /// The handle lives as long as this.
     rd_kafka_topic_t* open(const std::string& topic);
 
@@ -27,6 +32,8 @@ public:
     void fence();
     /// `messages` are each a `Message`. By default, their keys choose their partitions.
     void send(rd_kafka_topic_t* topic, std::string_view messages, std::int32_t partition = RD_KAFKA_PARTITION_UA);
+    /// Ends the round: returns once the brokers have all that was sent.
+    void deliver();
     /// Returns once all that was sent is safe and visible. It begins the next transaction.
     void commit();
     /// Tries to abort the open transaction, so that readers need not wait for it to time out. It begins no other.
@@ -40,6 +47,11 @@ public:
     void report(Summary& summary) const;
 
 private:
+    struct Amount {
+        std::size_t messages = 0;
+        std::size_t bytes = 0;
+    };
+
     void send_plain(rd_kafka_topic_t* topic, std::int32_t partition);
     void send_with_headers(rd_kafka_topic_t* topic, std::int32_t partition, const Message& message);
     /// Repeats an attempt, which blocks for a moment, until it succeeds.
@@ -51,6 +63,9 @@ private:
     const std::string transactional_id_;
     Client client_;
     const std::chrono::milliseconds transaction_timeout_;
+    const std::chrono::microseconds linger_;
+    const Amount most_;  // In a round.
+    Amount round_;
     std::vector<TopicHandle> topics_;
     std::vector<rd_kafka_message_t> plain_;
     bool is_in_transaction_ = false;
