@@ -20,6 +20,7 @@ Task<> Conductor::run() {
     for (runtime::Duration rest = rest_after({}); !is_ending();) {
         const auto due = job_.store == nullptr ? std::nullopt : std::optional(platform.steady_clock() + rest);
         co_await job_.shard.until(is_wanted, due);
+        rest = std::max(rest, every_);  // A checkpoint that was held up leaves no rest, but only once.
         // The passing of time alone is not worth a checkpoint, but what it sets off is.
         const std::uint64_t written_before = std::exchange(written, job_.records_written());
         if (is_ending() || (!is_wanted() && !job_.feed.has_dealt_since_request() && written == written_before))

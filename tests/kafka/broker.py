@@ -7,7 +7,7 @@ import random
 import signal
 import socket
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
@@ -71,9 +71,20 @@ class Broker:
     def stop(self):
         subprocess.run([ROOT / "tools/kafka", "stop", self.folder], check=True)
 
+    def signal(self, number):
+        os.kill(int((self.folder / "pid").read_text()), number)
+
     def kill(self):
-        os.kill(int((self.folder / "pid").read_text()), signal.SIGKILL)
+        self.signal(signal.SIGKILL)
         self.stop()
+
+    @contextmanager
+    def suspended(self):
+        self.signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.signal(signal.SIGCONT)
 
     def topic(self, partitions=1, **config):
         """A new one. Underscores in the names of settings stand for dots."""

@@ -208,6 +208,18 @@ def test_outages_are_reported_and_waited_out_and_an_absent_broker_is_one_message
     assert piped.values() == []
 
 
+def test_a_job_goes_on_after_its_first_commit_was_held_up(keyline, broker):
+    source, sink = broker.topic(), broker.topic()
+    source.send(numbered(1))
+    with live(keyline, job(source, sink), "--checkpoint-every", "2s") as run:
+        run.until(lambda: sink.messages("read_uncommitted"))
+        with broker.suspended():
+            time.sleep(4.2)
+        assert sink.values(1) == numbered(1)
+        source.send(numbered(2))
+        assert sink.values(2) == numbered(1, 2)
+
+
 def check_start_and_stop_without_a_broker(keyline, pipeline, running):
     running.process.stdin.write(b'{"n": 1}\n')
     running.process.stdin.flush()

@@ -21,10 +21,13 @@ constexpr auto patience_when_refused = 2s;
 constexpr auto patience_for_topic = 2s;
 constexpr std::chrono::milliseconds pause = 20ms;
 
-/// Without the broker's name before it, and the timings after it.
+/// Without the broker's names before it, and the timings after it.
 std::string cause_of(std::string_view report) {
-    const std::size_t name_end = report.find(": ");
-    if (name_end != std::string_view::npos) report.remove_prefix(name_end + 2);
+    for (std::size_t end = report.find(": "); end != std::string_view::npos; end = report.find(": ")) {
+        const std::string_view name = report.substr(0, end);
+        if (name.find(' ') != std::string_view::npos || (name.find_first_of(":/") == std::string_view::npos && !name.ends_with("Coordinator"))) break;
+        report.remove_prefix(end + 2);
+    }
     return std::string(report.substr(0, report.rfind(" (after ")));
 }
 
