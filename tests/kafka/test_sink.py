@@ -77,8 +77,8 @@ def test_output_shows_to_committed_readers_only_at_a_checkpoint(keyline, broker)
 
 def test_a_job_without_state_writes_all_or_nothing(keyline, broker):
     sink = broker.topic()
-    good = numbered(*range(100_000))
-    keyline.run(job("in.jsonl", sink), records=[*good, {"n": "x"}], status=1)
+    good = numbered(*range(300_000))
+    keyline.run(job("in.jsonl", sink), "--memory", "64MiB", records=[*good, {"n": "x"}], status=1)
     assert sink.messages("read_uncommitted") != []
     keyline.run(job("in.jsonl", sink), records=good[:3])
     assert sink.values(3) == good[:3]
