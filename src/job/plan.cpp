@@ -159,6 +159,9 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
         input = as_stream(input, name);
         other = as_stream(*other, name);
     }
+    if (const YamlNode* const source = shape_of(input).stalled; source != nullptr && step.find("ttl") != nullptr) {
+        warnings_.push_back(fmt::format("{}: source `{}` has no `max_delay`, so a key expires only when its next record comes, and one that never returns is kept\n  help: give the source `max_delay`, and `idle` if keys should expire while nothing arrives", step.find("ttl")->place(), source->name));
+    }
     const auto add_after = [&](std::size_t stage) {
         const StepSite site{.entries = step,
                             .argument = argument == nullptr ? step : *argument,
@@ -223,6 +226,7 @@ void Plan::follow_table(const Stage& stage, const Wiring& wiring, std::size_t fi
 }
 
 void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const {
+    warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
     // What is read of each stage's output; nothing if it leads to no sink.
     std::vector<std::optional<Needs>> later(stages_.size());
     for (std::size_t stage = stages_.size(); stage-- > 0;) {

@@ -49,6 +49,7 @@ private:
     Types types_;
     bool rejects_;
     std::vector<std::string> sink_addresses_;
+    std::vector<std::string> warnings_;
     std::vector<Stage> stages_;
     std::vector<Named> named_;
     std::vector<const YamlNode*> open_streams_;       // Those whose inputs are being added.

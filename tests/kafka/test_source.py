@@ -147,6 +147,15 @@ def test_records_that_retention_removed_unread_are_an_error_with_a_way_on(keylin
     assert keyline.run(job(topic, source="kafka: {auto.offset.reset: earliest}"), "--until-end").records == numbered(3)
 
 
+def test_a_topic_that_is_deleted_ends_the_job(keyline, broker):
+    topic = broker.topic()
+    topic.send(numbered(1))
+    with live(keyline, job(topic)) as run:
+        run.until_records(1)
+        broker.admin.delete_topics([topic.name])[topic.name].result(PATIENCE)
+        assert f'the topic "{topic.name}" has been deleted' in run.end(1).err
+
+
 def test_an_endless_job_appends_to_its_files_and_refuses_another_topic(keyline, broker):
     topic, other = broker.topic(), broker.topic()
     keyline.write("out.jsonl", numbered(0))

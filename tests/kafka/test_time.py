@@ -66,14 +66,15 @@ def test_the_default_time_is_the_timestamp(keyline, broker):
 @pytest.mark.parametrize("shards", [1, 3])
 def test_a_backlog_is_not_idle_and_a_partition_that_runs_ahead_loses_nothing(keyline, broker, shards):
     topic = broker.topic(3)
-    times = [[n // 1000 for n in range(150_000)], [200 + n // 1000 for n in range(150_000)], list(range(0, 350, 7))]
+    times = [[n // 2000 for n in range(250_000)], [200 + n // 2000 for n in range(250_000)], list(range(0, 350, 7))]
     for partition, some in enumerate(times):
         topic.send((b'{"n":%d}' % n for n in [*some, 1000]), partition=partition)
     # The fetches are small and take turns, so each partition is silent for longer than `idle`.
-    source = "idle: 1ms\nkafka: {max.partition.fetch.bytes: 1}"
-    found = keyline.run(windowed(topic, source), "--until-end", "--memory", "64MiB", "--shards", shards).records
+    source = "idle: 1ms\nkafka: {max.partition.fetch.bytes: 1, debug: topic}"
+    outcome = keyline.run(windowed(topic, source), "--until-end", "--memory", "64MiB", "--shards", shards)
+    assert outcome.err.count(f"Start consuming {topic.name} [1]") > 1, "it was never paused"
     expected = Counter(n // 10 * 10 for some in times for n in some)
-    assert found == [{"start": start, "count": count} for start, count in sorted(expected.items())]
+    assert outcome.records == [{"start": start, "count": count} for start, count in sorted(expected.items())]
     assert keyline.rejects() == []
 
 
@@ -115,6 +116,15 @@ def test_sessions_and_a_join_of_two_topics_follow_the_slowest_partition(keyline,
     found = keyline.run(text, "--until-end").records
     assert found == [{"start": 2, "count": 2, "matched": 2}, {"start": 20, "count": 1, "matched": 0}]
     assert keyline.rejects() == []
+
+
+def test_keys_expire_while_nothing_arrives_if_time_may_move_on(keyline, broker):
+    topic = broker.topic(2)
+    topic.send([("a", {"n": 1})])
+    steps = "- latest:\n  ttl: 500ms\n- changes"
+    assert "one that never returns is kept" in keyline.check(job(topic, steps=steps)).err
+    with live(keyline, job(topic, steps=steps, source="max_delay: 0s\nidle: 100ms")) as run:
+        assert [change["op"] for change in run.until_records(2)] == ["c", "d"]
 
 
 def test_an_idle_job_takes_no_checkpoints_and_under_a_hundredth_of_a_core(keyline, broker):

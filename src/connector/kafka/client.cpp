@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <thread>
 
 namespace keyline::connector::kafka {
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 constexpr std::chrono::milliseconds patience = 10s;
 constexpr auto patience_when_refused = 2s;
 constexpr auto patience_for_topic = 2s;
+constexpr auto patience_for_closing = 3s;
 constexpr std::chrono::milliseconds pause = 20ms;
 
 /// Without the broker's names before it, and the timings after it.
@@ -103,6 +105,14 @@ Client::Client(rd_kafka_type_t type, const Topic& topic, const Properties& defau
     std::ignore = configuration.release();  // The handle owns it now.
     events_.reset(rd_kafka_queue_get_main(get()));
     connect();
+}
+
+/// librdkafka may never finish, as when a topic that it reads has been deleted. The handle is then left behind.
+void Client::close(rd_kafka_t* handle) noexcept {
+    std::packaged_task<void()> destroy([handle] { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); });
+    const std::future<void> done = destroy.get_future();
+    std::thread closer(std::move(destroy));
+    done.wait_for(patience_for_closing) == std::future_status::ready ? closer.join() : closer.detach();
 }
 
 void Client::connect() {

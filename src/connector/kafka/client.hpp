@@ -75,7 +75,7 @@ public:
     [[noreturn]] void fail(Code code, const std::string& message, const std::string& help = {}) const;
 
 private:
-    static void close(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+    static void close(rd_kafka_t* handle) noexcept;
     void connect();
 
     std::string place_;

@@ -74,7 +74,8 @@ void Courier::send_next(std::unique_lock<std::mutex>& lock) {
     lock.unlock();
     producer_.send(parcel.topic, stored::view(parcel.messages));
     lock.lock();
-    if ((open_.bytes -= parcel.messages.capacity()) < line_bytes_ / 8) tell_shard();
+    open_.bytes -= parcel.messages.capacity();
+    if (open_.bytes < line_bytes_ / 8) tell_shard();
 }
 
 void Courier::tell_shard() const {

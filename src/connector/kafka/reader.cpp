@@ -21,6 +21,7 @@ constexpr std::chrono::milliseconds ask_timeout = 2s;
 constexpr auto longest_gap = 1s;
 /// So many questions in a row have to fail before the job believes it.
 constexpr int convincing_failures = 2;
+constexpr int convincing_denials = 10;
 
 /// Leaves out what lies at or beyond the offset.
 void cut(Fetched& piece, std::int64_t end) {
@@ -187,6 +188,7 @@ private:
     }
 
     void learn(const Client::Description& topic, bool went_down) {
+        denials_ = topic.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? denials_ + 1 : 0;
         if (topic.error == RD_KAFKA_RESP_ERR_NO_ERROR) {
             failed_questions_ = 0;
             outage_.reset();
@@ -196,7 +198,7 @@ private:
         }
         if (++failed_questions_ < convincing_failures && !went_down) return;
         Client& client = consumer_.client();
-        if (topic.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && failed_questions_ > 5 * convincing_failures) {
+        if (denials_ >= convincing_denials) {
             failure_ = std::make_exception_ptr(
                 Error(fmt::format("{}: the topic \"{}\" has been deleted", client.place(), spec_.topic.name)));
             return wake();
@@ -236,6 +238,7 @@ private:
     bool has_news_ = false;
     bool is_stopping_ = false;
     int failed_questions_ = 0;
+    int denials_ = 0;  // Answers in a row that the topic does not exist.
     std::optional<Wait> outage_;
     std::exception_ptr failure_;
     std::jthread watcher_;
