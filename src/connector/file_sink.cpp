@@ -81,8 +81,9 @@ public:
     }
 
     void publish() override {
-        if (!has_output_ || written_path_ == spec_.path || !files_.status(written_path_)) return;
-        files_.rename(written_path_, spec_.path);
+        if (!has_output_ || written_path_ == spec_.path) return;
+        // An earlier run may have renamed it, and crashed before that was durable.
+        if (files_.status(written_path_)) files_.rename(written_path_, spec_.path);
         if (is_durable_) files_.sync_folder(runtime::folder_of(spec_.path));
     }
 

@@ -29,8 +29,6 @@ public:
     void decode(std::string_view bytes, void* state) const override { in(state) = bytes; }
 };
 
-Sessions& at(const void* sessions) { return *static_cast<Sessions*>(const_cast<void*>(sessions)); }
-
 }  // namespace
 
 std::shared_ptr<const StateType> no_state() { return std::make_shared<NoState>(); }
@@ -49,43 +47,19 @@ void Session::decode(std::string_view bytes, const StateType& type, void* state)
     type.decode(bytes, state);
 }
 
-SessionsType::SessionsType(const std::shared_ptr<const StateType>& inner)
-    : StateType(round_up(sizeof(Sessions), inner->alignment) + inner->size,
-                std::max(inner->alignment, alignof(Sessions)), false),
-      inner_(inner),
-      offset_(round_up(sizeof(Sessions), inner->alignment)) {}
-
-void SessionsType::init(void* place) const { inner_->init(state(new (place) Sessions)); }
-
-void SessionsType::relocate(void* from, void* to) const {
-    new (to) Sessions(at(from));
-    inner_->relocate(state(from), state(to));
-}
-
-void SessionsType::destroy(void* sessions) const {
-    at(sessions).current.log.destroy();
-    at(sessions).others.destroy();
-    inner_->destroy(state(sessions));
-}
-
-std::size_t SessionsType::heap_bytes(const void* sessions) const {
-    return at(sessions).current.log.heap_bytes() + at(sessions).others.heap_bytes() +
-           inner_->heap_bytes(state(sessions));
-}
-
 void SessionsType::encode(const void* sessions, Array<char>& out) const {
-    const Sessions& key = at(sessions);
+    const Sessions& key = header(sessions);
     stored::write_fixed(out, key.closed_until);
     stored::write_fixed(out, key.timer);
     stored::write_count(out, key.count);
     key.others.encode(out);
     if (!key.has_current) return;
     stored::write_fixed(out, key.current.start);
-    key.current.encode(*inner_, state(sessions), out);
+    key.current.encode(inner(), state(sessions), out);
 }
 
 void SessionsType::decode(std::string_view bytes, void* sessions) const {
-    Sessions& key = at(sessions);
+    Sessions& key = header(sessions);
     key.closed_until = stored::read_fixed<Micros>(bytes);
     key.timer = stored::read_fixed<Micros>(bytes);
     key.count = stored::read_count(bytes);
@@ -93,7 +67,7 @@ void SessionsType::decode(std::string_view bytes, void* sessions) const {
     key.has_current = !bytes.empty();
     if (!key.has_current) return;
     key.current.start = stored::read_fixed<Micros>(bytes);
-    key.current.decode(bytes, *inner_, state(sessions));
+    key.current.decode(bytes, inner(), state(sessions));
 }
 
 void for_each_session(std::string_view encoded, detail::Pages& pages,
@@ -101,7 +75,7 @@ void for_each_session(std::string_view encoded, detail::Pages& pages,
     const SessionsType type(std::make_shared<EncodedState>());
     state::States place(type, 1);
     type.decode(encoded, place.add_initial());
-    Sessions& key = at(place[0]);
+    Sessions& key = SessionsType::header(place[0]);
     void* const state = type.state(&key);
     if (key.has_current) visit(key.current, EncodedState::in(state));
     for (detail::Collection::Cursor other(key.others, pages); !other.is_done(); other.advance()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/names.hpp"
+#include "dataflow/headed_type.hpp"
 
 #include <keyline/detail/collection.hpp>
 
@@ -27,6 +27,13 @@ struct Session {
 
 /// A key's open sessions. The one that had a record last is ready for the next, and its state follows this.
 struct Sessions {
+    void destroy() {
+        current.log.destroy();
+        others.destroy();
+    }
+
+    std::size_t heap_bytes() const { return current.log.heap_bytes() + others.heap_bytes(); }
+
     Session current;
     bool has_current = false;
     /// The rest, encoded, by their starts.
@@ -37,23 +44,12 @@ struct Sessions {
     std::uint64_t count = 0;  // Of the records that have been logged.
 };
 
-class SessionsType final : public StateType {
+class SessionsType final : public HeadedType<Sessions> {
 public:
-    explicit SessionsType(const std::shared_ptr<const StateType>& inner);
+    using HeadedType::HeadedType;
 
-    const StateType& inner() const { return *inner_; }
-    void* state(const void* sessions) const { return static_cast<char*>(const_cast<void*>(sessions)) + offset_; }
-
-    void init(void* place) const override;
-    void relocate(void* from, void* to) const override;
-    void destroy(void* sessions) const override;
-    std::size_t heap_bytes(const void* sessions) const override;
     void encode(const void* sessions, Array<char>& out) const override;
     void decode(std::string_view bytes, void* sessions) const override;
-
-private:
-    std::shared_ptr<const StateType> inner_;
-    std::size_t offset_;
 };
 
 std::shared_ptr<const StateType> no_state();

@@ -56,12 +56,6 @@ void Timers::decode(std::string_view& in) {
     rest_.decode(in);
 }
 
-TimedCellType::TimedCellType(const std::shared_ptr<const StateType>& inner)
-    : StateType(round_up(sizeof(TimedCell), inner->alignment) + inner->size,
-                std::max(inner->alignment, alignof(TimedCell)), false),
-      inner_(inner),
-      offset_(round_up(sizeof(TimedCell), inner->alignment)) {}
-
 std::string_view TimedCellType::encoded_state(std::string_view bytes) {
     TimedCell header;
     decode_header(bytes, header);
@@ -69,33 +63,17 @@ std::string_view TimedCellType::encoded_state(std::string_view bytes) {
     return bytes;
 }
 
-void TimedCellType::init(void* place) const { inner_->init(state(new (place) TimedCell)); }
-
-void TimedCellType::relocate(void* from, void* to) const {
-    new (to) TimedCell(*static_cast<TimedCell*>(from));
-    inner_->relocate(state(from), state(to));
-}
-
-void TimedCellType::destroy(void* cell) const {
-    static_cast<TimedCell*>(cell)->timers.destroy();
-    inner_->destroy(state(cell));
-}
-
-std::size_t TimedCellType::heap_bytes(const void* cell) const {
-    return static_cast<const TimedCell*>(cell)->timers.heap_bytes() + inner_->heap_bytes(state(cell));
-}
-
 void TimedCellType::encode(const void* cell, Array<char>& out) const {
     const auto& header = *static_cast<const TimedCell*>(cell);
     stored::write_fixed(out, header.last);
     stored::write_fixed(out, header.armed);
     header.timers.encode(out);
-    inner_->encode(state(cell), out);
+    inner().encode(state(cell), out);
 }
 
 void TimedCellType::decode(std::string_view bytes, void* cell) const {
     decode_header(bytes, *static_cast<TimedCell*>(cell));
-    inner_->decode(bytes, state(cell));
+    inner().decode(bytes, state(cell));
 }
 
 }  // namespace keyline::dataflow

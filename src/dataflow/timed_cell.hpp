@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/names.hpp"
+#include "dataflow/headed_type.hpp"
 
 #include <keyline/detail/collection.hpp>
 
@@ -33,6 +33,9 @@ private:
 
 /// What the core keeps in front of the state of a key that has timers or a time to live.
 struct TimedCell {
+    void destroy() { timers.destroy(); }
+    std::size_t heap_bytes() const { return timers.heap_bytes(); }
+
     /// The greatest time of its records.
     Micros last = start_of_time;
     /// When the queue wakes it next. That is never later than it needs, and entries for other times are stale.
@@ -44,25 +47,15 @@ struct TimedCell {
     void* moved_to = nullptr;
 };
 
-class TimedCellType final : public StateType {
+class TimedCellType final : public HeadedType<TimedCell> {
 public:
-    explicit TimedCellType(const std::shared_ptr<const StateType>& inner);
+    using HeadedType::HeadedType;
 
-    const StateType& inner() const { return *inner_; }
-    void* state(const void* cell) const { return static_cast<char*>(const_cast<void*>(cell)) + offset_; }
     /// The front end's part of an encoded cell.
     static std::string_view encoded_state(std::string_view bytes);
 
-    void init(void* place) const override;
-    void relocate(void* from, void* to) const override;
-    void destroy(void* cell) const override;
-    std::size_t heap_bytes(const void* cell) const override;
     void encode(const void* cell, Array<char>& out) const override;
     void decode(std::string_view bytes, void* cell) const override;
-
-private:
-    std::shared_ptr<const StateType> inner_;
-    std::size_t offset_;
 };
 
 }  // namespace keyline::dataflow
