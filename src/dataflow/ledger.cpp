@@ -48,7 +48,7 @@ std::vector<Reject> Ledger::take_before(ChunkNumber end) {
     lock.unlock();
 
     std::ranges::sort(taken, {}, [](const Reject& one) { return std::tie(one.position, one.step, one.why.message); });
-    if (on_error_ == OnError::stop) return taken;
+    if (on_error_ == OnError::stop && std::ranges::count(taken, Reject::Kind::bad, &Reject::kind) != 0) return taken;
 
     // A record's position depends on how far it came, and on the shards. Its place in the source does not.
     std::vector<std::tuple<std::uint64_t, std::string_view, std::string_view, std::size_t>> order;
