@@ -160,7 +160,11 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
         other = as_stream(*other, name);
     }
     if (const YamlNode* const source = shape_of(input).stalled; source != nullptr && step.find("ttl") != nullptr) {
-        warnings_.push_back(fmt::format("{}: source `{}` has no `max_delay`, so a key expires only when its next record comes, and one that never returns is kept\n  help: give the source `max_delay`, and `idle` if keys should expire while nothing arrives", step.find("ttl")->place(), source->name));
+        warnings_.push_back(
+            fmt::format("{}: source `{}` has no `max_delay`, so a key expires only when its next record comes, and one "
+                        "that never returns is kept\n  help: give the source `max_delay`, and `idle` if keys should "
+                        "expire while nothing arrives",
+                        step.find("ttl")->place(), source->name));
     }
     const auto add_after = [&](std::size_t stage) {
         const StepSite site{.entries = step,

@@ -27,7 +27,9 @@ constexpr std::chrono::milliseconds pause = 20ms;
 std::string cause_of(std::string_view report) {
     for (std::size_t end = report.find(": "); end != std::string_view::npos; end = report.find(": ")) {
         const std::string_view name = report.substr(0, end);
-        if (name.find(' ') != std::string_view::npos || (name.find_first_of(":/") == std::string_view::npos && !name.ends_with("Coordinator"))) break;
+        if (name.find(' ') != std::string_view::npos ||
+            (name.find_first_of(":/") == std::string_view::npos && !name.ends_with("Coordinator")))
+            break;
         report.remove_prefix(end + 2);
     }
     return std::string(report.substr(0, report.rfind(" (after ")));
@@ -109,7 +111,8 @@ Client::Client(rd_kafka_type_t type, const Topic& topic, const Properties& defau
 
 /// librdkafka may never finish, as when a topic that it reads has been deleted. The handle is then left behind.
 void Client::close(rd_kafka_t* handle) noexcept {
-    std::packaged_task<void()> destroy([handle] { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); });
+    std::packaged_task<void()> destroy(
+        [handle] { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); });
     const std::future<void> done = destroy.get_future();
     std::thread closer(std::move(destroy));
     done.wait_for(patience_for_closing) == std::future_status::ready ? closer.join() : closer.detach();
