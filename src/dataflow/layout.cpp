@@ -113,6 +113,7 @@ private:
     Stream merge(NodeId id) {
         const Node& node = nodes_[id];
         std::vector<Stream> inputs;
+        inputs.reserve(node.inputs.size());
         for (const NodeId input : node.inputs) inputs.push_back(streams_[input]);
         Stream merged = clock_of_merge(node, inputs);
         for (Stream& input : inputs) {

@@ -53,7 +53,7 @@ public:
 };
 
 /// The value of a record's only field, or a plain value.
-const row::Type& only_value(const row::Type& type) {
+row::Type only_value(const row::Type& type) {
     if (type.kind() != row::Kind::record) return type;
     if (type.fields().size() == 1) return type.fields().front().type;
     throw Error(fmt::format(

@@ -6,7 +6,8 @@
 namespace keyline::io {
 
 Launch::Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions options, Budget budget,
-               runtime::Platform& platform, state::OpenStore open_store, dataflow::MakeCommitter make_committer) {
+               runtime::Platform& platform, state::OpenStore open_store,
+               const dataflow::MakeCommitter& make_committer) {
     if (options.rejects.empty()) options.rejects = graph->name + ".rejects.jsonl";
     check_address(options.rejects);
     if (!options.state_dir.empty()) folder_.emplace(platform.files(), options.state_dir);
@@ -18,7 +19,7 @@ Launch::Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions opt
     execution_.emplace(graph, options,
                        dataflow::Surroundings{platform, std::move(open_store), folder_ ? &*folder_ : nullptr,
                                               topics.make_rejects ? topics.make_rejects : make_file, budget,
-                                              make_committer ? std::move(make_committer) : topics.make_committer});
+                                              make_committer ? make_committer : topics.make_committer});
 }
 
 }  // namespace keyline::io

@@ -10,7 +10,8 @@ class Launch {
 public:
     /// `options` must give the shards. A simulation may put another committer in the place of Kafka's.
     Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions options, Budget budget,
-           runtime::Platform& platform, state::OpenStore open_store, dataflow::MakeCommitter make_committer = {});
+           runtime::Platform& platform, state::OpenStore open_store,
+           const dataflow::MakeCommitter& make_committer = {});
 
     dataflow::Execution& execution() { return *execution_; }
     /// As `Execution::close`, and unlocks the state folder.

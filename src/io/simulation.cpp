@@ -5,14 +5,14 @@
 namespace keyline::io {
 
 Simulation::Simulation(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options,
-                       runtime::SimulatedDisk& disk, std::uint64_t seed, dataflow::MakeCommitter make_committer,
+                       runtime::SimulatedDisk& disk, std::uint64_t seed, const dataflow::MakeCommitter& make_committer,
                        std::size_t least_chunk_bytes)
     : random_(seed),
       platform_(disk, random_),
       launch_(
           graph, options, pick_budget(options, least_chunk_bytes), platform_,
           [&disk](const state::StoreOptions& store) { return state::open_simulated_store(disk, store); },
-          std::move(make_committer)) {}
+          make_committer) {}
 
 Budget Simulation::pick_budget(const RunOptions& options, std::size_t least_chunk_bytes) {
     Budget budget(options.memory_bytes == 0 ? least_memory_bytes : options.memory_bytes, options.shards);

@@ -11,7 +11,7 @@ class Simulation {
 public:
     /// The seed also picks the chunks' size and how much may be in flight. Unlike a real run, it takes any budget.
     Simulation(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options,
-               runtime::SimulatedDisk& disk, std::uint64_t seed, dataflow::MakeCommitter make_committer = {},
+               runtime::SimulatedDisk& disk, std::uint64_t seed, const dataflow::MakeCommitter& make_committer = {},
                std::size_t least_chunk_bytes = 256);
 
     /// Runs until the job ends or this many steps have been taken, and says whether it has ended. Throws `Error` if the

@@ -49,7 +49,7 @@ VectorPtr AddedField::combine(const row::Type& wanted, const row::Vector& own, B
                    wanted.find(field_.name) ? unpack(std::move(others), field_.type, field_.type) : nullptr);
 }
 
-VectorPtr AddedField::combine(const row::Type& wanted, const row::Vector& own, VectorPtr others) const {
+VectorPtr AddedField::combine(const row::Type& wanted, const row::Vector& own, const VectorPtr& others) const {
     std::vector<VectorPtr> fields;
     fields.reserve(wanted.fields().size());
     for (const row::Field& field : wanted.fields()) {

@@ -18,7 +18,7 @@ public:
 
     /// The results' part `wanted`, from own values that have their fields of it, and the other side's packed ones.
     row::VectorPtr combine(const row::Type& wanted, const row::Vector& own, ByteRows others) const;
-    row::VectorPtr combine(const row::Type& wanted, const row::Vector& own, row::VectorPtr others) const;
+    row::VectorPtr combine(const row::Type& wanted, const row::Vector& own, const row::VectorPtr& others) const;
 
 private:
     row::Type own_;

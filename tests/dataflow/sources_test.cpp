@@ -245,6 +245,7 @@ TEST(Simulator, ARecordWithManyMatchesIsPassedOnInManyBatches) {
     io::Simulation(graph, {.shards = 2, .memory_bytes = 256 << 10}, disk, 1).run();
 
     std::vector<Number> expected;
+    expected.reserve(2 * matches);
     for (Number i = 0; i < 2 * matches; ++i) expected.push_back(digest({matches, i % matches}));
     EXPECT_EQ(found, expected);
     EXPECT_LT(largest, matches / 2);

@@ -72,8 +72,9 @@ private:
 
 keyline::detail::NodeId keyline::detail::add_latest(Graph& graph, NodeId input, LatestSpec spec) {
     KEYLINE_CHECK(!spec.may_clear || !spec.step.ttl);
-    const NodeId node = dataflow::add_keeping_rows(graph, input, spec.step, 1,
-                                                   [spec] { return std::make_unique<dataflow::Latest>(spec); });
+    const PackedStep step = std::move(spec.step);
+    const NodeId node =
+        dataflow::add_keeping_rows(graph, input, step, 1, [spec] { return std::make_unique<dataflow::Latest>(spec); });
     graph.nodes[node].broadcasts = spec.may_clear;
     return node;
 }

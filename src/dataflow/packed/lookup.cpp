@@ -112,6 +112,7 @@ keyline::detail::NodeId keyline::detail::add_lookup(Graph& graph, LookupSpec spe
     const ReadKeys read_keys = spec.step.read_keys;
     if (is_canonical) spec.step.read_keys = [](const Keys& keys) { return std::make_unique<KeyColumn>(keys); };
     std::vector<NodeId> inputs;
+    inputs.reserve(tables + singletons + 1);
     for (std::size_t table = 0; table < tables; ++table)
         inputs.push_back(add_input(graph, spec.tables[table], first_table + table, is_canonical));
     for (std::size_t number = 0; number < singletons; ++number)

@@ -104,7 +104,8 @@ private:
             if (!sweep(held, first, kept, steps(PackedRows::remove_first, event.time)) || !erase(held, first, kept))
                 return false;
         }
-        const bool is_complete = ++held.count >= count_ && (held.count - count_) % every_ == 0;
+        ++held.count;
+        const bool is_complete = held.count >= count_ && (held.count - count_) % every_ == 0;
         if (overlaps) held.entries.put(pages(), Stamp(0, number, number), input());
         step(is_complete ? PackedRows::add_last | PackedRows::reports : PackedRows::add_last, input(), number,
              event.time);
