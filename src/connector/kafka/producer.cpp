@@ -57,7 +57,7 @@ std::chrono::microseconds linger_of(const Topic& topic) {
         if (topic.properties.contains(name))
             return std::chrono::microseconds(std::llround(1000 * std::stod(topic.properties.at(name))));
     }
-    return 5ms;
+    return {};
 }
 
 /// Whether the producer and the broker have lost step with each other, which a new producer mends. A broker also
