@@ -27,7 +27,7 @@ def test_it_resumes_to_the_output_of_an_unbroken_run(keyline, stored):
     assert "resumed and done" in resumed.run(job, "--state", "saved", "--shards", 3, stdin=after).err
     keyline.run(job, stdin=before + after)
     outputs = [path.stem for path in stored.glob("*.partial") if "rejects" not in path.name]
-    assert len(outputs) == 5
+    assert len(outputs) == 8
     for output in outputs:
         assert resumed.read(output) == keyline.read(output) != ""
     assert (

@@ -56,7 +56,36 @@ streams:
       - key_by: n % 2
       - aggregate: {odd: $key, end: $window_end, sum: sum(price)}
         window: {hop: 20s, every: 10s}
+  rows: {from: in, steps: [latest]}
+  by_remainder: {from: in, steps: [key_by: n % 3, latest]}
+  regrouped:
+    from: rows
+    steps:
+      - {join: by_remainder, on: n % 3, as: other}
+      - join: rows
+        as: own
+      - key_by: other.n % 2
+      - aggregate: {most: max(own.n), sum: sum(n / 3), first: first(k)}
+      - changes
+  joined:
+    from: in
+    steps:
+      - {lookup: rows, as: then, as_of: time}
+      - {lookup: by_remainder, on: n % 3, as: now}
+      - {join: tumbling, as: window, type: left, within: 6s}
+  sliding:
+    from: in
+    steps:
+      - aggregate: {recent: sum(n)}
+        window: {trailing: 9s}
+      - aggregate: {n: max(recent)}
+        window: {count: 3, every: 1}
+      - aggregate: {start: $window_start, all: list(n)}
+        window: {session: 8s}
 sinks:
+  regrouped_out: {from: regrouped, write: regrouped.jsonl}
+  joined_out: {from: joined, write: joined.jsonl}
+  sliding_out: {from: sliding, write: sliding.jsonl}
   running_out: {from: running, write: running.jsonl}
   expiring_out: {from: expiring, write: expiring.jsonl}
   paged_out: {from: paged, write: paged.jsonl}
