@@ -186,9 +186,12 @@ def test_outages_are_reported_and_waited_out_and_an_absent_broker_is_one_message
         live(other, hasty.text, "--checkpoint-every", "1h") as second,
         live(third, job("-", piped), "--state", "saved", "--checkpoint-every", "50ms") as stopped,
     ):
+        # A job that is still starting does not wait for a broker.
+        stopped.until((third.folder / "saved/manifest").exists)
         for end in (broker.kill, broker.stop):
             patient.send(2000)
             hasty.send(2000)
+            first.until(lambda: len(patient.second.messages("read_uncommitted")) >= patient.good())
             second.until(lambda: len(hasty.second.messages("read_uncommitted")) >= hasty.good())
             waits = first.err.count("warning: waiting for Kafka")
             try:
