@@ -21,13 +21,14 @@ def read_json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def block(text, indent):
+    """The lines of a job file's part, at this depth."""
+    text = textwrap.dedent(text).strip("\n")
+    return textwrap.indent(text, " " * indent) + "\n" if text else ""
+
+
 def simple_job(schema, steps="", *, read="in.jsonl", source="", top=""):
     """The source `in`, the stream `main` with the steps, and the sink `out` on standard output."""
-
-    def block(text, indent):
-        text = textwrap.dedent(text).strip("\n")
-        return textwrap.indent(text, " " * indent) + "\n" if text else ""
-
     return (
         f"sources:\n  in:\n    read: {json.dumps(read)}\n"
         + (f"    schema: {schema}\n" if schema else "")

@@ -3,18 +3,13 @@
 import contextlib
 import json
 import signal
-import textwrap
 
-from cli.runner import TIMEOUT_SECONDS, Outcome, read_json_lines
+from cli.runner import TIMEOUT_SECONDS, Outcome, block, read_json_lines
 from cli.running import running, wait_until
 
 
 def job(read, write="-", steps="", *, schema="{n: int}", source="", sink="", rest=""):
     """The source `in`, the stream `main` and the sink `out`. `rest` follows, so it may start with more sinks."""
-
-    def block(text, indent):
-        return textwrap.indent(textwrap.dedent(text).strip("\n"), " " * indent) + "\n" if text else ""
-
     return (
         f"sources:\n  in:\n    read: {json.dumps(str(read))}\n"
         + (f"    schema: {schema}\n" if schema else "")
