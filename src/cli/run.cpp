@@ -1,12 +1,16 @@
 #include "cli/commands.hpp"
+#include "cli/job_arguments.hpp"
 #include "cli/report.hpp"
+#include "job/quantities.hpp"
 
 #include <keyline/error.hpp>
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <charconv>
 #include <csignal>
 #include <optional>
 #include <system_error>
@@ -14,6 +18,25 @@
 
 namespace keyline::cli {
 namespace {
+
+constexpr Parameter run_parameters[] = {
+    job_parameter,
+    source_parameter,
+    sink_parameter,
+    {"--shards", "N", "Threads to run on (default: one for each core)"},
+    {"--memory", "SIZE", "Memory budget (default: a quarter of what the process may use)"},
+    {"--state", "DIR", "Keep checkpoints in this folder, and resume from it", Parameter::optional, Parameter::folders},
+    {"--checkpoint-every", "DURATION", "Time between checkpoints (default: 1s)"},
+    {"--reset", "STEP", "Drop the saved state of a step, source or sink", Parameter::repeated},
+    {"--until-end", "", "Stop, as on SIGINT, once endless sources are caught up"},
+    {"--quiet", "", "Show only errors, warnings and counts of rejects"},
+};
+
+constexpr CommandExample run_examples[] = {
+    {"Run a job", "keyline run store-revenue.yaml"},
+    {"Run it in a pipe", "cat data/purchases.jsonl | keyline run store-revenue.yaml --source purchases=- --quiet"},
+    {"Keep checkpoints, so that it resumes after a crash", "keyline run store-revenue.yaml --state revenue.state"},
+};
 
 constexpr std::chrono::milliseconds look_every(100);
 
@@ -28,8 +51,8 @@ void on_stop_signal(int number) {
 }
 
 /// Progress would be drawn among the records if they go to the terminal too.
-bool wants_progress(const job::Job& job, const RunArguments& arguments) {
-    return !arguments.quiet && !(std::ranges::count(job.sink_addresses(), "-") > 0 && isatty(STDOUT_FILENO) != 0);
+bool wants_progress(const job::Job& job, bool quiet) {
+    return !quiet && !(std::ranges::count(job.sink_addresses(), "-") > 0 && isatty(STDOUT_FILENO) != 0);
 }
 
 /// A reader such as `head` has had all that it wants. That is no failure, unless it leaves another sink unfinished.
@@ -81,9 +104,49 @@ Summary see_through(const job::Job& job, RunningJob& running, RunOptions options
     }
 }
 
-}  // namespace
+/// All but what the job file sets.
+RunOptions read_run_options(const Arguments& arguments) {
+    RunOptions options{.state_dir = arguments.text("--state"),
+                       .reset = arguments.all("--reset"),
+                       .until_end = arguments.has("--until-end")};
+    if (arguments.has("--shards")) {
+        const std::string shards = arguments.text("--shards");
+        const char* const end = shards.data() + shards.size();
+        const bool is_number = std::from_chars(shards.data(), end, options.shards).ptr == end;
+        if (!is_number || options.shards == 0 || options.shards > most_shards) {
+            throw Error(fmt::format("--shards takes a number from 1 to {}", most_shards));
+        }
+    }
+    if (arguments.has("--memory")) {
+        options.memory_bytes = job::parse_size(arguments.text("--memory")).value_or(0);
+        if (options.memory_bytes < least_memory_bytes) {
+            throw Error(fmt::format("--memory takes a size of at least {}MiB\n  help: {}", least_memory_bytes >> 20,
+                                    job::size_help));
+        }
+    }
+    if (arguments.has("--checkpoint-every")) {
+        options.checkpoint_every =
+            std::chrono::microseconds(job::parse_duration(arguments.text("--checkpoint-every")).value_or(0));
+        if (options.checkpoint_every.count() == 0) {
+            throw Error(fmt::format("--checkpoint-every takes a duration above 0\n  help: {}", job::duration_help));
+        }
+    }
+    return options;
+}
 
-ExitStatus run(const job::Job& job, const RunArguments& arguments) {
+void refuse_options_of_state(const Arguments& arguments) {
+    for (const std::string_view option : {"--reset", "--checkpoint-every"}) {
+        if (!arguments.has(option)) continue;
+        throw Error(fmt::format("{} has no effect without a state folder\n  help: add `--state DIR`", option));
+    }
+}
+
+ExitStatus run(const Arguments& arguments) {
+    const RunOptions typed = read_run_options(arguments);
+    const job::Job job = read_job(arguments);
+    const RunOptions options = job.complete(typed);
+    if (options.state_dir.empty()) refuse_options_of_state(arguments);
+    const bool quiet = arguments.has("--quiet");
     report_warnings(job, job.warnings());
     std::signal(SIGINT, on_stop_signal);
     std::signal(SIGTERM, on_stop_signal);
@@ -92,9 +155,8 @@ ExitStatus run(const job::Job& job, const RunArguments& arguments) {
     std::signal(SIGXFSZ, SIG_IGN);
     std::optional<RunningJob> running;
     try {
-        const RunOptions options = job.complete(arguments.options);
         running.emplace(job.graph(), options);
-        report_summary(job, see_through(job, *running, options, wants_progress(job, arguments)), arguments.quiet);
+        report_summary(job, see_through(job, *running, options, wants_progress(job, quiet)), quiet);
         return done;
     } catch (const std::exception& error) {
         if (lost_its_only_reader(job, error.what())) return done;
@@ -102,5 +164,19 @@ ExitStatus run(const job::Job& job, const RunArguments& arguments) {
         return running || dynamic_cast<const Outage*>(&error) != nullptr ? failed : refused;
     }
 }
+
+}  // namespace
+
+constexpr Command run_command{
+    .name = "run",
+    .summary = "Run a job",
+    .details =
+        "Records go to the job's sinks, and all else to standard error. A job whose sources all end starts afresh "
+        "each time, unless it is given `--state`. An endless job always keeps state, by default in `./NAME.state`. "
+        "SIGINT and SIGTERM take a last checkpoint and leave windows open.",
+    .parameters = run_parameters,
+    .examples = run_examples,
+    .act = run,
+};
 
 }  // namespace keyline::cli

@@ -15,6 +15,18 @@ namespace {
 using dataflow::Part;
 using dataflow::Role;
 
+constexpr Parameter state_parameters[] = {
+    {"DIR", "", "The job's state folder", Parameter::required, Parameter::folders},
+    {"STEP", "", "The step whose state to print"},
+    {"KEY", "", "Print only this key: bare text, a number, or JSON"},
+};
+
+constexpr CommandExample state_examples[] = {
+    {"Run a job that keeps state", "keyline run meter-usage.yaml --state meters.state"},
+    {"List its steps, and how far it has read", "keyline state meters.state"},
+    {"Print the state of one step", "keyline state meters.state usage.state"},
+};
+
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
 void list_parts(const dataflow::Snapshot& snapshot) {
@@ -30,19 +42,19 @@ void list_parts(const dataflow::Snapshot& snapshot) {
     }
 }
 
-const Part& find_step(const dataflow::Snapshot& snapshot, const StateArguments& arguments) {
+const Part& find_step(const dataflow::Snapshot& snapshot, const Arguments& arguments) {
+    const std::string step = arguments.text("STEP");
     std::vector<std::string> names;
     for (const Part& part : snapshot.parts) {
         if (part.role != Role::step) continue;
-        if (part.name == arguments.step) return part;
+        if (part.name == step) return part;
         names.push_back(part.name);
     }
-    throw Error(
-        fmt::format("{}: there is no step `{}` with state\n  help: {}", arguments.folder, *arguments.step,
-                    names.empty() ? "the job has none" : job::suggest(*arguments.step, names, "the steps are")));
+    throw Error(fmt::format("{}: there is no step `{}` with state\n  help: {}", arguments.text("DIR"), step,
+                            names.empty() ? "the job has none" : job::suggest(step, names, "the steps are")));
 }
 
-void show_step(const io::StoredState& stored, const StateArguments& arguments) {
+void show_step(const io::StoredState& stored, const Arguments& arguments) {
     const Part& step = find_step(stored.snapshot(), arguments);
     const std::unique_ptr<detail::Pages> pages = stored.pages_of(step);
     const job::StateView view(step.description, *pages);
@@ -56,19 +68,29 @@ void show_step(const io::StoredState& stored, const StateArguments& arguments) {
         print({line.data(), line.size()});
         found = true;
     };
-    if (!arguments.key) return stored.for_each(step, std::nullopt, show);
-    for (const std::string& key : view.keys_for(*arguments.key)) stored.for_each(step, key, show);
-    if (!found) report_warning(fmt::format("`{}` has no state for the key `{}`", step.name, *arguments.key));
+    if (!arguments.has("KEY")) return stored.for_each(step, std::nullopt, show);
+    const std::string typed = arguments.text("KEY");
+    for (const std::string& key : view.keys_for(typed)) stored.for_each(step, key, show);
+    if (!found) report_warning(fmt::format("`{}` has no state for the key `{}`", step.name, typed));
 }
 
-}  // namespace
-
-ExitStatus state(const StateArguments& arguments) {
-    const io::StoredState stored(arguments.folder);
-    arguments.step ? show_step(stored, arguments) : list_parts(stored.snapshot());
+ExitStatus state(const Arguments& arguments) {
+    const io::StoredState stored(arguments.text("DIR"));
+    arguments.has("STEP") ? show_step(stored, arguments) : list_parts(stored.snapshot());
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return done;
     report_error("cannot write to standard output: " + std::generic_category().message(errno));
     return failed;
 }
+
+}  // namespace
+
+constexpr Command state_command{
+    .name = "state",
+    .summary = "List the last checkpoint, or print a step's state as JSON Lines",
+    .details = "It changes nothing in the folder, and needs no job file.",
+    .parameters = state_parameters,
+    .examples = state_examples,
+    .act = state,
+};
 
 }  // namespace keyline::cli

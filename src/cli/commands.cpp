@@ -1,0 +1,14 @@
+#include "cli/commands.hpp"
+
+namespace keyline::cli {
+
+std::span<const Command* const> commands() {
+    static constexpr const Command* all[] = {
+        &run_command,
+        &check_command,
+        &state_command,
+    };
+    return all;
+}
+
+}  // namespace keyline::cli
