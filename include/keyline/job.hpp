@@ -59,25 +59,39 @@ public:
     /// until the job starts. Throws `Error` if the format does not suit `V`.
     template <class V>
     Stream<NoKey, V> read(const std::string& address, const Format& format = {}) const {
-        detail::check_value<V>();
-        return Stream<NoKey, V>(
-            detail::read_file(plan_, address, format, {}, detail::describe_column<V, false, true>()));
+        return read<V>(Live{address}, format);
     }
 
     /// The same, with the key from the field that `format.key` names. If a record may lack it, make `K` a
     /// `std::optional`.
     template <class K, class V>
     Stream<K, V> read(const std::string& address, const Format& format = {}) const {
-        if constexpr (std::is_same_v<K, NoKey>)
-            return read<V>(address, format);
-        else
-            return read_keyed<K, V>(address, format);
+        return read<K, V>(Live{address}, format);
     }
 
     /// Records that carry their keys. If they may be tombstones, make `V` a `std::optional`.
     template <class K, class V>
     Stream<K, V> read(const std::string& address, const Formats& formats) const {
         return read_keyed<K, V>(address, formats);
+    }
+
+    /// The same three, for followed files, or with other options of a live source.
+    template <class V>
+    Stream<NoKey, V> read(const Live& source, const Format& format = {}) const {
+        detail::check_value<V>();
+        return Stream<NoKey, V>(
+            detail::read_file(plan_, source, format, {}, detail::describe_column<V, false, true>()));
+    }
+    template <class K, class V>
+    Stream<K, V> read(const Live& source, const Format& format = {}) const {
+        if constexpr (std::is_same_v<K, NoKey>)
+            return read<V>(source, format);
+        else
+            return read_keyed<K, V>(source, format);
+    }
+    template <class K, class V>
+    Stream<K, V> read(const Live& source, const Formats& formats) const {
+        return read_keyed<K, V>(source, formats);
     }
 
     /// The messages of a topic, which are in order only within each partition. Make `K` a `std::optional` if they may

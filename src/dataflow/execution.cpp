@@ -22,11 +22,10 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
     : graph_(std::move(graph)),
       around_(surroundings),
       shards_(options.shards, around_.platform),
-      on_error_(options.on_error),
       rejects_path_(options.rejects),
       started_(around_.platform.steady_clock()),
       layout_(lay_out(*graph_, options.shards)),
-      ledger_(options.on_error),
+      ledger_(options.on_error, [this](const Position& position) { return feed_.comes_from_client(position); }),
       feed_(shards_, budget()),
       shared_(graph_->nodes.size()),
       crews_(options.shards) {
@@ -118,6 +117,8 @@ void Execution::make_endpoints() {
             return node.make_source(
                 {around_.platform, node.name, shards_, budget().chunk, state_folder, saved, budget().queues});
         });
+        if (node.live_time.stamps_arrivals || node.live_time.moves_watermark())
+            feed_.add_clock(node.live_time, around_.platform);
     }
     make_sink(around_.make_rejects, *rejects_part_);
 }
@@ -158,7 +159,8 @@ void Execution::staff(unsigned index) {
     Crew& crew = crews_[index];
     crew.keeper = std::make_unique<state::Keeper>(shard, *storage_, budget().tables, budget().resident);
     if (index == 0) shard.spawn(conduct());
-    if (index == 0 && std::ranges::any_of(graph_->nodes, &Node::reads_clock)) shard.spawn(tick());
+    const auto needs_ticks = [](const Node& node) { return node.reads_clock || node.live_time.moves_watermark(); };
+    if (index == 0 && std::ranges::any_of(graph_->nodes, needs_ticks)) shard.spawn(tick());
     shard.spawn(crew.keeper->run());
     shard.spawn(crew.inquiries.serve(shard));
 
@@ -222,8 +224,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
     outputs.reserve(stage.outputs.size());
     for (const std::size_t edge : stage.outputs) outputs.push_back(&channels_[edge]);
     if (outputs.empty()) {
-        chain.push_back(
-            std::make_unique<Settler>(shards_[0], feed_, ledger_, on_error_, *sinks_.back(), *rejects_part_));
+        chain.push_back(std::make_unique<Settler>(shards_[0], feed_, ledger_, *sinks_.back(), *rejects_part_));
         settler_ = static_cast<Settler*>(chain.back().get());
     } else {
         chain.push_back(std::make_unique<Outbox>(std::move(outputs), shards_[shard]));
@@ -251,8 +252,12 @@ Task<> Execution::conduct() {
 
 Task<> Execution::tick() {
     const auto never = [] { return false; };
+    // Windows of arrival times end at round times of day, and so close at once if that is when the ticks come.
+    const bool is_aligned =
+        std::ranges::any_of(graph_->nodes, [](const Node& node) { return node.live_time.follows_arrivals; });
     while (true) {
-        const runtime::Duration due = around_.platform.steady_clock() + tick_every;
+        const runtime::Duration past(is_aligned ? around_.platform.wall_clock() : 0);
+        const runtime::Duration due = around_.platform.steady_clock() + tick_every - past % tick_every;
         co_await shards_[0].until(never, due);
         feed_.tick();
     }

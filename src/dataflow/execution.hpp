@@ -70,7 +70,6 @@ private:
     std::shared_ptr<const Graph> graph_;
     Surroundings around_;
     runtime::Shards shards_;
-    OnError on_error_;
     std::string rejects_path_;
     runtime::Duration started_;
     Layout layout_;

@@ -1,5 +1,7 @@
 #include "dataflow/feed.hpp"
 
+#include "dataflow/retime.hpp"
+
 #include <algorithm>
 
 namespace keyline::dataflow {
@@ -38,7 +40,7 @@ std::optional<Feed::Ticket> Feed::deal(std::size_t growth) {
         const std::size_t number = std::exchange(next_source_, (next_source_ + 1) % inputs_.size());
         Input& input = inputs_[number];
         if (input.has_ended || awaits_tables(input) || (!input.is_ending && is_ahead(input))) continue;
-        if (std::shared_ptr<Chunk> chunk = input.is_read_out ? nullptr : input.source->take()) {
+        if (std::shared_ptr<Chunk> chunk = input.is_read_out ? nullptr : input.take()) {
             const bool is_tick = chunk->is_tick();
             return issue(number, std::move(chunk), is_tick);
         }
@@ -118,6 +120,9 @@ Feed::Ticket Feed::issue_requested() {
 }
 
 void Feed::tick() {
+    for (const Input& input : inputs_) {
+        if (input.clock) input.clock->make_due();
+    }
     wants_tick_ = true;
     changed();
 }
@@ -152,6 +157,13 @@ Feed::Found Feed::find(ChunkNumber number) {
     const std::lock_guard lock(mutex_);
     const InFlight& found = in_flight_.at(number - first_in_flight_);
     return {found.source, inputs_[found.source].part->name, found.chunk.get()};
+}
+
+bool Feed::comes_from_client(const Position& position) {
+    const auto has_clients = [](const Input& input) { return input.source->has_clients(); };
+    if (std::ranges::none_of(inputs_, has_clients)) return false;
+    // What time sets off lies in a chunk of any source.
+    return !record_index(position) || has_clients(inputs_[find(position.chunk()).source]);
 }
 
 void Feed::note_watermark(ChunkNumber number, Micros watermark) {

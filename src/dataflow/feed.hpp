@@ -2,7 +2,7 @@
 
 #include "base/budget.hpp"
 #include "dataflow/snapshot.hpp"
-#include "dataflow/source.hpp"
+#include "dataflow/source_clock.hpp"
 
 #include <keyline/detail/graph.hpp>
 
@@ -34,6 +34,10 @@ public:
     /// Before the shards start.
     void add(detail::NodeId node, std::vector<detail::NodeId> read_after, Part& part,
              const std::function<std::unique_ptr<Source>(const std::optional<std::string>& saved)>& make);
+    /// Gives the source that was added last a clock.
+    void add_clock(LiveTime time, runtime::Platform& platform) {
+        inputs_.back().clock = std::make_unique<SourceClock>(time, platform);
+    }
     /// After they have stopped.
     void close() noexcept {
         in_flight_.clear();
@@ -78,6 +82,8 @@ public:
     Found find(ChunkNumber number);
     /// Says how far its source's watermark has come.
     void note_watermark(ChunkNumber number, Micros watermark);
+    /// Whether a bad record at this position may be the fault of a client of the network.
+    bool comes_from_client(const Position& position);
     /// Null unless it is a chunk of this source.
     Chunk* chunk_of(detail::NodeId source, ChunkNumber number);
 
@@ -88,12 +94,15 @@ public:
 
 private:
     struct Input {
+        std::shared_ptr<Chunk> take() const { return clock ? clock->take(*source) : source->take(); }
+
         std::unique_ptr<Source> source;
         Part* part;
         bool is_read_out;  // In an earlier run. What has been added to it since is not read.
         detail::NodeId node;
         std::vector<detail::NodeId> read_after;
         std::optional<Micros> watermark;
+        std::unique_ptr<SourceClock> clock;
         bool has_read_present = false;
         bool is_ending = false;
         bool has_ended = false;

@@ -2,7 +2,7 @@
 
 #include "dataflow/operator.hpp"
 #include "dataflow/sink.hpp"
-#include "dataflow/source.hpp"
+#include "dataflow/source_clock.hpp"
 
 #include <keyline/detail/graph.hpp>
 
@@ -55,6 +55,8 @@ struct Node {
     Supply supply = Supply::fixed;
     /// Its chunks have `PartitionNews`.
     bool has_partitions = false;
+    /// For a source of one partition, whose chunks get such news from the feed if this moves its watermark.
+    LiveTime live_time;
     /// What a source or a sink connects to, for the layer that made it to find again when the job starts.
     std::any connection;
 

@@ -79,7 +79,8 @@ private:
         if (node.role == Role::watermark) {
             if (stream.depth != 0) stream.clock.reset();
             // The records of several partitions are not in the order of their watermarks.
-            if (stream.clock && nodes_[*stream.clock].has_partitions)
+            if (stream.clock &&
+                (nodes_[*stream.clock].has_partitions || nodes_[*stream.clock].live_time.moves_watermark()))
                 partitioned_source = std::exchange(stream.clock, {});
             if (stream.clock) stream.clock = id;
             stream.has_partition_clocks = partitioned_source.has_value();

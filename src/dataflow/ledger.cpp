@@ -8,10 +8,13 @@
 namespace keyline::dataflow {
 
 void Ledger::add(std::vector<Reject> rejects) {
+    for (Reject& reject : rejects)
+        reject.stops_job =
+            reject.kind == Reject::Kind::bad && on_error_ == OnError::stop && !is_excused_(reject.position);
     const std::lock_guard lock(mutex_);
     for (Reject& reject : rejects) {
         if (has_halt_ && halt_ < reject.position) continue;
-        if (reject.kind == Reject::Kind::bad && on_error_ == OnError::stop) {
+        if (reject.stops_job) {
             halt_ = reject.position;
             has_halt_ = true;
         }
@@ -48,7 +51,7 @@ std::vector<Reject> Ledger::take_before(ChunkNumber end) {
     lock.unlock();
 
     std::ranges::sort(taken, {}, [](const Reject& one) { return std::tie(one.position, one.step, one.why.message); });
-    if (on_error_ == OnError::stop && std::ranges::count(taken, Reject::Kind::bad, &Reject::kind) != 0) return taken;
+    if (std::ranges::any_of(taken, &Reject::stops_job)) return taken;
 
     // A record's position depends on how far it came, and on the shards. Its place in the source does not.
     std::vector<std::tuple<std::uint64_t, std::string_view, std::string_view, std::size_t>> order;

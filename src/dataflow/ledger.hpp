@@ -6,6 +6,7 @@
 #include <keyline/running.hpp>
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 
 namespace keyline::dataflow {
@@ -18,6 +19,7 @@ struct Reject {
     Position position;
     std::string_view step;  // Empty if it could not be decoded.
     Diagnostic why;
+    bool stops_job = false;  // The ledger decides it.
 };
 
 /// Collects the refused records of all shards, until all that comes before them has been through the job.
@@ -26,7 +28,10 @@ struct Reject {
 /// and the rest flows on, since an earlier bad record may be among it.
 class Ledger {
 public:
-    explicit Ledger(OnError on_error) : on_error_(on_error) {}
+    /// A bad record for which `is_excused` holds is set aside under any policy.
+    explicit Ledger(
+        OnError on_error, std::function<bool(const Position&)> is_excused = [](const Position&) { return false; })
+        : on_error_(on_error), is_excused_(std::move(is_excused)) {}
 
     // Any shard may call these.
     void add(std::vector<Reject> rejects);
@@ -43,6 +48,7 @@ private:
     void truncate(Batch& batch) const;
 
     const OnError on_error_;
+    const std::function<bool(const Position&)> is_excused_;
     std::atomic<bool> has_halt_ = false;
     std::atomic<bool> has_rejects_ = false;
     mutable std::mutex mutex_;

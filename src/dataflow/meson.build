@@ -38,6 +38,7 @@ sources = files(
   'sink.cpp',
   'slicing.cpp',
   'snapshot.cpp',
+  'source_clock.cpp',
   'stages.cpp',
   'step_state.cpp',
   'timed.cpp',

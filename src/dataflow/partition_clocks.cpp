@@ -7,7 +7,7 @@ namespace keyline::dataflow {
 PartitionClocks::PartitionClocks(const std::optional<std::string>& saved) {
     if (!saved) return;
     std::string_view bytes = *saved;
-    overall_ = announced = stored::read_fixed<Micros>(bytes);
+    overall_ = restored_ = announced = stored::read_fixed<Micros>(bytes);
     while (!bytes.empty()) own_.push_back(stored::read_fixed<Micros>(bytes));
 }
 
@@ -25,13 +25,16 @@ Micros& PartitionClocks::of(const PartitionNews& news) {
 
 void PartitionClocks::take_news(Chunk& chunk) {
     const PartitionNews& news = *chunk.news();
-    chunk.note_watermark(of(news));
+    Micros& own = of(news);
+    own = std::max(own, news.reached);
+    chunk.note_watermark(own);
     std::optional<Micros> least;
     for (std::size_t partition = 0; partition < news.holders->size(); ++partition) {
         if ((*news.holders)[partition]) least = std::min(least.value_or(end_of_time), own_[partition]);
     }
     if (!least) {
-        const Micros greatest = std::ranges::max(own_);
+        // The quiet of an earlier run has counted already.
+        const Micros greatest = std::max(std::ranges::max(own_), restored_);
         least = greatest == start_of_time ? greatest : greatest + news.quiet_for;
     }
     overall_ = std::max(overall_, *least);

@@ -27,6 +27,7 @@ public:
 private:
     std::vector<Micros> own_;
     Micros overall_ = start_of_time;
+    Micros restored_ = start_of_time;
 };
 
 }  // namespace keyline::dataflow

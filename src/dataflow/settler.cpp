@@ -71,7 +71,7 @@ Task<> Settler::set_aside(std::vector<Reject> rejects) {
             source = stored::read_text(*carried);
             origin = Origin::decode(*carried);
         }
-        if (reject.kind == Reject::Kind::bad && on_error_ == OnError::stop) {
+        if (reject.stops_job) {
             stop = stopping_error(std::move(reject), std::move(origin));
             break;
         }

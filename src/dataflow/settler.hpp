@@ -10,13 +10,8 @@ namespace keyline::dataflow {
 /// here refused records are set aside in order or stop the job, chunks are let go, and barriers come to their end.
 class Settler final : public Operator {
 public:
-    Settler(runtime::Shard& shard, Feed& feed, Ledger& ledger, OnError on_error, Sink& rejects, Part& rejects_part)
-        : shard_(shard),
-          feed_(feed),
-          ledger_(ledger),
-          on_error_(on_error),
-          rejects_(rejects),
-          rejects_part_(rejects_part) {}
+    Settler(runtime::Shard& shard, Feed& feed, Ledger& ledger, Sink& rejects, Part& rejects_part)
+        : shard_(shard), feed_(feed), ledger_(ledger), rejects_(rejects), rejects_part_(rejects_part) {}
 
     Task<> process(Batch& batch, Next next) override;
 
@@ -33,7 +28,6 @@ private:
     runtime::Shard& shard_;
     Feed& feed_;
     Ledger& ledger_;
-    OnError on_error_;
     Sink& rejects_;
     Part& rejects_part_;
     std::uint64_t arrivals_ = 0;

@@ -43,6 +43,10 @@ struct PartitionNews {
     std::shared_ptr<const std::vector<bool>> holders;
     /// If none does: how far time has moved on by the clock since the last record.
     Micros quiet_for = 0;
+    /// The partition's time has come this far, whatever its records say.
+    Micros reached = start_of_time;
+    /// Its records' times come from a clock, which may be set back. They are raised rather than found late.
+    bool has_arrival_times = false;
 };
 
 /// Whole records as a source gives them. Any shard may decode any chunk.
@@ -60,8 +64,13 @@ public:
     /// It only lets time pass, and so is no reason for a checkpoint.
     virtual bool is_tick() const { return false; }
     /// Set if its source has partitions. It is then told its partition's watermark, if the job needs one.
-    virtual const PartitionNews* news() const { return nullptr; }
+    virtual const PartitionNews* news() const { return clock_news.holders ? &clock_news : nullptr; }
     virtual void note_watermark(Micros /*watermark*/) {}
+
+    // A `SourceClock` sets these.
+    PartitionNews clock_news;
+    /// The time of its records, unless `decode` gives them theirs.
+    std::optional<Micros> arrival;
 };
 
 /// One input of one run. Its constructor checks all that it can, and changes nothing.
@@ -91,6 +100,9 @@ public:
     virtual bool starts_at_present() const { return false; }
     /// Says that what it last saved is committed, or at the end, that all it gave is. It may block for a moment.
     virtual void acknowledge(bool /*is_last*/) {}
+
+    /// Its records come from clients of the network, so a bad one is set aside whatever `on_error` says.
+    virtual bool has_clients() const { return false; }
 
     /// The files that it reads, so that no sink writes over them.
     virtual std::vector<runtime::FileStatus> files() const { return {}; }

@@ -1,5 +1,7 @@
 #include "dataflow/stages.hpp"
 
+#include <algorithm>
+
 namespace keyline::dataflow {
 namespace {
 
@@ -10,6 +12,8 @@ Batch decode(const Feed::Ticket& ticket, unsigned shard, Ledger& ledger, Counts&
     const std::size_t records = batch.size + bad.size();
     KEYLINE_CHECK(records <= most_chunk_records);
     Counts::add(counts.records_in, records);
+    if (const std::optional<Micros> arrival = ticket.chunk->arrival; arrival && batch.times.empty())
+        std::fill_n(batch.times.extend(batch.size), batch.size, *arrival);
     batch.positions = Positions(head_of(ticket.number, 0));
     if (batch.size == 0) batch = {};
     if (bad.empty()) return batch;

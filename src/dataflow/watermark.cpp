@@ -114,12 +114,15 @@ private:
         batch.watermarks.clear();
         if (batch.size == 0) return;
         take_news_before(batch.frontier.chunk());
-        Micros& own = clocks_->of(*setup_.feed.find(batch.frontier.chunk()).chunk->news());
+        const PartitionNews& news = *setup_.feed.find(batch.frontier.chunk()).chunk->news();
+        Micros& own = clocks_->of(news);
         watermark_ = own;
         stamp(batch);
         own = watermark_;
         const Micros overall = clocks_->overall();
         std::fill(batch.watermarks.begin(), std::ranges::lower_bound(batch.watermarks, overall), overall);
+        for (std::size_t row = 0; news.has_arrival_times && row < batch.size; ++row)
+            batch.times[row] = std::max(batch.times[row], batch.watermarks[row]);
         if (std::exchange(lacks_times_, false)) lend_times(batch);
     }
 

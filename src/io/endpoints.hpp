@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connector/kafka/topic.hpp"
+#include "dataflow/source_clock.hpp"
 #include "io/envelope.hpp"
 
 #include <keyline/detail/graph.hpp>
@@ -9,6 +10,9 @@
 namespace keyline::io {
 
 struct SourceSpec {
+    /// For a source of one partition that may keep the job waiting.
+    dataflow::LiveTime live_time() const { return {with_times, is_timed_by_arrival, idle}; }
+
     std::string name;
     /// Paths and patterns, or a topic alone, or `-` alone for standard input.
     std::vector<std::string> addresses;
@@ -29,6 +33,13 @@ struct SourceSpec {
     std::optional<Micros> idle;
     /// The front end relies on the order of all records, which only one partition has.
     bool claims_total_order = false;
+
+    /// Files are read for ever, through growth and rotation.
+    bool follows = false;
+    /// For a socket, where `with_times` gives each record the time of its arrival: the front end keeps that time.
+    bool is_timed_by_arrival = false;
+    /// A socket may listen on an address that is not loopback, for anyone.
+    bool is_open = false;
 };
 
 struct SinkSpec {
@@ -48,6 +59,9 @@ struct SinkSpec {
 
 /// Throws `Error` unless some connector serves the address.
 void check_address(const std::string& address);
+
+/// Whether a source with this address listens for clients.
+bool is_socket(std::string_view address);
 
 /// What starts a message about keys or their format.
 inline constexpr std::string_view about_key = "in the key, ";

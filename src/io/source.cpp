@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace keyline::io {
 namespace {
@@ -115,6 +116,13 @@ private:
     TextDecoding decoding_;
 };
 
+bool may_fall_quiet(const SourceSpec& spec) {
+    return std::ranges::any_of(spec.addresses, [](const std::string& address) {
+        std::error_code ignored;
+        return address == connector::standard_stream || std::filesystem::is_fifo(address, ignored);
+    });
+}
+
 }  // namespace
 
 detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
@@ -136,6 +144,7 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
     return dataflow::add_node(graph, {.name = spec.name,
                                       .make_source = make,
                                       .supply = is_standard ? dataflow::Supply::passing : dataflow::Supply::fixed,
+                                      .live_time = {.idle = may_fall_quiet(spec) ? spec.idle : std::nullopt},
                                       .role = dataflow::Role::source,
                                       .definition = definition});
 }
@@ -153,6 +162,8 @@ std::string topic_of(const std::string& address) {
     const std::size_t slash = address.find('/', scheme.size());
     return address.starts_with(scheme) && slash != std::string::npos ? address.substr(slash + 1) : std::string();
 }
+
+bool is_socket(std::string_view address) { return address.starts_with("tcp://") || address.starts_with("http://"); }
 
 void check_address(const std::string& address) {
     if (address.empty()) throw Error("the address is empty; give a path, or `-` for a standard stream");

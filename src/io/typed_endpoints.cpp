@@ -69,9 +69,11 @@ const std::string& checked(const detail::Address& place) {
     if (place.is_typed && !connector::kafka::Topic::is_address(place.address)) {
         throw Error("the address of a topic is kafka://HOST:PORT/TOPIC");
     }
-    if (place.idle && place.idle->count() < 0) throw Error("a topic's `idle` cannot be less than 0");
+    if (place.idle && place.idle->count() < 0) throw Error("`idle` cannot be less than 0");
     return place.address;
 }
+
+bool is_timed_by_arrival(const detail::Address& place) { return is_socket(place.address) && !place.idle; }
 
 bool has_messages(const std::string& address, const Spelling& spelling) {
     return spelling.keys || !topic_of(address).empty();
@@ -115,12 +117,15 @@ Reading::Reading(const detail::Address& place, const Spelling& spelling, std::op
              .addresses = {place.address},
              .format = value_options(place.address, spelling),
              .wrapping = wrapping_of(spelling),
-             .with_times = place.max_delay.has_value(),
+             .with_times = place.max_delay || is_timed_by_arrival(place),
              .properties = place.properties,
              .range = {place.start.time_since_epoch().count(), place.ends},
              .idle = place.idle ? std::optional(place.idle->count()) : std::nullopt,
-             .claims_total_order = !place.is_typed && !spelling.envelope},
-      max_delay(place.max_delay),
+             .claims_total_order = !place.is_typed && !spelling.envelope,
+             .follows = place.follow,
+             .is_timed_by_arrival = is_timed_by_arrival(place),
+             .is_open = place.open},
+      max_delay(source.is_timed_by_arrival ? std::optional(Duration::zero()) : place.max_delay),
       values(std::move(value_column)),
       keys(std::move(key_column)) {
     const std::string& address = checked(place);
@@ -176,6 +181,7 @@ Writing::Writing(const detail::Address& place, const Spelling& spelling, std::op
     if (place.start != Topic::earliest || place.ends || place.max_delay || place.idle) {
         throw Error("a topic that is written takes only an address and properties");
     }
+    if (place.follow || place.open) throw Error("`follow` and `open` are only for reading");
     if ((has_key_field_ || spelling.keys) && !keys_) {
         throw Error(
             "the format names a key, but the stream has none that can be written; use key_by, and KEYLINE_FIELDS for a "

@@ -27,7 +27,7 @@ struct Reading {
     Reading(const detail::Address& address, const detail::Spelling& spelling,
             std::optional<ColumnDescription> key_column, ColumnDescription value_column);
 
-    /// Gives what has been read a watermark, if it has the timestamps of a topic.
+    /// Gives what has been read a watermark, if it has the timestamps of a topic or the arrival times of a socket.
     detail::Link timed(const detail::Link& records) const;
 
     SourceSpec source;

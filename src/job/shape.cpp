@@ -41,12 +41,16 @@ void Shape::set_key(row::Type type) {
     mixed_keys = false;
 }
 
+std::string way_to_end(const YamlNode& source) {
+    if (source.find("follow") != nullptr) return "; or read only what is there, without `follow`";
+    return source.find("read")->text.starts_with("kafka://") ? "; or read only what is there, with `end: now`" : "";
+}
+
 void Shape::need_moving_time(std::string_view waiter) const {
     if (stalled == nullptr) return;
     stalled->refuse_name(
         fmt::format("source `{}` never ends and feeds {}, so it needs `max_delay`", stalled->name, waiter),
-        "say how far a record's time may lie behind the greatest so far, as in `max_delay: 5s`; or read only what is "
-        "there, with `end: now`");
+        "say how far a record's time may lie behind the greatest so far, as in `max_delay: 5s`" + way_to_end(*stalled));
 }
 
 void Shape::share(const Shape& other) {

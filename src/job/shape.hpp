@@ -121,4 +121,7 @@ struct Needs {
 /// The record with `added` fields in place of those of the same name, or else at its end.
 row::Type with_fields(const row::Type& record, std::span<const row::Field> added);
 
+/// The end of a help text: how an endless source could be made to end, if it can.
+std::string way_to_end(const YamlNode& source);
+
 }  // namespace keyline::job

@@ -27,7 +27,7 @@ public:
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
         read_message_keys(types);
         if (endpoint_.is_for_topic) shape_.variables.insert("headers");
-        if (is_topic()) shape_.variables.insert("time");
+        if (is_topic() || is_socket()) shape_.variables.insert("time");
         if (const YamlNode* const zone = entries.find("zone")) zone_ = zone_of(*zone);
         if (const YamlNode* const time = entries.find("time")) read_time(*time);
         if (const YamlNode* const key = entries.find("key")) read_key(*key);
@@ -37,12 +37,14 @@ public:
             refuse_formats(entries, error);
         }
         if (const YamlNode* const delay = entries.find("max_delay")) {
-            if (!time_ && !is_topic()) delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
+            if (!time_ && !shape_.has_time())
+                delay->refuse_name("`max_delay` needs each record's time", "add `time: FIELD`");
             max_delay_ = duration_of(*delay);
         }
+        if (is_timed_by_arrival()) max_delay_ = 0;
         if (const YamlNode* const idle = entries.find("idle")) read_idle(*idle);
         shape_.has_watermark = max_delay_.has_value();
-        if (is_topic() && !range_.ends) shape_.endless = &entries;
+        if (is_socket() || (is_topic() && !range_.ends)) shape_.endless = &entries;
         if (!max_delay_) shape_.stalled = shape_.endless;
         if (key_) shape_.set_key(key_->type());
         if (time_) shape_.variables.insert("time");
@@ -108,6 +110,8 @@ private:
     }
 
     bool is_topic() const { return !endpoint_.topic.empty(); }
+    bool is_socket() const { return io::is_socket(endpoint_.addresses.front()); }
+    bool is_timed_by_arrival() const { return is_socket() && !time_; }
     bool has_messages() const { return endpoint_.wrapping.key_format || !endpoint_.topic.empty(); }
 
     void read_message_keys(const Types& types) {
@@ -172,8 +176,6 @@ private:
         idle_ = duration_of(idle);
         if (!max_delay_)
             idle.refuse_name("`idle` lets a watermark move on, and this source has none", "add `max_delay`");
-        if (endpoint_.addresses.front() == "-" && !endpoint_.is_for_topic)
-            idle.refuse_name("standard input takes no `idle`");
     }
 
     bool reads_timestamps() const {
@@ -195,7 +197,8 @@ private:
                 .with_times = reads_timestamps(),
                 .properties = properties_,
                 .range = range_,
-                .idle = idle_};
+                .idle = idle_,
+                .is_timed_by_arrival = is_timed_by_arrival()};
     }
 
     detail::NodeId add_reader(detail::Graph& graph, const Needs& read) const {

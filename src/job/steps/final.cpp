@@ -11,7 +11,7 @@ public:
         if (const YamlNode* const source = site.input.endless) {
             site.argument.refuse_name(
                 "`final` waits for the end of input, and source `" + source->name + "` never ends",
-                "give the source `end: now`, or use `updates` or `changes`");
+                "use `updates` or `changes`" + way_to_end(*source));
         }
         shape_ = {.value = site.input.value, .key = site.input.key};
     }
