@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyline/error.hpp>
+#include <keyline/metrics.hpp>
 
 #include <chrono>
 #include <cstdint>
@@ -53,6 +54,7 @@ struct RunOptions {
 struct Wait {
     std::string what;
     std::string why;
+    bool is_fault = true;  ///< False if all works, and there is only nothing to read.
 };
 
 /// The counts of one run.
@@ -74,6 +76,13 @@ struct Summary {
     std::string rejects;            ///< The rejects file, if a record went there.
     std::vector<std::string> warnings;
     std::vector<Wait> waits;  ///< At this moment.
+
+    std::vector<StepMetrics> steps;  ///< Each after those that it reads.
+    std::vector<SourceMetrics> sources;
+    LatencyMetrics latency;
+    std::optional<CheckpointMetrics> checkpoint;  ///< Unset until there has been one.
+    MemoryMetrics memory;
+    bool is_busy = false;  ///< Some input has been taken, and is not yet through the job.
 };
 
 namespace detail {
@@ -117,6 +126,8 @@ public:
     }
 
 private:
+    friend class detail::Run;
+
     std::optional<std::string> get_encoded(std::uint32_t node, std::string_view key) const;
 
     std::unique_ptr<detail::Run> run_;

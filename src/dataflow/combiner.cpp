@@ -72,7 +72,7 @@ public:
             if (!singles_.empty()) out = one_each(batch, keys, failures);
             setup_.ledger.add(Reject::Kind::bad, batch, std::move(failures), setup_.name);
         }
-        if (batch.marker || space_.account() > setup_.budget.combiners) co_await flush(next);
+        if (batch.marker || space_.account().bytes() > setup_.budget.combiners) co_await flush(next);
         if (batch.marker) watermark_ = std::max(watermark_, batch.marker->watermark);
         out.frontier = frontier_ = batch.frontier;
         out.marker = batch.marker;

@@ -58,6 +58,7 @@ runtime::Duration Conductor::rest_after(runtime::Duration took) {
 
 Task<> Conductor::send(Marker marker) {
     const std::uint64_t before = job_.settler.arrivals();
+    sent_at_ = job_.shard.platform().steady_clock();
     job_.feed.request(marker);
     const auto has_arrived = [&] { return job_.settler.arrivals() != before && job_.storage.is_swept(); };
     co_await job_.shard.until(has_arrived);
@@ -87,7 +88,16 @@ Task<> Conductor::commit(bool is_last) {
         job_.feed.acknowledge(is_last);
     };
     co_await job_.shard.offload(work);
+    committed_at_ = job_.shard.platform().steady_clock();
+    last_duration_ = committed_at_.load() - sent_at_;
+    total_duration_ = total_duration_.load() + last_duration_.load();
     ++checkpoints_;
+}
+
+std::optional<CheckpointMetrics> Conductor::checkpoint_times() const {
+    if (checkpoints_ == 0) return std::nullopt;
+    const runtime::Duration committed_at = committed_at_;
+    return {{last_duration_.load(), total_duration_.load(), job_.shard.platform().steady_clock() - committed_at}};
 }
 
 /// A job that was stopped takes its transaction back, as it leaves its files unpublished.

@@ -34,6 +34,7 @@ public:
     std::uint64_t served() const { return served_; }
 
     std::uint64_t checkpoints() const { return checkpoints_; }
+    std::optional<CheckpointMetrics> checkpoint_times() const;
     bool was_stopped() const { return was_stopped_; }
 
     /// Called on shard 0 after each checkpoint.
@@ -55,6 +56,10 @@ private:
     std::atomic<std::uint64_t> requested_ = 0;
     std::atomic<std::uint64_t> served_ = 0;
     std::atomic<std::uint64_t> checkpoints_ = 0;
+    runtime::Duration sent_at_{};
+    std::atomic<runtime::Duration> committed_at_{};
+    std::atomic<runtime::Duration> last_duration_{};
+    std::atomic<runtime::Duration> total_duration_{};
     std::atomic<bool> was_stopped_ = false;
 };
 

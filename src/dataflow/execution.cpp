@@ -4,6 +4,7 @@
 #include "dataflow/portions.hpp"
 #include "dataflow/retime.hpp"
 #include "dataflow/timed_cell.hpp"
+#include "runtime/resident.hpp"
 
 #include <fmt/core.h>
 
@@ -24,7 +25,9 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
       shards_(options.shards, around_.platform),
       rejects_path_(options.rejects),
       started_(around_.platform.steady_clock()),
+      memory_bytes_(options.memory_bytes),
       layout_(lay_out(*graph_, options.shards)),
+      meters_(*graph_),
       ledger_(options.on_error, [this](const Position& position) { return feed_.comes_from_client(position); }),
       feed_(shards_, budget()),
       shared_(graph_->nodes.size()),
@@ -186,6 +189,8 @@ void Execution::staff(unsigned index) {
 Next Execution::make_chain(const Stage& stage, unsigned shard) {
     Crew& crew = crews_[shard];
     Chain& chain = crew.chains.emplace_back();
+    std::vector<std::pair<NodeId, std::size_t>> readers;  // Of each node's output, the place in the chain.
+    if (stage.source) readers.emplace_back(*stage.source, 0);
     for (const Link& link : stage.links) {
         const Node& node = graph_->nodes[link.node];
         const Setup setup{.shard = shards_[shard],
@@ -194,8 +199,9 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .feed = feed_,
                           .ledger = ledger_,
                           .counts = crew.counts,
+                          .gauges = meters_.add_gauges(link.node),
                           .budget = budget(),
-                          .name = std::string_view(node.name).substr(0, node.name.rfind('/')),
+                          .name = meters_.name_of(link.node),
                           .rank = static_cast<std::uint16_t>(link.node + 1),
                           .part = part_of_[link.node],
                           .sink = sink_of_[link.node],
@@ -217,6 +223,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
             case Link::Kind::retime: chain.push_back(make_retime()); break;
             case Link::Kind::hold_back: chain.push_back(make_hold_back(link.lag)); break;
         }
+        if (link.kind == Link::Kind::main) readers.emplace_back(link.node, chain.size());
         if (const state::HotTable* table = chain.back()->table()) crew.tables[link.node] = table;
     }
 
@@ -229,6 +236,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
     } else {
         chain.push_back(std::make_unique<Outbox>(std::move(outputs), shards_[shard]));
     }
+    for (const auto& [node, place] : readers) meters_.add_reader(node, *chain[place]);
     return {chain.data(), ledger_};
 }
 
@@ -298,9 +306,29 @@ Summary Execution::summary() const {
             fmt::format("{} record{} had a time over a day ahead of the clock, which moved no watermark", far_ahead,
                         far_ahead == 1 ? "" : "s"));
     }
-    for (std::size_t source = 0; source < feed_.source_count(); ++source) feed_.source(source).report(summary);
+    report_sources(summary);
     if (committer_) committer_->report(summary);
+    meters_.report(settler_->refusals(), summary);
+    summary.latency = feed_.stopwatch.read();
+    summary.checkpoint = conductor_->checkpoint_times();
+    summary.memory = {memory_bytes_, runtime::resident_memory(), storage_->disk_bytes()};
+    summary.is_busy = feed_.stopwatch.has_unsettled();
     return summary;
+}
+
+void Execution::report_sources(Summary& summary) const {
+    for (const Node& node : graph_->nodes) {
+        if (!node.make_source) continue;
+        const std::size_t number = summary.sources.size();
+        const std::uint64_t read_by_others = summary.bytes_in;
+        const std::uint64_t expected_by_others = summary.bytes_expected;
+        feed_.source(number).report(summary);
+        SourceMetrics metrics{.name = node.name, .has_ended = feed_.has_ended(number)};
+        if (const std::uint64_t expected = summary.bytes_expected - expected_by_others; expected != 0)
+            metrics.lag_bytes = expected - std::min(expected, summary.bytes_in - read_by_others);
+        feed_.source(number).measure(metrics);
+        summary.sources.push_back(std::move(metrics));
+    }
 }
 
 std::optional<std::string> Execution::get(NodeId node, std::string_view key, const std::function<void()>& step) {

@@ -2,6 +2,7 @@
 
 #include "dataflow/conductor.hpp"
 #include "dataflow/inquiries.hpp"
+#include "dataflow/meters.hpp"
 #include "dataflow/stages.hpp"
 #include "state/keeper.hpp"
 
@@ -66,13 +67,16 @@ private:
     Task<> conduct();
     Task<> tick();
     std::uint64_t records_written() const;
+    void report_sources(Summary& summary) const;
 
     std::shared_ptr<const Graph> graph_;
     Surroundings around_;
     runtime::Shards shards_;
     std::string rejects_path_;
     runtime::Duration started_;
+    std::size_t memory_bytes_;
     Layout layout_;
+    Meters meters_;
 
     std::unique_ptr<Committer> committer_;
     Snapshot snapshot_;

@@ -96,6 +96,7 @@ Feed::Ticket Feed::issue(std::size_t source, std::shared_ptr<Chunk> chunk, bool 
     constexpr std::size_t overhead_bytes = 1024;
     Ticket ticket{first_in_flight_ + in_flight_.size(), source, chunk.get()};
     const std::size_t bytes = chunk ? chunk->bytes() + overhead_bytes : 0;
+    if (chunk && !is_tick) stopwatch.note_dealt(ticket.number);
     in_flight_.push_back({std::move(chunk), source, bytes});
     bytes_ += bytes;
     if (!is_tick) has_dealt_.store(true, std::memory_order_relaxed);
@@ -140,6 +141,11 @@ bool Feed::is_drained() const {
     return std::ranges::all_of(inputs_, [](const Input& input) { return input.source->is_drained(); });
 }
 
+bool Feed::has_ended(std::size_t number) const {
+    const std::lock_guard lock(mutex_);
+    return inputs_[number].has_ended;
+}
+
 void Feed::request(Marker marker) {
     {
         const std::lock_guard lock(mutex_);
@@ -149,6 +155,7 @@ void Feed::request(Marker marker) {
 }
 
 void Feed::settle(ChunkNumber end) {
+    stopwatch.note_settled(end);
     settled_ = end;
     if (is_held_ && is_held_.exchange(false)) changed();
 }

@@ -3,6 +3,7 @@
 #include "base/budget.hpp"
 #include "dataflow/snapshot.hpp"
 #include "dataflow/source_clock.hpp"
+#include "dataflow/stopwatch.hpp"
 
 #include <keyline/detail/graph.hpp>
 
@@ -66,6 +67,7 @@ public:
     /// Makes a marker for every source the next thing that is dealt. With an epoch, the sources are saved as of then.
     void request(Marker marker);
     bool has_ended() const { return live_ == 0; }
+    bool has_ended(std::size_t number) const;
     /// Whether all sources had ended before the last such marker.
     bool had_ended() const { return had_ended_; }
     bool has_dealt_since_request() const { return has_dealt_; }
@@ -91,6 +93,7 @@ public:
 
     /// For a simulator: gives any number, which picks the source that is asked first.
     std::function<std::size_t()> pick_source;
+    Stopwatch stopwatch;
 
 private:
     struct Input {
@@ -126,7 +129,7 @@ private:
     std::atomic<std::size_t> caught_up_ = 0;
     std::atomic<bool> had_ended_ = false;
 
-    alignas(64) std::mutex mutex_;
+    alignas(64) mutable std::mutex mutex_;
     std::deque<InFlight> in_flight_;
     ChunkNumber first_in_flight_ = 0;
     std::size_t bytes_ = 0;

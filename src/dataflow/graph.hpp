@@ -94,6 +94,18 @@ struct Node {
     std::optional<NodeId> stands_for;
 };
 
+/// A step as the job's author knows it, which may be several nodes or none.
+struct StepOutline {
+    std::string name;
+    /// `source`, `sink`, a job file's verb, or else `operator`.
+    std::string kind;
+    /// Earlier steps.
+    std::vector<std::size_t> inputs;
+    std::vector<NodeId> nodes;
+    /// The node that emits its results.
+    NodeId output = 0;
+};
+
 bool has_source(const Graph& graph, Supply supply);
 /// Whether an endless source feeds the node, other than through the table of a lookup.
 bool never_ends(const Graph& graph, NodeId node);
@@ -123,4 +135,6 @@ class keyline::detail::Graph {
 public:
     std::string name;
     std::vector<dataflow::Node> nodes;
+    /// A front end may list these. See `dataflow::outline`.
+    std::vector<dataflow::StepOutline> steps{};
 };

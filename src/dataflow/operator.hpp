@@ -7,6 +7,7 @@
 #include "runtime/shard.hpp"
 
 namespace keyline::state {
+class Account;
 class HotTable;
 class Keeper;
 }  // namespace keyline::state
@@ -18,33 +19,6 @@ using runtime::Task;
 class Feed;
 class Next;
 class Sink;
-
-/// One node's work on one shard.
-class Operator {
-public:
-    virtual ~Operator() = default;
-
-    /// Passes on one or more batches, the last of them with this one's frontier and marker. It may use up `batch`.
-    virtual Task<> process(Batch& batch, Next next) = 0;
-
-    /// Its one state per key, if it has that.
-    virtual const state::HotTable* table() const { return nullptr; }
-};
-
-/// The rest of a stage's chain of operators.
-class Next {
-public:
-    Next(const std::unique_ptr<Operator>* rest, const Ledger& ledger) : rest_(rest), ledger_(&ledger) {}
-
-    Task<> push(Batch& batch) const {
-        ledger_->drop_beyond_halt(batch);
-        return (*rest_)->process(batch, Next(rest_ + 1, *ledger_));
-    }
-
-private:
-    const std::unique_ptr<Operator>* rest_;
-    const Ledger* ledger_;
-};
 
 /// What one shard has counted. Any thread may read it.
 struct alignas(64) Counts {
@@ -58,6 +32,44 @@ struct alignas(64) Counts {
     std::atomic<std::uint64_t> far_ahead = 0;  // Times too far ahead of the clock to move a watermark.
 };
 
+/// What an operator shows of itself. Any thread may read it.
+struct alignas(64) Gauges {
+    std::atomic<Micros> watermark = start_of_time;
+    // These are set as the operator is made.
+    bool awaits_end = false;
+    const state::Account* state = nullptr;
+};
+
+/// One node's work on one shard.
+class alignas(64) Operator {
+public:
+    virtual ~Operator() = default;
+
+    /// Passes on one or more batches, the last of them with this one's frontier and marker. It may use up `batch`.
+    virtual Task<> process(Batch& batch, Next next) = 0;
+
+    /// Its one state per key, if it has that.
+    virtual const state::HotTable* table() const { return nullptr; }
+
+    std::atomic<std::uint64_t> records_given = 0;
+};
+
+/// The rest of a stage's chain of operators.
+class Next {
+public:
+    Next(const std::unique_ptr<Operator>* rest, const Ledger& ledger) : rest_(rest), ledger_(&ledger) {}
+
+    Task<> push(Batch& batch) const {
+        ledger_->drop_beyond_halt(batch);
+        Counts::add((*rest_)->records_given, batch.size);
+        return (*rest_)->process(batch, Next(rest_ + 1, *ledger_));
+    }
+
+private:
+    const std::unique_ptr<Operator>* rest_;
+    const Ledger* ledger_;
+};
+
 /// Whether a watermark that moves like this can set anything off.
 using Wakes = std::function<bool(Micros from, Micros to)>;
 
@@ -69,6 +81,7 @@ struct Setup {
     Feed& feed;
     Ledger& ledger;
     Counts& counts;
+    Gauges& gauges;
     const Budget& budget;
 
     std::string_view name;

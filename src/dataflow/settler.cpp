@@ -85,10 +85,23 @@ Task<> Settler::set_aside(std::vector<Reject> rejects) {
             lines.resize(before);
             write_line(lines, reject, source, origin);
         }
-        ++(reject.kind == Reject::Kind::bad ? bad : late);
+        count(reject, source);
     }
     if (!lines.empty()) co_await rejects_.write(shard_, stored::view(lines));
     if (stop) throw Error(*stop);
+}
+
+void Settler::count(const Reject& reject, std::string_view source) {
+    const bool is_late = reject.kind == Reject::Kind::late;
+    ++(is_late ? late : bad);
+    const std::lock_guard lock(counting_);
+    Refusals& of_step = refusals_[std::string(reject.step.empty() ? source : reject.step)];
+    ++(is_late ? of_step.late : reject.step.empty() ? of_step.undecodable : of_step.bad);
+}
+
+Settler::RefusalsByName Settler::refusals() const {
+    const std::lock_guard lock(counting_);
+    return refusals_;
 }
 
 }  // namespace keyline::dataflow

@@ -108,6 +108,9 @@ public:
     virtual std::vector<runtime::FileStatus> files() const { return {}; }
     /// Adds its counts and warnings so far. Any thread may call it.
     virtual void report(Summary& /*summary*/) const {}
+    /// Sets what it knows of its lag and its connections. Any thread may call it. The lag in bytes starts as what
+    /// `report` expects and has not read.
+    virtual void measure(SourceMetrics& /*metrics*/) const {}
 };
 
 struct SourceSetup {

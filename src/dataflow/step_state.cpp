@@ -27,7 +27,9 @@ StepState::StepState(const Setup& setup, SavedStep fresh)
     : saved(setup.part->saved ? SavedStep::decode(*setup.part->saved) : std::move(fresh)),
       space(setup.keeper, true),
       part_(*setup.part),
-      is_restored_(part_.saved && setup.keeper.storage().is_restored()) {}
+      is_restored_(part_.saved && setup.keeper.storage().is_restored()) {
+    setup.gauges.state = &space.account();
+}
 
 void StepState::pass(const std::optional<Marker>& marker) {
     if (!marker || marker->epoch == 0) return;

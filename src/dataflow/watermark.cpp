@@ -57,6 +57,8 @@ public:
             std::string_view saved = *setup.part->saved;
             watermark_ = announced_ = stored::read_fixed<Micros>(saved);
         }
+        setup.gauges.watermark = watermark_;
+        setup.gauges.awaits_end = max_delay == end_of_time;
         if (setup.partitioned_source && max_delay != end_of_time) {
             if (!setup.shared) setup.shared = std::make_shared<PartitionClocks>(setup.part->saved);
             clocks_ = static_cast<PartitionClocks*>(setup.shared.get());
@@ -198,6 +200,7 @@ private:
             batch.marker.emplace();
         }
         announced_ = watermark_;
+        setup_.gauges.watermark.store(watermark_, std::memory_order_relaxed);
         if (!batch.marker) return;
         if (batch.marker->watermark != end_of_time) batch.marker->watermark = watermark_;
         if (batch.marker->epoch == 0) return;

@@ -61,6 +61,7 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
         claim(source, source.name);
         Endpoint endpoint(source, *source.find("read"), replacements(addresses.sources, source));
         named_.push_back({&source, add(make_source(source, std::move(endpoint), types_), {})});
+        label(named_.back().stage, source.name, "source");
     }
     for (const YamlNode& stream : children_of(root.find("streams"))) {
         if (sources.find(stream.name) != nullptr) {
@@ -78,6 +79,7 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
         sink_addresses_.push_back(endpoint.addresses.front());
         add(make_sink(sink, std::move(endpoint), shape_of(input)), {input});
         stages_.back().is_sink = true;
+        label(stages_.size() - 1, sink.name, "sink");
     }
 }
 
@@ -85,6 +87,12 @@ std::size_t Plan::add(std::unique_ptr<Step> step, std::vector<std::size_t> input
     if (stages_.size() == most_stages) root_.refuse(fmt::format("a job may have at most {} steps", most_stages));
     stages_.push_back({std::move(step), std::move(inputs)});
     return stages_.size() - 1;
+}
+
+std::size_t Plan::label(std::size_t stage, std::string name, std::string_view kind) {
+    stages_[stage].name = std::move(name);
+    stages_[stage].kind = kind;
+    return stage;
 }
 
 std::size_t Plan::as_stream(std::size_t stage, const std::string& reader) {
@@ -137,6 +145,7 @@ std::size_t Plan::add_stream(const YamlNode& stream) {
     if (can_be_sorted(shape_of(stage)) && !children_of(stream.find("steps")).empty()) {
         claim(stream, stream.name + ".order");
         stage = add(make_time_order(shape_of(stage), stream.name + ".order"), {stage});
+        label(stage, stream.name + ".order", "order");
     }
     for (const YamlNode& step : children_of(stream.find("steps"))) {
         stage = add_step(step, stream, stage);
@@ -175,7 +184,7 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
                             .other = other ? &shape_of(*other) : nullptr,
                             .types = types_,
                             .rejects = rejects_};
-        return add(verb.make(site), other ? std::vector{stage, *other} : std::vector{stage});
+        return label(add(verb.make(site), other ? std::vector{stage, *other} : std::vector{stage}), name, site.verb);
     };
     if (verb.fixed_table == Verb::as_table || !is_fixed(shape_of(input))) return add_after(input);
     if (verb.fixed_table == Verb::as_stream) return add_after(as_stream(input, name));
@@ -229,6 +238,17 @@ void Plan::follow_table(const Stage& stage, const Wiring& wiring, std::size_t fi
         keeper->definition += ", after steps " + fingerprint_of(wiring.input().derivation);
 }
 
+std::vector<std::size_t> Plan::list_step(const Stage& stage, const std::vector<std::vector<std::size_t>>& steps_of,
+                                         std::size_t first_node, detail::NodeId output, detail::Graph& graph) {
+    dataflow::StepOutline step{.name = stage.name, .kind = stage.kind, .output = output};
+    for (const std::size_t input : stage.inputs) std::ranges::copy(steps_of[input], std::back_inserter(step.inputs));
+    if (stage.name.empty()) return step.inputs;
+    for (auto node = static_cast<detail::NodeId>(first_node); node < graph.nodes.size(); ++node)
+        step.nodes.push_back(node);
+    graph.steps.push_back(std::move(step));
+    return {graph.steps.size() - 1};
+}
+
 void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const {
     warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
     // What is read of each stage's output; nothing if it leads to no sink.
@@ -236,7 +256,8 @@ void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const
     for (std::size_t stage = stages_.size(); stage-- > 0;) {
         if (stages_[stage].is_sink) later[stage].emplace();
         if (!later[stage]) continue;
-        const auto& [step, inputs, is_sink, text] = stages_[stage];
+        const Step* const step = stages_[stage].step.get();
+        const std::vector<std::size_t>& inputs = stages_[stage].inputs;
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const Needs needs = i == 0 ? step->needs(*later[stage]) : step->other_needs(*later[stage]);
             later[inputs[i]] = later[inputs[i]].value_or(Needs()).add(needs);
@@ -248,6 +269,7 @@ void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const
             fmt::format("{}: `{}` leads to no sink, so it is not run", named.entry->place(), named.entry->name));
     }
     std::vector<Flow> flows(stages_.size());
+    std::vector<std::vector<std::size_t>> steps_of(stages_.size());
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
         if (!later[stage]) continue;
         Wiring wiring{.graph = graph, .later = *later[stage], .warnings = warnings};
@@ -255,6 +277,7 @@ void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const
         const std::size_t first_node = graph.nodes.size();
         flows[stage] = stages_[stage].step->build(wiring);
         follow_table(stages_[stage], wiring, first_node, flows[stage]);
+        steps_of[stage] = list_step(stages_[stage], steps_of, first_node, flows[stage].node, graph);
         if (wiring.inputs.size() == 1 && !flows[stage].sorted_by) flows[stage].sorted_by = wiring.input().sorted_by;
     }
 }

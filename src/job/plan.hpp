@@ -27,6 +27,9 @@ private:
         std::vector<std::size_t> inputs;  // Earlier stages.
         bool is_sink = false;
         std::string text;  // Of a step, in no form that is meant to be read.
+        /// As metrics show it. What only the plan has added, such as a merge, has no name.
+        std::string name{};
+        std::string kind{};
     };
     struct Named {
         const YamlNode* entry;
@@ -34,6 +37,8 @@ private:
     };
 
     std::size_t add(std::unique_ptr<Step> step, std::vector<std::size_t> inputs);
+    /// Gives the stage back.
+    std::size_t label(std::size_t stage, std::string name, std::string_view kind);
     /// Gives a fixed table as a stream, and any other stage as it is.
     std::size_t as_stream(std::size_t stage, const std::string& reader);
     std::size_t add_from(const YamlNode& owner);
@@ -43,6 +48,9 @@ private:
     std::string claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb);
     void claim(const YamlNode& where, const std::string& name);
     void follow_table(const Stage& stage, const Wiring& wiring, std::size_t first_node, Flow& output) const;
+    /// Lists a stage that has been built, and gives the steps whose records it emits.
+    static std::vector<std::size_t> list_step(const Stage& stage, const std::vector<std::vector<std::size_t>>& steps_of,
+                                              std::size_t first_node, detail::NodeId output, detail::Graph& graph);
     const Shape& shape_of(std::size_t stage) const { return stages_[stage].step->shape(); }
 
     const YamlNode& root_;

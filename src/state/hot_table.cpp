@@ -30,6 +30,7 @@ HotTable::HotTable(const TableKind& kind, std::optional<Block> block, bool backe
 }
 
 HotTable::~HotTable() {
+    kind_.space.account().recount(counted_keys_, 0);
     kind_.space.account() -= overhead_bytes + order_.places.size() * sizeof(std::uint64_t);
     if (kind_.space.spills()) kind_.space.keeper().tables_.erase(listed_);
 }
@@ -38,6 +39,13 @@ std::size_t HotTable::size() const {
     std::size_t size = 0;
     for (const auto& segment : segments_) size += segment->size() + (segment->packed ? segment->packed->size() : 0);
     return size;
+}
+
+void HotTable::count_keys() {
+    if (kind_.has_any_group) return;
+    std::size_t keys = size();
+    for (const auto& segment : segments_) keys -= segment->erased_slots;
+    kind_.space.account().recount(std::exchange(counted_keys_, keys), keys);
 }
 
 HotTable::Pin HotTable::pin() {
@@ -165,6 +173,7 @@ void HotTable::resolve_as(const Keys& keys, std::size_t begin, void** states) {
 void HotTable::resolve(const Keys& keys, std::size_t begin, void** states) {
     KEYLINE_CHECK(keys.are_words() == kind_.layout.word_keys);
     keys.are_words() ? resolve_as<WordKey>(keys, begin, states) : resolve_as<ByteKey>(keys, begin, states);
+    count_keys();
 }
 
 std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned salt, bool has_packed) const {

@@ -111,6 +111,8 @@ private:
     Place find(const Keys& keys, std::size_t row) const;
     Place find_or_insert(const Keys& keys, std::size_t row);
     Array<std::uint32_t> rows_not_in_slots(const Keys& keys, std::size_t begin) const;
+    /// Tells the account how many keys there are now, unless they are no keys of records.
+    void count_keys();
     void make_room(Segment& segment);
     void drop_erased(const Segment& segment, unsigned salt);
     bool is_in_store(std::uint8_t flags) const;
@@ -166,6 +168,7 @@ private:
     bool backed_;
     Tracking tracking_;
     std::size_t changes_ = 0;  // Written since the last barrier.
+    std::size_t counted_keys_ = 0;
     bool loading_ = false;
     unsigned pins_ = 0;
     unsigned first_group_ = 0;

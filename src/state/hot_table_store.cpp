@@ -151,8 +151,10 @@ void HotTable::erase(const Keys& keys) {
         kind_.layout.type->init(segment->state(index));
         measure(segment->state(index));
         segment->flags(index) = segment->fingerprint(index) == 0 ? erased : erased | dirty;
+        ++segment->erased_slots;
         if (++segment->erasures > 64 + segment->capacity() / 4) drop_erased(*segment, segment->salt());
     }
+    count_keys();
 }
 
 void HotTable::track() {
@@ -167,7 +169,9 @@ void HotTable::track() {
 void HotTable::before_change(Place place) {
     std::uint8_t& flags = place.segment->flags(place.index);
     if ((flags & pending) != 0) write_entry(place);
-    if ((flags & erased) != 0 && place.segment->erasures != 0) --place.segment->erasures;
+    if ((flags & erased) == 0) return;
+    if (place.segment->erasures != 0) --place.segment->erasures;
+    --place.segment->erased_slots;
     flags &= ~erased;
 }
 
@@ -269,6 +273,7 @@ void HotTable::evict_clean(std::size_t number, bool hot_too) {
     }
     if (segments_[number]->packed) evict_packed(*segments_[number]);
     segments_[number]->cool();
+    count_keys();
 }
 
 }  // namespace keyline::state

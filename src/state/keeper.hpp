@@ -111,15 +111,19 @@ private:
 class Space {
 public:
     /// The tables of a space that does not spill are outside the keeper's budget, and in no checkpoint.
-    Space(Keeper& keeper, bool spills) : keeper_(keeper), spills_(spills), large_states_(keeper.least_spared_bytes()) {}
+    Space(Keeper& keeper, bool spills)
+        : keeper_(keeper),
+          spills_(spills),
+          account_(spills ? &keeper.table_bytes_ : nullptr),
+          large_states_(keeper.least_spared_bytes()) {}
     Space(const Space&) = delete;
     Space& operator=(const Space&) = delete;
     ~Space() = default;
 
     Keeper& keeper() const { return keeper_; }
     bool spills() const { return spills_; }
-    /// For a space that spills, that of all such on the shard.
-    std::size_t& account() { return spills_ ? keeper_.table_bytes_ : own_bytes_; }
+    /// If the space spills, this counts against the keeper's share too.
+    Account& account() { return account_; }
 
     /// Whether the operator may take another batch. It has to wait for this before each, with nothing pinned.
     bool has_room() const;
@@ -135,7 +139,7 @@ public:
 private:
     Keeper& keeper_;
     bool spills_;
-    std::size_t own_bytes_ = 0;
+    Account account_;
     std::uint64_t frozen_for_ = 0;
     LargeStates large_states_;
     LargeStates::Spared spared_;  // As the keeper knows it.

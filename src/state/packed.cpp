@@ -36,7 +36,7 @@ void Packed::Additions::add(std::string_view key, const Entry& entry) {
     hashes_.push_back(hash_of(key));
 }
 
-Packed::Packed(Additions additions, const Packed* old, std::size_t& account)
+Packed::Packed(Additions additions, const Packed* old, Account& account)
     : account_(account),
       word_keys_(additions.word_keys_),
       size_(additions.size() + (old != nullptr ? old->size_ : 0)),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/names.hpp"
+#include "state/account.hpp"
 #include "state/zeroed_memory.hpp"
 
 #include <array>
@@ -51,7 +52,7 @@ public:
     };
 
     /// With what is left in `old`, which may be null.
-    Packed(Additions additions, const Packed* old, std::size_t& account);
+    Packed(Additions additions, const Packed* old, Account& account);
     Packed(const Packed&) = delete;
     Packed& operator=(const Packed&) = delete;
     ~Packed() { account_ -= bytes(); }
@@ -95,7 +96,7 @@ private:
         return entry;
     }
 
-    std::size_t& account_;
+    Account& account_;
     bool word_keys_;
     std::size_t size_;
     std::size_t entry_bytes_;  // Of those that have not been taken.

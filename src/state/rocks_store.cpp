@@ -126,6 +126,12 @@ public:
         check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder), "checkpoint");
     }
 
+    std::uint64_t disk_bytes() override {
+        std::uint64_t bytes = 0;
+        db_->GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
+        return bytes;
+    }
+
 private:
     /// RocksDB reads all of a file's index, megabytes of it, when a lookup is the first to open the file, and every
     /// reader's allocator then keeps that much. It does not if all files are opened at the start.

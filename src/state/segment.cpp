@@ -28,7 +28,7 @@ SlotLayout::SlotLayout(std::shared_ptr<const StateType> state_type, bool word_ke
     stride = round_up(state_offset + type->size, alignment);
 }
 
-Segment::Segment(const SlotLayout& layout, std::size_t bytes, unsigned salt, std::size_t& account)
+Segment::Segment(const SlotLayout& layout, std::size_t bytes, unsigned salt, Account& account)
     : layout_(layout),
       account_(account),
       salt_(salt),
@@ -139,6 +139,7 @@ void Segment::insert(std::size_t index, const ByteKey& key) {
     if (!layout_.word_keys && ByteKey::is_long(tag)) keep_long_key(slot, ByteKey::long_bytes(slot));
     if (with_flags) {
         flags(index) = from.flags(from_index);
+        erased_slots += (flags(index) & erased) != 0 ? 1 : 0;
         fingerprint(index) = from.fingerprint(from_index);
     }
     occupy(index, home);

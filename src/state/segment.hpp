@@ -42,7 +42,7 @@ class Segment {
 public:
     using KeySpace = std::array<char, ByteKey::slot_bytes>;
 
-    Segment(const SlotLayout& layout, std::size_t bytes, unsigned salt, std::size_t& account);
+    Segment(const SlotLayout& layout, std::size_t bytes, unsigned salt, Account& account);
     Segment(const Segment&) = delete;
     Segment& operator=(const Segment&) = delete;
     ~Segment();
@@ -125,6 +125,7 @@ public:
     /// The colder entries of the same groups, if any. No key is in both.
     std::unique_ptr<Packed> packed;
     std::size_t erasures = 0;  // Since it was made, less the keys that have come back.
+    std::size_t erased_slots = 0;
     std::size_t swept_to = 0;  // No slot before this one is pending.
 
 private:
@@ -133,7 +134,7 @@ private:
     void keep_long_key(char* slot, std::string_view bytes);
 
     const SlotLayout& layout_;
-    std::size_t& account_;
+    Account& account_;
     unsigned salt_;
     ZeroedMemory memory_;
     std::size_t capacity_;

@@ -1,8 +1,19 @@
 #include "state/storage.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace keyline::state {
+
+Storage::Storage(OpenStore open, StoreOptions options, const runtime::Shards& shards, std::uint64_t epoch)
+    : open_(std::move(open)), options_(std::move(options)), shards_(shards), last_cut_(epoch) {
+    if (!is_restored_) return;
+    // The store may not be opened for a long time. What is wrong with its folder is reported then.
+    std::error_code failure;
+    for (const auto& file : std::filesystem::directory_iterator(options_.snapshot, failure)) {
+        if (const std::uintmax_t size = file.file_size(failure); !failure) disk_bytes_ += size;
+    }
+}
 
 Store& Storage::store() {
     const std::lock_guard lock(opening_);
@@ -14,6 +25,7 @@ void Storage::write(const Writes& writes) {
     writes.write_to(store());
     entries_written += writes.keys.size();
     discard_unwanted();
+    disk_bytes_ = store().disk_bytes();
 }
 
 bool Storage::cut(std::uint64_t epoch, const std::string& folder) {

@@ -18,12 +18,14 @@ namespace keyline::state {
 /// changed until then is written, and nothing later is until the snapshot has been cut.
 class Storage {
 public:
-    Storage(OpenStore open, StoreOptions options, const runtime::Shards& shards, std::uint64_t epoch)
-        : open_(std::move(open)), options_(std::move(options)), shards_(shards), last_cut_(epoch) {}
+    Storage(OpenStore open, StoreOptions options, const runtime::Shards& shards, std::uint64_t epoch);
 
     unsigned shard_count() const { return shards_.size(); }
     /// Whether the store starts with the entries of an earlier run.
     bool is_restored() const { return is_restored_; }
+
+    /// As of the last write.
+    std::uint64_t disk_bytes() const { return disk_bytes_; }
 
     // These block.
     Store& store();
@@ -70,6 +72,7 @@ private:
 
     std::atomic<std::size_t> unswept_ = 0;
     std::atomic<std::uint64_t> last_cut_;
+    std::atomic<std::uint64_t> disk_bytes_ = 0;
 };
 
 }  // namespace keyline::state

@@ -33,6 +33,8 @@ public:
     virtual void discard(std::string_view from, std::string_view to) = 0;
     /// Makes a new folder that holds, durably, all that has been written.
     virtual void snapshot(const std::string& folder) = 0;
+    /// The size of its files.
+    virtual std::uint64_t disk_bytes() { return 0; }
 };
 
 struct StoreOptions {

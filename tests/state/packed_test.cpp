@@ -19,7 +19,7 @@ TEST(Packed, FindsAndGivesBackNumbersOfEveryLengthAndSign) {
     }
     Packed::Additions additions(true);
     for (const auto& [key, value] : wanted) additions.add(key, value, 0);
-    std::size_t account = 0;
+    Account account;
     const Packed packed(std::move(additions), nullptr, account);
 
     std::map<std::string, std::string> listed;

@@ -134,6 +134,17 @@ bool Partitions::has_read_present() const {
 
 bool Partitions::has_ended() const { return ends_ && has_read_present(); }
 
+std::vector<PartitionMetrics> Partitions::measure() const {
+    std::vector<PartitionMetrics> all;
+    for (const Partition& one : all_) {
+        PartitionMetrics& metrics = all.emplace_back();
+        metrics.lag_records = std::max<std::int64_t>((ends_ ? one.present : one.end) - one.next, 0);
+        if (one.watermark != start_of_time) metrics.watermark = keyline::Time(keyline::Duration(one.watermark));
+        metrics.holds_time = holds(one);
+    }
+    return all;
+}
+
 std::optional<std::size_t> Partitions::straggler(Time now, bool is_stopping) const {
     if (idle_ || ends_) return std::nullopt;
     const auto [last, first] = std::ranges::minmax_element(all_, {}, &Partition::watermark);

@@ -51,6 +51,7 @@ public:
     bool is_behind() const;
     bool has_read_present() const;
     bool has_ended() const;
+    std::vector<PartitionMetrics> measure() const;
     /// The quiet partition that has been holding back the time of the others, if there is one.
     std::optional<std::size_t> straggler(Time now, bool is_stopping) const;
 

@@ -119,8 +119,16 @@ public:
             summary.waits.push_back({fmt::format("partition {} of topic \"{}\"", *partition, spec_.topic.name),
                                      fmt::format("it is quiet, and holds windows open; set `idle` on source \"{}\" "
                                                  "to go on without it",
-                                                 name_)});
+                                                 name_),
+                                     false});
         }
+    }
+
+    void measure(SourceMetrics& metrics) const override {
+        const std::lock_guard lock(mutex_);
+        metrics.partitions = partitions_.measure();
+        metrics.lag_records = 0;
+        for (const PartitionMetrics& partition : metrics.partitions) *metrics.lag_records += partition.lag_records;
     }
 
 private:
