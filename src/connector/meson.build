@@ -16,6 +16,11 @@ sources = files(
   'kafka/start.cpp',
   'kafka/topic.cpp',
   'kafka/writer.cpp',
+  'net/address.cpp',
+  'net/connection.cpp',
+  'net/http_parser.cpp',
+  'net/http_server.cpp',
+  'net/server.cpp',
   'serial_reader.cpp',
 )
 uses = ['dataflow', 'format']

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <string>
 #include <system_error>
+#include <utility>
 
 namespace keyline::runtime {
 
@@ -15,16 +16,18 @@ namespace keyline::runtime {
     throw Error("cannot " + action + ": " + std::generic_category().message(code));
 }
 
-/// A descriptor that a reactor has for itself.
+/// Owns a descriptor that is no file.
 class Descriptor {
 public:
     /// Takes what a system call returned, and throws if that is a failure.
     Descriptor(int descriptor, const char* action) : descriptor_(descriptor) {
         if (descriptor < 0) throw_system_error(action);
     }
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor() { ::close(descriptor_); }
+    Descriptor(Descriptor&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+    Descriptor& operator=(Descriptor&&) = delete;
+    ~Descriptor() {
+        if (descriptor_ >= 0) ::close(descriptor_);
+    }
 
     int get() const { return descriptor_; }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace keyline::runtime {
 
@@ -11,18 +12,40 @@ using Duration = std::chrono::microseconds;
 
 /// One read or write, which may move fewer bytes than it asks for. It stays where it is until it is done.
 struct Transfer {
-    enum class Kind : std::uint8_t { read, write };
-    /// The offset of a transfer on a pipe or a terminal.
+    enum class Kind : std::uint8_t {
+        read,
+        write,
+        // For sockets.
+        receive,
+        send,
+        // These move nothing, and end once the descriptor is ready or has failed.
+        readable,
+        writable,
+    };
+    /// The offset of a transfer on a pipe, a socket or a terminal.
     static constexpr std::int64_t stream = -1;
+
+    bool is_inward() const { return kind == Kind::read || kind == Kind::receive || kind == Kind::readable; }
+    bool only_waits() const { return kind == Kind::readable || kind == Kind::writable; }
+    /// For the reactor.
+    void end(std::int64_t outcome) {
+        result = outcome;
+        done = true;
+        if (ended != nullptr) ended->push_back(this);
+    }
 
     Kind kind = Kind::read;
     int descriptor = -1;
     char* data = nullptr;
     std::size_t size = 0;
     std::int64_t offset = stream;
+    /// For a coroutine that has many at once: the list that it is added to when it is done, and whose it is.
+    std::vector<Transfer*>* ended = nullptr;
+    void* owner = nullptr;
 
     bool done = false;
     std::int64_t result = 0;  // The bytes moved, or `-errno`.
+    std::size_t slot = 0;     // The reactor's.
 };
 
 /// One shard's I/O and its way to sleep. Only `wake` may be called from another thread.
@@ -30,6 +53,7 @@ class Reactor {
 public:
     virtual ~Reactor() = default;
 
+    /// It starts by the next `poll`, in one system call with all the others.
     virtual void submit(Transfer& transfer) = 0;
     /// Marks the transfers that have ended, without blocking.
     virtual void poll() = 0;

@@ -19,6 +19,8 @@ public:
 
     unsigned index() const { return index_; }
     Platform& platform() const { return platform_; }
+    /// For a coroutine that has many transfers at once. They have to outlive it, in case it throws.
+    Reactor& reactor() const { return *reactor_; }
 
     /// Before the first step. Of the coroutines that can go on, the one that was added first does.
     void spawn(Task<> task) { fibers_.emplace_back(std::move(task)); }

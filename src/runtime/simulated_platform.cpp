@@ -15,8 +15,7 @@ public:
     void wake() noexcept override { world_.is_awake_[shard_] = true; }
     void cancel(Transfer& transfer) noexcept override {
         std::erase_if(world_.pending_, [&](const Pending& pending) { return pending.transfer == &transfer; });
-        transfer.result = -ECANCELED;
-        transfer.done = true;
+        transfer.end(-ECANCELED);
     }
     void cancel_all() noexcept override {
         std::erase_if(world_.pending_, [&](const Pending& pending) { return pending.shard == shard_; });
@@ -95,9 +94,9 @@ void SimulatedPlatform::complete(std::size_t index) {
     const auto [transfer, shard] = pending_[index];
     pending_.erase(pending_.begin() + static_cast<std::ptrdiff_t>(index));
     Transfer part = *transfer;
-    if (random_() % 4 == 0) part.size = 1 + random_() % part.size;
-    transfer->result = disk_.transfer(part);
-    transfer->done = true;
+    const bool is_of_file = part.kind == Transfer::Kind::read || part.kind == Transfer::Kind::write;
+    if (is_of_file && random_() % 4 == 0) part.size = 1 + random_() % part.size;
+    transfer->end(is_of_file ? disk_.transfer(part) : -ENOTSUP);
     is_awake_[shard] = true;
 }
 

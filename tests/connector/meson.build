@@ -1,1 +1,5 @@
-test('connector', executable('connector_test', 'filter_test.cpp', dependencies: [layers['connector'], test_libraries]))
+test(
+  'connector',
+  executable('connector_test', 'filter_test.cpp', 'http_test.cpp', dependencies: [layers['connector'], test_libraries]),
+  suite: 'threaded',
+)

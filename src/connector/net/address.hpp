@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/descriptor.hpp"
+#include "runtime/shard.hpp"
+
+#include <string>
+#include <string_view>
+
+/// Sockets on the shards' reactors.
+namespace keyline::connector::net {
+
+struct Address {
+    /// Reads `HOST:PORT`, with an IPv6 host in brackets. Looks nothing up. Throws `Error`.
+    static Address parse(std::string_view text);
+
+    std::string text() const;
+    /// By its spelling alone, since what a name stands for may change.
+    bool is_loopback() const;
+
+    std::string host;
+    std::uint16_t port = 0;
+
+    friend bool operator==(const Address&, const Address&) = default;
+};
+
+/// Who may use a listener.
+struct Guard {
+    bool suffices_for(const Address& address) const { return address.is_loopback() || is_open || !token.empty(); }
+
+    /// Unless it is empty, what HTTP clients have to give as their bearer token.
+    std::string token;
+    /// Its user has said that anyone who can reach it may.
+    bool is_open = false;
+
+    friend bool operator==(const Guard&, const Guard&) = default;
+};
+
+/// Binds that address and no other, and sets its port if that is 0. The socket does not block. Throws `Error`.
+runtime::Descriptor listen_at(Address& address);
+
+/// Tries each address of the host in turn. Throws `Error` if none answers, or if `give_up` is set meanwhile.
+runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address,
+                                              const std::atomic<bool>* give_up = nullptr);
+
+/// Sends at once, and notices within about a minute that a peer has vanished.
+void tune_connection(int descriptor);
+
+}  // namespace keyline::connector::net
