@@ -58,6 +58,7 @@ import('pkgconfig').generate(
 
 subdir('tools')
 runner = executable('keyline', runner_sources, cpp_args: runner_arguments, dependencies: runner_dependencies, install: true)
+subdir('share')
 if get_option('benchmarks')
   subdir('bench')
 endif

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/drawing.hpp"
 #include "cli/job_arguments.hpp"
 #include "cli/report.hpp"
 
@@ -7,17 +8,28 @@
 namespace keyline::cli {
 namespace {
 
-constexpr Parameter check_parameters[] = {job_parameter, source_parameter, sink_parameter};
+constexpr Parameter check_parameters[] = {
+    job_parameter,
+    source_parameter,
+    sink_parameter,
+    {"--graph", "LANGUAGE", "Draw the job instead, for Graphviz or for Mermaid", Parameter::optional,
+     Parameter::nothing, "dot mermaid"},
+};
 
 constexpr CommandExample check_examples[] = {
     {"See the type of each stream", "keyline check store-revenue.yaml"},
+    {"Draw a job", "keyline check order-quotes.yaml --graph dot | dot -Tsvg > order-quotes.svg"},
 };
 
 ExitStatus check(const Arguments& arguments) {
     const job::Job job = read_job(arguments);
-    for (const auto& [name, type] : job.stream_types()) fmt::print("{}: {}\n", name, type);
     report_warnings(job, job.warnings());
-    return done;
+    if (arguments.has("--graph")) {
+        return print_result(arguments.text("--graph") == "dot" ? draw_dot(job.outline()) : draw_mermaid(job.outline()));
+    }
+    std::string types;
+    for (const auto& [name, type] : job.stream_types()) types += fmt::format("{}: {}\n", name, type);
+    return print_result(types);
 }
 
 }  // namespace

@@ -4,9 +4,7 @@ namespace keyline::cli {
 
 std::span<const Command* const> commands() {
     static constexpr const Command* all[] = {
-        &run_command,
-        &check_command,
-        &state_command,
+        &run_command, &check_command, &state_command, &help_command, &completion_command, &schema_command,
     };
     return all;
 }

@@ -8,6 +8,9 @@ namespace keyline::cli {
 extern const Command run_command;
 extern const Command check_command;
 extern const Command state_command;
+extern const Command help_command;
+extern const Command completion_command;
+extern const Command schema_command;
 
 /// In the order in which help lists them.
 std::span<const Command* const> commands();

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 #include <utility>
 
 namespace keyline::cli {
@@ -34,6 +36,13 @@ std::string rejects(const Summary& summary) {
 }
 
 }  // namespace
+
+ExitStatus print_result(std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return done;
+    report_error("cannot write to standard output: " + std::generic_category().message(errno));
+    return failed;
+}
 
 void report_error(std::string_view message) { say(fmt::format("error: {}\n", message)); }
 

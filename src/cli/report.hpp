@@ -1,9 +1,13 @@
 #pragma once
 
+#include "cli/command.hpp"
 #include "job/job.hpp"
 
 /// All that the runner says on standard error.
 namespace keyline::cli {
+
+/// Ends a command's standard output with this text, and reports if any of it could not be written.
+ExitStatus print_result(std::string_view text);
 
 void report_error(std::string_view message);
 void report_warning(std::string_view message);

@@ -5,9 +5,7 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <system_error>
 
 namespace keyline::cli {
 namespace {
@@ -77,9 +75,7 @@ void show_step(const io::StoredState& stored, const Arguments& arguments) {
 ExitStatus state(const Arguments& arguments) {
     const io::StoredState stored(arguments.text("DIR"));
     arguments.has("STEP") ? show_step(stored, arguments) : list_parts(stored.snapshot());
-    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return done;
-    report_error("cannot write to standard output: " + std::generic_category().message(errno));
-    return failed;
+    return print_result("");
 }
 
 }  // namespace

@@ -178,6 +178,11 @@ std::vector<std::string> format_names() {
     return names;
 }
 
+bool has_option(std::string_view format, std::string_view option) {
+    const auto found = std::ranges::find(formats(), format, &Format::name);
+    return found != formats().end() && std::ranges::count(found->options, option) != 0;
+}
+
 Options options_for_path(std::string_view path) {
     for (const std::string_view compressed : {".gz", ".zst"}) {
         if (has_extension(path, compressed)) path.remove_suffix(compressed.size());

@@ -163,6 +163,7 @@ struct Schema {
 };
 
 std::vector<std::string> format_names();
+bool has_option(std::string_view format, std::string_view option);
 
 /// The format that a path's extension stands for, looking past `.gz` and `.zst`; JSON if it stands for none.
 Options options_for_path(std::string_view path);

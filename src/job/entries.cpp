@@ -80,6 +80,19 @@ void check_value(const YamlNode& value, const Option& option) {
                 check_entries(entry, option.inner, fmt::format("{} `{}`", singular, entry.name));
             }
             return;
+        case Holds::listed_options:
+            expect(value.form == Form::list, value, option, "a list, with `- ` before each item");
+            for (const YamlNode& item : value.children) {
+                check_entries(item, option.inner, fmt::format("an item of `{}`", option.name));
+            }
+            return;
+        case Holds::records: return expect(value.form == Form::list, value, option, "a list of records");
+        case Holds::named_records:
+            expect(value.form == Form::map, value, option, "entries `NAME: [RECORD, ...]`");
+            for (const YamlNode& entry : value.children) {
+                expect(entry.form == Form::list, entry, option, "a list of records under each name, or `[]` for none");
+            }
+            return;
         case Holds::steps: return expect(value.form == Form::list, value, option, "a list, with `- ` before each step");
     }
 }

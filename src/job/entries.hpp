@@ -25,7 +25,10 @@ enum class Holds : std::uint8_t {
     types,    // `{NAME: TYPE}`
     options,  // A map of the `Option::inner` entries.
     name_or_options,
-    named_options,  // `{NAME: such a map}`
+    named_options,   // `{NAME: such a map}`
+    listed_options,  // A list of such maps.
+    records,         // A list of any values.
+    named_records,   // `{NAME: such a list}`
     steps,
 };
 
@@ -36,6 +39,8 @@ struct Option {  // NOLINT(clang-analyzer-optin.performance.Padding): in the ord
     std::string_view summary;
     bool required = false;
     std::span<const Option> inner = {};
+    /// For help and the JSON Schema: all the texts that it may be, apart by spaces. Whoever reads it refuses others.
+    std::string_view choices = {};
 };
 
 /// Throws `Error` unless the node is a map of only these entries, with the required ones, each of the right form.

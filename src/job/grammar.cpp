@@ -11,29 +11,42 @@ namespace {
 
 constexpr bool required = true;
 
+constexpr Option choice(std::string_view name, std::string_view summary, std::string_view choices) {
+    return {.name = name, .holds = Holds::text, .summary = summary, .choices = choices};
+}
+
+constexpr std::string_view format_types = "json csv text regex avro protobuf bytes int32 int64";
+
 constexpr Option format_options[] = {
-    {"type", Holds::text,
-     "the format's name: `json`, `csv`, `text`, `regex`, `avro`, `protobuf`, `bytes`, `int32` or `int64`", required},
+    {"type",
+     Holds::text,
+     "the format's name: `json`, `csv`, `text`, `regex`, `avro`, `protobuf`, `bytes`, `int32` or `int64`",
+     required,
+     {},
+     format_types},
     {"separator", Holds::character, "what stands between the cells of CSV"},
     {"header", Holds::flag, "whether CSV has a line of column names"},
     {"nulls", Holds::texts, "the texts that mean null"},
     {"decimal_mark", Holds::character, "what stands before the fraction of a number"},
     {"encoding", Holds::text, "the character encoding, if it is not UTF-8"},
     {"pattern", Holds::text, "a regular expression with a named group for each field"},
-    {"decimals", Holds::text, "how Debezium spells decimals where no schema says: `base64` or `text`"},
+    choice("decimals", "how Debezium spells decimals where no schema says: `base64` or `text`", "base64 text"),
     {"schema_file", Holds::text, "the path of an Avro schema"},
-    {"codec", Holds::text, "how an Avro file is compressed: `null`, `deflate`, `snappy` or `zstd`"},
+    choice("codec", "how an Avro file is compressed: `null`, `deflate`, `snappy` or `zstd`",
+           "null deflate snappy zstd"),
     {"proto_file", Holds::text, "the path of a `.proto` file"},
     {"message", Holds::text, "the name of the Protobuf message, if it is not the first"},
     {"registry", Holds::text, "the address of a schema registry, which may hold `USER:PASSWORD@`"},
 };
-constexpr Option format{"format", Holds::name_or_options, "how records are spelled", false, format_options};
-constexpr Option key_format{"key_format", Holds::name_or_options, "how keys are spelled", false, format_options};
-constexpr Option value_format{"value_format", Holds::name_or_options, "how the values beside them are spelled", false,
-                              format_options};
+constexpr Option format{"format", Holds::name_or_options, "how records are spelled",
+                        false,    format_options,         format_types};
+constexpr Option key_format{"key_format", Holds::name_or_options, "how keys are spelled",
+                            false,        format_options,         format_types};
+constexpr Option value_format{"value_format", Holds::name_or_options, "how the values beside them are spelled",
+                              false,          format_options,         format_types};
 constexpr Option key_separator{"key_separator", Holds::text, "what stands between the key and the value of a line"};
-constexpr Option envelope{"envelope", Holds::text,
-                          "how records spell a table's changes: `none`, `upsert` or `debezium`"};
+constexpr Option envelope =
+    choice("envelope", "how records spell a table's changes: `none`, `upsert` or `debezium`", "none upsert debezium");
 constexpr Option kafka{"kafka", Holds::properties, "properties of librdkafka, such as those for TLS and SASL"};
 constexpr Option from{"from", Holds::texts, "the source or stream to read, or a list of them to merge", required};
 
@@ -76,7 +89,8 @@ constexpr Option top_options[] = {
     {"sources", Holds::named_options, "where records come from", required, source_options},
     {"streams", Holds::named_options, "what is computed from them", false, stream_options},
     {"sinks", Holds::named_options, "where results go", required, sink_options},
-    {"on_error", Holds::text, "what a bad record does: `stop` the job, or go to the rejects file with `reject`"},
+    choice("on_error", "what a bad record does: `stop` the job, or go to the rejects file with `reject`",
+           "stop reject"),
     {"rejects", Holds::text, "the file or the topic for bad and late records"},
 };
 
@@ -94,7 +108,7 @@ constexpr Option ttl{"ttl", Holds::duration, "how long a key's state lives after
 constexpr Option flat_map_options[] = {{"as", Holds::text, "the field that holds the element", required}};
 constexpr Option aggregate_options[] = {
     {"window", Holds::options, "the windows to aggregate over", false, window_options},
-    {"emit", Holds::text, "when a window gives results: once at its `close`, or as a table of `updates`"},
+    choice("emit", "when a window gives results: once at its `close`, or as a table of `updates`", "close updates"),
     {"until", Holds::expression, "the condition on the result at which a key gives its only one"},
     ttl,
     id,
@@ -110,7 +124,7 @@ constexpr Option other_as{"as", Holds::text, "the field that holds the other sid
 constexpr Option lookup_options[] = {
     other_as,
     {"on", Holds::expression_or_expressions, "the key to look up, if it is not the record's own"},
-    {"as_of", Holds::text, "`time`, for the row as it was at the record's time"},
+    choice("as_of", "`time`, for the row as it was at the record's time", "time"),
     ttl,
     id,
 };
@@ -120,7 +134,8 @@ constexpr Option within_options[] = {
 };
 constexpr Option join_options[] = {
     other_as,
-    {"type", Holds::text, "`inner`, `left` or `outer`"},
+    choice("type", "which records are kept without a match: none for `inner`, this side's for `left`, all for `outer`",
+           "inner left outer"),
     {"within", Holds::name_or_options, "how far apart two streams' records may be, or `forever`", false,
      within_options},
     {"on", Holds::expression_or_expressions, "the key of the other table's row, if it is not this row's own"},
@@ -194,6 +209,8 @@ const Verb& find_verb(const YamlNode& step) {
 
 std::span<const Option> job_options() { return top_options; }
 
+std::span<const Option> options_of_formats() { return format_options; }
+
 std::span<const Verb> verbs() { return all_verbs; }
 
 const Verb& check_step(const YamlNode& step) {
@@ -208,6 +225,15 @@ const Verb& check_step(const YamlNode& step) {
                     fmt::format("write `{}:` and {}", argument.name, argument.summary));
     }
     return verb;
+}
+
+std::string step_name(const YamlNode& step, const YamlNode& stream) {
+    if (const YamlNode* const given = step.find("id")) return given->text;
+    const Verb& verb = check_step(step);
+    // Steps with an `id` are counted too, so that giving one an `id` renames no other.
+    const auto earlier = std::count_if(stream.find("steps")->children.data(), &step,
+                                       [&](const YamlNode& other) { return &check_step(other) == &verb; });
+    return fmt::format("{}.{}{}", stream.name, verb.argument.name, earlier > 0 ? fmt::format(".{}", earlier + 1) : "");
 }
 
 }  // namespace keyline::job

@@ -23,9 +23,15 @@ struct Verb {
 /// The top-level entries, and through `Option::inner` all below them except steps.
 std::span<const Option> job_options();
 
+/// Those of all formats together.
+std::span<const Option> options_of_formats();
+
 std::span<const Verb> verbs();
 
 /// Checks the entries of one item of `steps`, and gives its verb. Throws `Error`.
 const Verb& check_step(const YamlNode& step);
+
+/// The name of one of the stream's steps, and of its state.
+std::string step_name(const YamlNode& step, const YamlNode& stream);
 
 }  // namespace keyline::job

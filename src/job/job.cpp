@@ -49,6 +49,7 @@ std::string read_name(const Document& document) {
 struct Job::Parts {
     Parts(const std::string& path, const Addresses& addresses)
         : document(read_document(path)),
+          replaced(addresses),
           options(read_options(document->root)),
           plan(document->root, addresses, options.on_error == OnError::reject),
           graph(detail::make_graph(read_name(*document))) {
@@ -56,6 +57,7 @@ struct Job::Parts {
     }
 
     std::unique_ptr<const Document> document;
+    Addresses replaced;
     RunOptions options;
     Plan plan;
     std::shared_ptr<detail::Graph> graph;
@@ -80,6 +82,8 @@ bool Job::can_read_again() const { return !dataflow::has_source(*parts_->graph, 
 const std::vector<std::string>& Job::sink_addresses() const { return parts_->plan.sink_addresses(); }
 
 std::vector<StreamType> Job::stream_types() const { return parts_->plan.stream_types(); }
+
+std::vector<Box> Job::outline() const { return job::outline(parts_->document->root, parts_->replaced); }
 
 const std::vector<std::string>& Job::warnings() const { return parts_->warnings; }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "job/outline.hpp"
+
 #include <keyline/running.hpp>
 
 #include <map>
@@ -38,6 +40,7 @@ public:
     bool can_read_again() const;
 
     std::vector<StreamType> stream_types() const;
+    std::vector<Box> outline() const;
     const std::vector<std::string>& warnings() const;
 
     /// The message with `${VAR}` wherever it has a value that the job took from the environment.

@@ -18,6 +18,7 @@ sources = files(
   'key_match.cpp',
   'latest.cpp',
   'merge.cpp',
+  'outline.cpp',
   'packed_columns.cpp',
   'packing.cpp',
   'plan.cpp',

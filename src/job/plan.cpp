@@ -159,7 +159,7 @@ std::size_t Plan::add_stream(const YamlNode& stream) {
 std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::size_t input) {
     const Verb& verb = check_step(step);
     const YamlNode* const argument = step.find(verb.argument.name);
-    const std::string name = claim_name(step, stream, verb.argument.name);
+    const std::string name = claim_name(step, stream);
     const bool takes_regrouped = verb.fixed_table == Verb::as_either || verb.make == make_aggregate;
     if (!takes_regrouped) refuse_regrouped(shape_of(input), step);
     std::optional<std::size_t> other = verb.has_other ? std::optional(resolve(*argument)) : std::nullopt;
@@ -196,15 +196,10 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
     }
 }
 
-std::string Plan::claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb) {
-    // Steps with an `id` are counted too, so that giving one an `id` renames no other.
-    const std::span<const YamlNode> steps = children_of(stream.find("steps"));
-    const auto earlier = std::count_if(steps.data(), &step,
-                                       [&](const YamlNode& other) { return check_step(other).argument.name == verb; });
-    std::string name = fmt::format("{}.{}", stream.name, verb);
-    if (earlier > 0) name += fmt::format(".{}", earlier + 1);
+std::string Plan::claim_name(const YamlNode& step, const YamlNode& stream) {
+    std::string name = step_name(step, stream);
     const YamlNode* const id = step.find("id");
-    if (id != nullptr) check_name(*id, name = id->text);
+    if (id != nullptr) check_name(*id, name);
     claim(id == nullptr ? step : *id, name);
     return name;
 }

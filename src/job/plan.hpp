@@ -45,7 +45,7 @@ private:
     std::size_t add_step(const YamlNode& step, const YamlNode& stream, std::size_t input);
     std::size_t resolve(const YamlNode& name);
     std::size_t add_stream(const YamlNode& stream);
-    std::string claim_name(const YamlNode& step, const YamlNode& stream, std::string_view verb);
+    std::string claim_name(const YamlNode& step, const YamlNode& stream);
     void claim(const YamlNode& where, const std::string& name);
     void follow_table(const Stage& stage, const Wiring& wiring, std::size_t first_node, Flow& output) const;
     /// Lists a stage that has been built, and gives the steps whose records it emits.
