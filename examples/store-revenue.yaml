@@ -24,3 +24,13 @@ streams:
         window: {tumble: 1h}
 sinks:
   out: {from: revenue, write: "-"}
+tests:
+  - name: an hour ends before its sixtieth minute
+    given:
+      purchases:
+        - {store: north, at: 2026-03-02 09:59, items: [{price: 1.50}, {price: 2}]}
+        - {store: north, at: 2026-03-02 10:00, items: [{price: 4}]}
+    expect:
+      out:
+        - {store: north, hour: 2026-03-02 09:00, items: 2, revenue: 3.50}
+        - {store: north, hour: 2026-03-02 10:00, items: 1, revenue: 4}

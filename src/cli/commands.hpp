@@ -7,6 +7,7 @@ namespace keyline::cli {
 // Each is defined in the file of its name, and listed in `commands.cpp`.
 extern const Command run_command;
 extern const Command check_command;
+extern const Command test_command;
 extern const Command state_command;
 extern const Command help_command;
 extern const Command completion_command;

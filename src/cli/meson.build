@@ -16,5 +16,6 @@ sources = files(
   'run.cpp',
   'schema.cpp',
   'state.cpp',
+  'test.cpp',
 )
 uses = ['job']

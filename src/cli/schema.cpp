@@ -82,7 +82,6 @@ std::string schema_of_value(const job::Option& option) {
             return one_of_schemas({text_schema_of(option.choices), schema_of_entries(option.inner)});
         case Holds::named_options: return map_of(schema_of_entries(option.inner));
         case Holds::listed_options: return array_of(schema_of_entries(option.inner));
-        case Holds::records: return array_of("");
         case Holds::named_records: return map_of(array_of(""));
         case Holds::steps: return array_of(defined_as("step"));
     }

@@ -5,6 +5,8 @@
 
 namespace keyline::job {
 
+struct StandIns;
+
 /// Where a source reads or a sink writes, and in what format.
 struct Endpoint {
     /// `entries` are the source's or the sink's, and `address` is its `read` or `write`. Addresses from the command
@@ -20,6 +22,8 @@ struct Endpoint {
     format::Options format;
     /// As far as the entries say: it has no key type.
     io::Wrapping wrapping;
+    /// Set while the job's tests run.
+    StandIns* stand_ins = nullptr;
 };
 
 /// A path of the job file, as seen from the current folder.

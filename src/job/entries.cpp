@@ -86,7 +86,6 @@ void check_value(const YamlNode& value, const Option& option) {
                 check_entries(item, option.inner, fmt::format("an item of `{}`", option.name));
             }
             return;
-        case Holds::records: return expect(value.form == Form::list, value, option, "a list of records");
         case Holds::named_records:
             expect(value.form == Form::map, value, option, "entries `NAME: [RECORD, ...]`");
             for (const YamlNode& entry : value.children) {

@@ -27,8 +27,7 @@ enum class Holds : std::uint8_t {
     name_or_options,
     named_options,   // `{NAME: such a map}`
     listed_options,  // A list of such maps.
-    records,         // A list of any values.
-    named_records,   // `{NAME: such a list}`
+    named_records,   // `{NAME: [RECORD]}`
     steps,
 };
 

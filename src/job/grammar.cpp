@@ -83,6 +83,16 @@ constexpr Option sink_options[] = {
     key_separator,
     envelope,
 };
+constexpr Option reject_options[] = {
+    {"kind", Holds::text, "`bad` or `late`", required, {}, "bad late"},
+    {"reason", Holds::text, "some of the text of its reason"},
+};
+constexpr Option test_options[] = {
+    {"name", Holds::text, "what the test shows", required},
+    {"given", Holds::named_records, "the records of each source, after which it ends", required},
+    {"expect", Holds::named_records, "all the records that each of these sinks must get", required},
+    {"rejects", Holds::listed_options, "all the records that must be set aside", false, reject_options},
+};
 constexpr Option top_options[] = {
     {"name", Holds::text, "the job's name"},
     {"types", Holds::types, "names for types"},
@@ -92,6 +102,7 @@ constexpr Option top_options[] = {
     choice("on_error", "what a bad record does: `stop` the job, or go to the rejects file with `reject`",
            "stop reject"),
     {"rejects", Holds::text, "the file or the topic for bad and late records"},
+    {"tests", Holds::listed_options, "what `keyline test` runs", false, test_options},
 };
 
 constexpr Option window_options[] = {

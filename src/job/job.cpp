@@ -5,6 +5,7 @@
 #include "job/environment.hpp"
 #include "job/grammar.hpp"
 #include "job/plan.hpp"
+#include "job/tests/tests.hpp"
 #include "job/topic_entries.hpp"
 
 #include <fmt/core.h>
@@ -14,6 +15,7 @@ namespace {
 
 RunOptions read_options(const YamlNode& root) {
     check_entries(root, job_options(), "a job");
+    check_tests(root);
     RunOptions options;
     if (const YamlNode* const on_error = root.find("on_error")) {
         if (on_error->text != "stop" && on_error->text != "reject") {
@@ -80,6 +82,8 @@ RunOptions Job::complete(RunOptions options) const {
 bool Job::can_read_again() const { return !dataflow::has_source(*parts_->graph, dataflow::Supply::passing); }
 
 const std::vector<std::string>& Job::sink_addresses() const { return parts_->plan.sink_addresses(); }
+
+const YamlNode& Job::root() const { return parts_->document->root; }
 
 std::vector<StreamType> Job::stream_types() const { return parts_->plan.stream_types(); }
 

@@ -12,12 +12,16 @@
 
 namespace keyline::job {
 
+struct StandIns;
+
 /// Addresses to use in place of the job file's, relative to the current folder. A sink has one.
 struct Addresses {
     using ByName = std::map<std::string, std::vector<std::string>>;
 
     ByName sources;
     ByName sinks;
+    /// If set, these take the place of all connectors.
+    StandIns* stand_ins = nullptr;
 };
 
 struct StreamType {
@@ -39,6 +43,7 @@ public:
     /// Whether a run can be given what an earlier one read after its last checkpoint.
     bool can_read_again() const;
 
+    const YamlNode& root() const;
     std::vector<StreamType> stream_types() const;
     std::vector<Box> outline() const;
     const std::vector<std::string>& warnings() const;

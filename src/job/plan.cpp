@@ -60,6 +60,7 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
     for (const YamlNode& source : sources.children) {
         claim(source, source.name);
         Endpoint endpoint(source, *source.find("read"), replacements(addresses.sources, source));
+        endpoint.stand_ins = addresses.stand_ins;
         named_.push_back({&source, add(make_source(source, std::move(endpoint), types_), {})});
         label(named_.back().stage, source.name, "source");
     }
@@ -76,6 +77,7 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
         refuse_regrouped(shape_of(input), *sink.find("from"));
         if (envelope == nullptr || envelope->text == "none") input = as_stream(input, sink.name);
         Endpoint endpoint(sink, *sink.find("write"), replacements(addresses.sinks, sink));
+        endpoint.stand_ins = addresses.stand_ins;
         sink_addresses_.push_back(endpoint.addresses.front());
         add(make_sink(sink, std::move(endpoint), shape_of(input)), {input});
         stages_.back().is_sink = true;

@@ -1,6 +1,7 @@
 #include "io/endpoints.hpp"
 #include "job/endpoint.hpp"
 #include "job/steps/steps.hpp"
+#include "job/tests/stand_ins.hpp"
 #include "job/topic_entries.hpp"
 #include "row/column.hpp"
 
@@ -13,7 +14,8 @@ using io::Envelope;
 
 class Sink final : public Step {
 public:
-    Sink(const YamlNode& entries, Endpoint endpoint, const Shape& input) : entries_(entries) {
+    Sink(const YamlNode& entries, Endpoint endpoint, const Shape& input)
+        : entries_(entries), stand_ins_(endpoint.stand_ins) {
         shape_ = input;
         spec_ = {.name = entries.name,
                  .address = endpoint.addresses.front(),
@@ -46,6 +48,11 @@ public:
         if (makes_changes_ || spec_.with_headers) {
             node = add_stateless(wiring.graph, node, entries_.name + (spec_.with_headers ? ".headers" : ".changes"),
                                  false, [this](Batch& batch, Produced& out) { wrap(batch, out); });
+        }
+        if (stand_ins_ != nullptr) {
+            std::vector<row::Field> further;
+            if (spec_.with_headers) further.push_back({"$headers", headers_->type()});
+            return {stand_ins_->add_sink(wiring.graph, node, spec_, shape_, std::move(further))};
         }
         try {
             return {io::add_sink(wiring.graph, node, spec_)};
@@ -96,6 +103,7 @@ private:
     }
 
     const YamlNode& entries_;
+    StandIns* stand_ins_;
     io::SinkSpec spec_;
     std::optional<Formula> headers_;
     std::unique_ptr<Step> changes_;  // Of a table.

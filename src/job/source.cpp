@@ -4,9 +4,12 @@
 #include "job/endpoint.hpp"
 #include "job/entries.hpp"
 #include "job/table_source.hpp"
+#include "job/tests/stand_ins.hpp"
 #include "job/topic_entries.hpp"
 
 #include <fmt/core.h>
+
+#include <utility>
 
 namespace keyline::job {
 namespace {
@@ -24,6 +27,7 @@ public:
           endpoint_(std::move(endpoint)),
           properties_(read_properties(entries)),
           range_(read_range(entries)) {
+        if (endpoint_.stand_ins != nullptr) leave_out_registries();
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
         read_message_keys(types);
         if (endpoint_.is_for_topic) shape_.variables.insert("headers");
@@ -87,6 +91,20 @@ public:
     }
 
 private:
+    /// A test asks no registry, so the types have to come from the job file or from schema files.
+    void leave_out_registries() {
+        const auto needs_registry = [](format::Options& format) {
+            const bool had_one = std::exchange(format.registry, nullptr) != nullptr;
+            if (!had_one || !format.schema_file.empty() || !format.proto_file.empty()) return false;
+            format = {};
+            return true;
+        };
+        if (endpoint_.wrapping.key_format) needs_registry(*endpoint_.wrapping.key_format);
+        if (!needs_registry(endpoint_.format) || entries_.find("schema") != nullptr) return;
+        entries_.refuse(fmt::format("a test asks no registry, so source `{}` needs `schema`", entries_.name),
+                        "`keyline check` prints the type that the registry has");
+    }
+
     row::Type read_schema(const Types& types) const {
         constexpr const char* help = "list the fields to read, as in `schema: {user: string, at: timestamp}`";
         const YamlNode* const schema = entries_.find("schema");
@@ -203,6 +221,7 @@ private:
 
     detail::NodeId add_reader(detail::Graph& graph, const Needs& read) const {
         try {
+            if (endpoint_.stand_ins != nullptr) return endpoint_.stand_ins->add_source(graph, spec_for(read), shape_);
             return io::add_source(graph, spec_for(read));
         } catch (const Error& error) {
             refuse_endpoint(entries_, "read", error);

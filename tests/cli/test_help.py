@@ -47,6 +47,11 @@ def test_the_example_of_every_function_is_true(keyline, kind, steps):
     assert outcome.records[0] == dict.fromkeys(examples, True)
 
 
+def test_the_example_of_tests_passes(keyline):
+    keyline.write("job.yaml", verbatim(page("tests", "entry of a job")["Example"]))
+    assert keyline.call("test", "job.yaml").out.endswith("1 passed\n")
+
+
 def test_a_name_finds_all_that_has_it():
     assert re.findall(r"^first \((\w+)\)", help_text("first"), re.MULTILINE) == ["step", "aggregate"]
     assert help_text("CEILING") == help_text("ceil")

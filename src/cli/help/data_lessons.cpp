@@ -3,6 +3,24 @@
 namespace keyline::cli {
 namespace {
 
+constexpr Lesson all_entry_lessons[] = {
+    {.name = "tests",
+     .details =
+         "Records are YAML, whatever the format. Beside its fields or `$value`, one may have `$key`, `$time` and "
+         "the other variables that its source or sink has. An expected record that leaves a field out expects "
+         "null there.",
+     .source = "read: bids.csv\nschema: {lot: string, price: int}",
+     .steps = "- filter: price > 10",
+     .tests = R"(- name: low bids are dropped
+  given:
+    in:
+      - {lot: vase, price: 10}
+      - {lot: vase, price: 12}
+  expect:
+    out:
+      - {lot: vase, price: 12})"},
+};
+
 constexpr Lesson all_format_lessons[] = {
     {.name = "json",
      .summary = "JSON Lines, one array of objects, or objects over several lines",
@@ -137,6 +155,8 @@ constexpr Lesson all_type_lessons[] = {
 };
 
 }  // namespace
+
+std::span<const Lesson> entry_lessons() { return all_entry_lessons; }
 
 std::span<const Lesson> format_lessons() { return all_format_lessons; }
 

@@ -22,8 +22,8 @@ std::string Lesson::job() const {
         text += "\nstreams:" + nested(streams, 2) + "\n  main:\n    from: in\n    steps:" + nested(steps, 6);
     }
     const std::string from = steps.empty() ? "from: in" : "from: main";
-    if (sink.empty()) return text + "\nsinks:\n  out: {" + from + R"(, write: "-"})";
-    return text + "\nsinks:\n  out:" + nested(from, 4) + nested(sink, 4);
+    text += "\nsinks:\n  out:" + (sink.empty() ? " {" + from + R"(, write: "-"})" : nested(from, 4) + nested(sink, 4));
+    return tests.empty() ? text : text + "\ntests:" + nested(tests, 2);
 }
 
 const Lesson* find_lesson(std::span<const Lesson> lessons, std::string_view name) {

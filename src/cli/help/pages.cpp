@@ -56,7 +56,6 @@ std::string spelling_of(const Option& option) {
         case Holds::name_or_options: return with("TEXT or {...}");
         case Holds::named_options: return with("{NAME: {...}}");
         case Holds::listed_options: return with("[{...}]");
-        case Holds::records: return with("[RECORD]");
         case Holds::named_records: return with("{NAME: [RECORD]}");
         case Holds::steps: return with("[STEP]");
         default: return with("TEXT");
@@ -100,7 +99,10 @@ Chapter job_chapter() {
     for (const Option& option : job::job_options()) {
         Page page{"entry of a job", {std::string(option.name)}, term_of(option).meaning};
         page.sections.push_back({.title = "Usage", .verbatim = spelling_of(option)});
+        const Lesson* const lesson = find_lesson(entry_lessons(), option.name);
+        add_details(page, lesson);
         add_entries(page, "Entries of each", option.inner);
+        add_example(page, lesson);
         pages.push_back(std::move(page));
     }
     return chapter_of("job", "The entries at the top of a job file, which is YAML.", std::move(pages));
