@@ -3,7 +3,14 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
+  license: 'Apache-2.0',
+  default_options: [
+    'cpp_std=c++20',
+    'buildtype=release',
+    'b_ndebug=if-release',
+    'warning_level=2',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -13,8 +20,19 @@ if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   add_project_arguments('-Wno-maybe-uninitialized', language: 'cpp')
 endif
 
+# As a subproject, it builds only what its parent uses, and installs nothing.
+stands_alone = not meson.is_subproject()
+if not stands_alone and get_option('optimization') in ['0', 'g']
+  message('keyline is many times slower without optimisation; for speed, set up with --buildtype=release.')
+endif
+
 includes = include_directories('include', 'src')
 threads = dependency('threads')
+fmt = dependency('fmt')
+if fmt.version().version_compare('>=12')
+  # Since then `fmt/core.h` has `fmt::format` only on request. Before, it is much the lighter header that has it.
+  add_project_arguments('-DFMT_DEPRECATED_HEAVY_CORE', language: 'cpp')
+endif
 # A small job's time is mostly that of loading libraries. So libcurl is opened on first use, and Protobuf is linked in.
 cpp.has_header('curl/curl.h', required: true)
 libraries = [
@@ -23,7 +41,7 @@ libraries = [
   dependency('absl_time'),
   dependency('absl_flat_hash_map'),
   dependency('absl_flat_hash_set'),
-  dependency('fmt'),
+  fmt,
   dependency('libcrypto'),
   dependency('liburing'),
   dependency('libutf8proc'),
@@ -34,7 +52,7 @@ libraries = [
   dependency('re2'),
   dependency('rocksdb'),
   dependency('simdjson'),
-  dependency('snappy'),
+  cpp.find_library('snappy'),
   dependency('yaml-cpp'),
   dependency('zlib'),
 ]
@@ -42,23 +60,35 @@ libraries = [
 subdir('src')
 
 # The library is the layers below the job runner, in one archive.
-keyline = static_library('keyline', objects: library_objects, install: true)
+keyline = static_library('keyline', objects: library_objects, install: stands_alone, build_by_default: stands_alone)
 keyline_dependency = declare_dependency(link_with: keyline, include_directories: 'include', dependencies: libraries)
 meson.override_dependency('keyline', keyline_dependency)
-install_subdir('include/keyline', install_dir: get_option('includedir'))
-import('pkgconfig').generate(
-  keyline,
-  description: 'A low-latency engine for keyed streams',
-  libraries: libraries,
-  # In the uninstalled file, the headers are in the checkout. In the installed one, this is `includedir` again.
-  extra_cflags: '-I${headers}',
-  variables: {'headers': '${includedir}'},
-  uninstalled_variables: {'headers': '${srcdir}/include'},
+
+# The runner's library is the other layers. The projects that `keyline generate` writes link with it.
+subdir('tools')
+keyline_runner = static_library(
+  'keyline-runner',
+  objects: runner_objects + [runner_entry.extract_all_objects(recursive: false)],
+  install: stands_alone,
+  build_by_default: stands_alone,
+)
+meson.override_dependency(
+  'keyline-runner',
+  declare_dependency(link_with: keyline_runner, dependencies: allocator + [keyline_dependency]),
+)
+runner = executable(
+  'keyline',
+  'tools/main.cpp',
+  link_with: runner_entry,
+  dependencies: allocator + [layers['cli']],
+  install: stands_alone,
+  build_by_default: stands_alone,
 )
 
-subdir('tools')
-runner = executable('keyline', runner_sources, cpp_args: runner_arguments, dependencies: runner_dependencies, install: true)
-subdir('share')
+if stands_alone
+  subdir('packaging')
+  subdir('share')
+endif
 if get_option('benchmarks')
   subdir('bench')
 endif

@@ -1,14 +1,17 @@
 # Each folder is a layer, and its meson.build sets `sources` and `uses`, the layers below it that it links with.
 layers = {}
 library_objects = []
+runner_objects = []
 foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow', 'checkpoint', 'connector', 'io', 'job', 'cli']
   subdir(name)
   below = []
   foreach used : uses
     below += layers[used]
   endforeach
-  layer = static_library(name, sources, include_directories: includes, dependencies: libraries)
-  if name not in ['expr', 'job', 'cli']
+  layer = static_library(name, sources, include_directories: includes, dependencies: libraries, build_by_default: false)
+  if name in ['expr', 'job', 'cli']
+    runner_objects += layer.extract_all_objects(recursive: false)
+  else
     library_objects += layer.extract_all_objects(recursive: false)
   endif
   layers += {name: declare_dependency(link_with: layer, include_directories: includes, dependencies: below + libraries)}

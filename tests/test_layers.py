@@ -18,7 +18,8 @@ LEVEL_OF = {layer: level for level, layers in enumerate(LEVELS) for layer in lay
 
 
 def includes(path):
-    return re.findall(r'^#include ([<"])([^>"]+)', path.read_text(), re.MULTILINE)
+    without_raw_strings = re.sub(r'\bR"\(.*?\)"', "", path.read_text(), flags=re.DOTALL)
+    return re.findall(r'^#include ([<"])([^>"]+)', without_raw_strings, re.MULTILINE)
 
 
 def test_a_layer_includes_only_those_above_it():

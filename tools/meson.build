@@ -1,11 +1,22 @@
-# The root declares the executable from these, so that it lands at the top of the build folder.
-runner_sources = files('main.cpp')
-runner_arguments = ['-DKEYLINE_VERSION="@0@"'.format(meson.project_version())]
+runner_arguments = [
+  '-DKEYLINE_VERSION="@0@"'.format(meson.project_version()),
+  '-DKEYLINE_LIBDIR="@0@"'.format(get_option('libdir')),
+]
 
 # A sanitizer brings its own allocator. Otherwise mimalloc comes first, so that its malloc is the one that is found.
-runner_dependencies = []
+allocator = []
 if get_option('b_sanitize') == 'none'
-  runner_dependencies += cpp.find_library('mimalloc')
-  runner_arguments += '-DKEYLINE_MIMALLOC'
+  allocator += cpp.find_library('mimalloc', required: stands_alone)
+  if allocator[0].found()
+    runner_arguments += '-DKEYLINE_MIMALLOC'
+  endif
 endif
-runner_dependencies += layers['cli']
+
+runner_entry = static_library(
+  'runner_entry',
+  'runner.cpp',
+  cpp_args: runner_arguments,
+  include_directories: includes,
+  dependencies: allocator + libraries,
+  build_by_default: false,
+)

@@ -9,6 +9,7 @@ extern const Command run_command;
 extern const Command check_command;
 extern const Command test_command;
 extern const Command state_command;
+extern const Command generate_command;
 extern const Command help_command;
 extern const Command completion_command;
 extern const Command schema_command;

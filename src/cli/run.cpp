@@ -144,6 +144,7 @@ void refuse_options_of_state(const Arguments& arguments) {
 ExitStatus run(const Arguments& arguments) {
     const RunOptions typed = read_run_options(arguments);
     const job::Job job = read_job(arguments);
+    job.require_functions();
     const RunOptions options = job.complete(typed);
     if (options.state_dir.empty()) refuse_options_of_state(arguments);
     const bool quiet = arguments.has("--quiet");

@@ -44,6 +44,14 @@ std::optional<Type> common_record(const Type& a, const Type& b) {
     return Type::record(std::move(fields));
 }
 
+std::string cast_help(const Type& from, const Type& to) {
+    if (rank_of(from.kind()) != 0 && to.kind() == Kind::timestamp) return "name the unit, as in `timestamp(ms)`";
+    if (from.kind() == Kind::timestamp && rank_of(to.kind()) != 0) return "use `epoch` or `epoch_ms`";
+    return from.kind() == Kind::interval ? "`epoch` gives its seconds" : "";
+}
+
+}  // namespace
+
 bool widens(const Type& from, const Type& to) {
     if (from.kind() == Kind::null || from == to) return true;
     if (to.kind() == Kind::decimal && from.kind() == Kind::decimal) return from.scale() <= to.scale();
@@ -58,14 +66,6 @@ bool widens(const Type& from, const Type& to) {
                return source && widens(from.fields()[*source].type, field.type);
            });
 }
-
-std::string cast_help(const Type& from, const Type& to) {
-    if (rank_of(from.kind()) != 0 && to.kind() == Kind::timestamp) return "name the unit, as in `timestamp(ms)`";
-    if (from.kind() == Kind::timestamp && rank_of(to.kind()) != 0) return "use `epoch` or `epoch_ms`";
-    return from.kind() == Kind::interval ? "`epoch` gives its seconds" : "";
-}
-
-}  // namespace
 
 std::optional<Type> common_type(const Type& a, const Type& b) {
     if (a == b || b.kind() == Kind::null) return a;

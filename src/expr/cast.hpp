@@ -13,6 +13,9 @@ std::optional<Type> common_type(std::span<const Node* const> nodes);
 /// The decimal type that holds an int or decimal node's values.
 Type decimal_type_of(const Node& node);
 
+/// Whether values of one type convert to another without a `cast`.
+bool widens(const Type& from, const Type& to);
+
 /// Whether a node converts to `type` without a `cast`. A string literal may still fail to.
 bool converts(const Node& node, const Type& type);
 

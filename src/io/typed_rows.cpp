@@ -1,5 +1,6 @@
 #include "io/typed_rows.hpp"
 
+#include "row/json_cast.hpp"
 #include "row/json_reader.hpp"
 #include "row/type_text.hpp"
 
@@ -69,10 +70,17 @@ double floating_at(const Description& number, const void* object) {
     return value;
 }
 
-std::string_view text_at(const void* object) {
+std::string_view text_at(const void* object, row::Kind kind) {
     const std::string& text = *static_cast<const std::string*>(object);
-    if (!row::is_utf8(text)) throw Error("a string is not UTF-8");
+    if (kind != row::Kind::bytes && !row::is_utf8(text)) throw Error("a string is not UTF-8");
     return text;
+}
+
+Int128 decimal_at(const void* object, const row::Type& type) {
+    const Int128 units = *static_cast<const Int128*>(object);
+    const Int128 limit = row::power_of_ten(type.precision());
+    if (units <= -limit || units >= limit) throw Error(fmt::format("a number is too large for {}", type.to_string()));
+    return units;
 }
 
 std::int64_t time_at(const Description& time, const void* object) {
@@ -90,7 +98,9 @@ void set_scalar(const Description& scalar, const void* object, row::Vector& to, 
     else if (scalar.kind == Description::Kind::floating)
         to.values<double>()[row] = floating_at(scalar, object);
     else if (scalar.kind == Description::Kind::text)
-        to.values<std::string_view>()[row] = to.arena().copy(text_at(object));
+        to.values<std::string_view>()[row] = to.arena().copy(text_at(object, to.type().kind()));
+    else if (scalar.kind == Description::Kind::decimal)
+        to.values<Int128>()[row] = decimal_at(object, to.type());
     else if (scalar.get_time != nullptr)
         to.values<std::int64_t>()[row] = time_at(scalar, object);
     else if (is_wide(scalar))
@@ -108,21 +118,43 @@ Array<Part> parts_within(std::span<const Part> parts, Within within) {
     return inner;
 }
 
+const void* element_at(const Description& list, const void* object, std::size_t index) {
+    static constexpr bool flags[] = {false, true};
+    if (list.kind == Description::Kind::flags)
+        return &flags[(*static_cast<const std::vector<bool>*>(object))[index] ? 1 : 0];
+    return static_cast<const char*>(list.elements(object)) + index * list.members.front().size;
+}
+
 row::VectorPtr elements_of(const Description& list, std::span<const Part> parts, row::Vector& ranges,
-                           Failures& failures) {
-    const Description& element = list.members.front();
+                           Failures& failures, std::string_view field) {
     Array<Part> elements;
     for (std::size_t row = 0; row < parts.size(); ++row) {
         const std::size_t count = parts[row].object == nullptr ? 0 : list.count(parts[row].object);
         ranges.values<row::ListRange>()[row] = {static_cast<std::uint32_t>(elements.size()),
                                                 static_cast<std::uint32_t>(count)};
-        const auto* const first = static_cast<const char*>(count == 0 ? nullptr : list.elements(parts[row].object));
-        for (std::size_t i = 0; i < count; ++i) elements.push_back({first + i * element.size, parts[row].row});
+        for (std::size_t i = 0; i < count; ++i)
+            elements.push_back({element_at(list, parts[row].object, i), parts[row].row});
     }
-    return to_vector(element, ranges.type().element(), elements, failures);
+    return to_vector(list.members.front(), ranges.type().element(), elements, failures, field);
+}
+
+Failure misfit_of(const Part& part, std::string_view field, const std::string& reason) {
+    return {part.row, field.empty() ? reason : fmt::format("field \"{}\": {}", field, reason)};
+}
+
+row::VectorPtr minified(const row::Vector& texts, std::span<const Part> parts, Failures& failures,
+                        std::string_view field) {
+    Failures faults;
+    row::VectorPtr values = row::from_json(texts, texts.type(), row::Loss::refuse, faults);
+    for (const Failure& fault : faults) failures.push_back(misfit_of(parts[fault.row], field, fault.reason));
+    return values;
 }
 
 }  // namespace
+
+NullField::NullField(std::string_view field)
+    : Error(fmt::format("field \"{}\" is null or missing; make it a std::optional if it may be", field)),
+      field(field) {}
 
 row::Type type_of(const Description& description, const Format& format) {
     switch (description.kind) {
@@ -131,10 +163,12 @@ row::Type type_of(const Description& description, const Format& format) {
         case Description::Kind::unsigned_integer:
             return is_wide(description) ? row::Type::decimal(20, 0) : row::Type(row::Kind::integer);
         case Description::Kind::floating: return row::Type(row::Kind::floating);
+        case Description::Kind::decimal: return row::Type::decimal(description.precision, description.scale);
         case Description::Kind::text: return row::Type(row::Kind::string);
         case Description::Kind::date: return time_type(row::Kind::date, format.dates);
         case Description::Kind::time: return time_type(row::Kind::timestamp, format.times);
         case Description::Kind::optional: return type_of(description.members.front(), format);
+        case Description::Kind::flags:
         case Description::Kind::list: return row::Type::list(type_of(description.members.front(), format));
         case Description::Kind::record: break;
     }
@@ -150,8 +184,7 @@ row::Type type_of(const Description& description, const Format& format) {
 void read_object(const Description& description, std::string_view field, const row::Vector& from, std::size_t row,
                  void* object) {
     const bool is_null = from.is_null(row);
-    if (is_null && description.kind != Description::Kind::optional)
-        throw Error(fmt::format("field \"{}\" is null or missing; make it a std::optional if it may be", field));
+    if (is_null && description.kind != Description::Kind::optional) throw NullField(field);
     switch (description.kind) {
         case Description::Kind::boolean: *static_cast<bool*>(object) = from.values<std::uint8_t>()[row] != 0; return;
         case Description::Kind::signed_integer:
@@ -160,6 +193,7 @@ void read_object(const Description& description, std::string_view field, const r
                                 is_wide(description) ? from.values<Int128>()[row] : from.values<std::int64_t>()[row],
                                 object);
         case Description::Kind::floating: return read_floating(description, field, from.values<double>()[row], object);
+        case Description::Kind::decimal: *static_cast<Int128*>(object) = from.values<Int128>()[row]; return;
         case Description::Kind::text: *static_cast<std::string*>(object) = from.values<std::string_view>()[row]; return;
         case Description::Kind::date:
         case Description::Kind::time: return description.set_time(object, from.values<std::int64_t>()[row]);
@@ -176,6 +210,17 @@ void read_object(const Description& description, std::string_view field, const r
                 read_object(element, field, from.child(0), range.begin + i, first + i * element.size);
             return;
         }
+        case Description::Kind::flags: {
+            const row::ListRange range = from.values<row::ListRange>()[row];
+            auto& flags = *static_cast<std::vector<bool>*>(object);
+            flags.resize(range.size);
+            for (std::size_t i = 0; i < range.size; ++i) {
+                bool flag = false;
+                read_object(description.members.front(), field, from.child(0), range.begin + i, &flag);
+                flags[i] = flag;
+            }
+            return;
+        }
         case Description::Kind::record:
             for (std::size_t i = 0; i < description.members.size(); ++i) {
                 const Description& member = description.members[i];
@@ -185,20 +230,21 @@ void read_object(const Description& description, std::string_view field, const r
 }
 
 row::VectorPtr to_vector(const Description& description, const row::Type& type, std::span<const Part> parts,
-                         Failures& failures) {
+                         Failures& failures, std::string_view field) {
     if (description.kind == Description::Kind::optional) {
         const auto element = [&](const void* optional) {
             return description.count(optional) == 0 ? nullptr : description.elements(optional);
         };
-        return to_vector(description.members.front(), type, parts_within(parts, element), failures);
+        return to_vector(description.members.front(), type, parts_within(parts, element), failures, field);
     }
     const auto vector = std::make_shared<row::Vector>(type, parts.size());
-    if (description.kind == Description::Kind::list)
-        vector->children().push_back(elements_of(description, parts, *vector, failures));
+    if (type.kind() == row::Kind::list)
+        vector->children().push_back(elements_of(description, parts, *vector, failures, field));
     for (std::size_t i = 0; description.kind == Description::Kind::record && i < description.members.size(); ++i) {
         const Description& member = description.members[i];
-        const auto field = [&](const void* record) { return member.locate(const_cast<void*>(record)); };
-        vector->children().push_back(to_vector(member, type.fields()[i].type, parts_within(parts, field), failures));
+        const auto locate = [&](const void* record) { return member.locate(const_cast<void*>(record)); };
+        vector->children().push_back(
+            to_vector(member, type.fields()[i].type, parts_within(parts, locate), failures, member.name));
     }
     for (std::size_t row = 0; row < parts.size(); ++row) {
         try {
@@ -208,10 +254,10 @@ row::VectorPtr to_vector(const Description& description, const row::Type& type, 
                 set_scalar(description, parts[row].object, *vector, row);
         } catch (const std::runtime_error& misfit) {
             vector->set_null(row);
-            failures.push_back({parts[row].row, misfit.what()});
+            failures.push_back(misfit_of(parts[row], field, misfit.what()));
         }
     }
-    return vector;
+    return type.kind() == row::Kind::json ? minified(*vector, parts, failures, field) : vector;
 }
 
 }  // namespace keyline::io

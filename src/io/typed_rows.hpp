@@ -12,7 +12,16 @@ using detail::Description;
 /// Throws `Error` if `format` has no valid spelling of times or dates.
 row::Type type_of(const Description& description, const Format& format = {});
 
-/// Sets `object` from a row. Throws `Error`, naming `field`, if the value does not fit.
+/// A null where the object is no optional.
+class NullField : public Error {
+public:
+    explicit NullField(std::string_view field);
+
+    std::string field;
+};
+
+/// Sets `object` from a row. Throws `Error`, naming `field`, if the value does not fit. A `std::string` serves for
+/// bytes and json too.
 void read_object(const Description& description, std::string_view field, const row::Vector& from, std::size_t row,
                  void* object);
 
@@ -22,8 +31,9 @@ struct Part {
     std::uint32_t row;
 };
 
-/// What cannot be written becomes null, and adds a failure. Those are in no order.
+/// What cannot be written becomes null, and adds a failure. Those are in no order, and name `field` or one
+/// within it.
 row::VectorPtr to_vector(const Description& description, const row::Type& type, std::span<const Part> parts,
-                         Failures& failures);
+                         Failures& failures, std::string_view field = {});
 
 }  // namespace keyline::io

@@ -93,9 +93,35 @@ constexpr Option test_options[] = {
     {"expect", Holds::named_records, "all the records that each of these sinks must get", required},
     {"rejects", Holds::listed_options, "all the records that must be set aside", false, reject_options},
 };
+constexpr Option input_options[] = {
+    {"name", Holds::text, "the parameter's name", required},
+    {"type", Holds::type, "the parameter's type", required},
+    choice("kind", "what it gets: the record's `value`, or its `key`", "value key"),
+};
+constexpr Option property_options[] = {{"type", Holds::type, "its type", required}};
+constexpr Option key_value_options[] = {
+    {"key", Holds::options, "the new key, as `{type: TYPE}`", required, property_options},
+    {"value", Holds::options, "the new value, as `{type: TYPE}`", required, property_options},
+};
+constexpr Option output_options[] = {
+    {"type", Holds::type, "the type of each new value, or `key-value` to set the key too", required},
+    {"properties", Holds::options, "the types of a `key-value`", false, key_value_options},
+};
+constexpr Option function_options[] = {
+    {"operator",
+     Holds::text,
+     "`map`, `filter`, `filter-map` or `flat-map`",
+     required,
+     {},
+     "map filter filter-map flat-map"},
+    {"inputs", Holds::listed_options, "its parameters: the value, and if it reads it, the key", required,
+     input_options},
+    {"output", Holds::options, "what it gives; a `filter` needs none", false, output_options},
+};
 constexpr Option top_options[] = {
     {"name", Holds::text, "the job's name"},
     {"types", Holds::types, "names for types"},
+    {"functions", Holds::named_options, "C++ functions for `call`", false, function_options},
     {"sources", Holds::named_options, "where records come from", required, source_options},
     {"streams", Holds::named_options, "what is computed from them", false, stream_options},
     {"sinks", Holds::named_options, "where results go", required, sink_options},
@@ -171,6 +197,7 @@ constexpr Verb all_verbs[] = {
     {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates, Verb::as_table},
     {{"changes", Holds::nothing, "a table as a stream of `{op, before, after}`"}, {}, make_changes, Verb::as_table},
     {{"final", Holds::nothing, "a table's rows when input ends"}, final_options, make_final, Verb::as_table},
+    {{"call", Holds::text, "the name of one of the job's C++ `functions`"}, {}, make_call, Verb::as_either},
 };
 
 const Verb* verb_named(std::string_view name) {

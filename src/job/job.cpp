@@ -85,6 +85,8 @@ const std::vector<std::string>& Job::sink_addresses() const { return parts_->pla
 
 const YamlNode& Job::root() const { return parts_->document->root; }
 
+void Job::require_functions() const { parts_->plan.require_functions(); }
+
 std::vector<StreamType> Job::stream_types() const { return parts_->plan.stream_types(); }
 
 std::vector<Box> Job::outline() const { return job::outline(parts_->document->root, parts_->replaced); }

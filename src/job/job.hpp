@@ -44,6 +44,9 @@ public:
     bool can_read_again() const;
 
     const YamlNode& root() const;
+    /// Throws `Error` if it calls C++ functions that this program lacks. It can then be checked, but not run.
+    void require_functions() const;
+
     std::vector<StreamType> stream_types() const;
     std::vector<Box> outline() const;
     const std::vector<std::string>& warnings() const;

@@ -52,7 +52,7 @@ bool is_fixed(const Shape& shape) { return shape.table && shape.table->is_fixed;
 }  // namespace
 
 Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
-    : root_(root), types_(root.find("types")), rejects_(rejects) {
+    : root_(root), types_(root.find("types")), functions_(read_functions(root, types_)), rejects_(rejects) {
     const YamlNode& sources = *root.find("sources");
     const YamlNode& sinks = *root.find("sinks");
     check_replaced(addresses.sources, sources, "source");
@@ -177,6 +177,7 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
                         "expire while nothing arrives",
                         step.find("ttl")->place(), source->name));
     }
+    if (verb.make == make_call && first_call_ == nullptr) first_call_ = argument;
     const auto add_after = [&](std::size_t stage) {
         const StepSite site{.entries = step,
                             .argument = argument == nullptr ? step : *argument,
@@ -185,6 +186,7 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
                             .input = shape_of(stage),
                             .other = other ? &shape_of(*other) : nullptr,
                             .types = types_,
+                            .functions = functions_,
                             .rejects = rejects_};
         return label(add(verb.make(site), other ? std::vector{stage, *other} : std::vector{stage}), name, site.verb);
     };
@@ -246,8 +248,18 @@ std::vector<std::size_t> Plan::list_step(const Stage& stage, const std::vector<s
     return {graph.steps.size() - 1};
 }
 
+void Plan::require_functions() const {
+    if (first_call_ == nullptr || has_compiled_functions()) return;
+    first_call_->refuse(fmt::format("this program has no code for the C++ function `{}`", first_call_->text),
+                        runner_help(root_));
+}
+
 void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const {
     warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
+    if (first_call_ != nullptr && !has_compiled_functions()) {
+        warnings.push_back(fmt::format("{}: the job calls C++ functions, so it needs a runner of its own\n  help: {}",
+                                       first_call_->place(), runner_help(root_)));
+    }
     // What is read of each stage's output; nothing if it leads to no sink.
     std::vector<std::optional<Needs>> later(stages_.size());
     for (std::size_t stage = stages_.size(); stage-- > 0;) {

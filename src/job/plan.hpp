@@ -1,5 +1,6 @@
 #pragma once
 
+#include "job/functions.hpp"
 #include "job/job.hpp"
 #include "job/step.hpp"
 
@@ -17,6 +18,9 @@ public:
     std::vector<StreamType> stream_types() const;
 
     const std::vector<std::string>& sink_addresses() const { return sink_addresses_; }
+
+    /// Throws `Error` if a step calls a C++ function, and this program has none.
+    void require_functions() const;
 
     /// Adds all that some sink reads, directly or not. The plan must outlive the graph. Throws `Error`.
     void build(detail::Graph& graph, std::vector<std::string>& warnings) const;
@@ -55,6 +59,8 @@ private:
 
     const YamlNode& root_;
     Types types_;
+    std::vector<Function> functions_;
+    const YamlNode* first_call_ = nullptr;
     bool rejects_;
     std::vector<std::string> sink_addresses_;
     std::vector<std::string> warnings_;

@@ -49,6 +49,8 @@ protected:
     Shape shape_;
 };
 
+struct Function;
+
 /// One item of `steps`, with what is needed to check it.
 struct StepSite {
     const YamlNode& entries;
@@ -61,6 +63,7 @@ struct StepSite {
     /// What the argument names, if the verb has a second input.
     const Shape* other = nullptr;
     const Types& types;
+    const std::vector<Function>& functions;
     /// Bad records are set aside, so a step must leave no trace of them.
     bool rejects;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace keyline::job {
 namespace {
@@ -152,7 +153,8 @@ VectorPtr absent_or_failed(const VectorPtr& absent, std::size_t size, const Fail
 void add_failures(Failures& failures, Failures more) {
     if (more.empty()) return;
     const auto by_row = [](const Failure& a, const Failure& b) { return a.row < b.row; };
-    std::sort(more.begin(), more.end(), by_row);
+    std::ranges::sort(more, {}, [](const Failure& failure) { return std::tie(failure.row, failure.reason); });
+    more.erase(std::ranges::unique(more, {}, &Failure::row).begin(), more.end());
     Failures all;
     std::set_union(std::move_iterator(failures.begin()), std::move_iterator(failures.end()),
                    std::move_iterator(more.begin()), std::move_iterator(more.end()), std::back_inserter(all), by_row);

@@ -38,7 +38,7 @@ void excuse(Failures& failures, const row::Vector& absent);
 /// The flags of `absent`, which may be unset, and true for the rows that have failed.
 row::VectorPtr absent_or_failed(const row::VectorPtr& absent, std::size_t size, const Failures& failures);
 
-/// Adds the failures of rows that have not failed yet. `more` may be in any order.
+/// Adds the failures of rows that have not failed yet. `more` may be in any order, and of one row's only one counts.
 void add_failures(Failures& failures, Failures more);
 
 }  // namespace keyline::job

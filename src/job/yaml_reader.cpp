@@ -26,6 +26,18 @@ constexpr std::string_view quoting_help =
     "put the whole value in double quotes, or on the next line after `>-`, if it starts with a quote or a bracket or "
     "holds `: ` or ` #`";
 
+/// Inside braces and brackets the parser ends a word at `?`, though YAML does not, and types are written `int?`. So it
+/// gets this byte instead, which no UTF-8 has.
+constexpr char hidden_question_mark = '\xFF';
+
+std::string with_question_marks_hidden(std::string source) {
+    for (std::size_t at = source.find('?', 1); at != std::string::npos; at = source.find('?', at + 1)) {
+        if (std::string_view(" \t\n,[]{}\"'\\").find(source[at - 1]) == std::string_view::npos)
+            source[at] = hidden_question_mark;
+    }
+    return source;
+}
+
 /// Builds the tree from the parser's events, which is what lets it see repeated entries and bound aliases.
 class TreeBuilder final : public YAML::EventHandler {
 public:
@@ -64,7 +76,7 @@ public:
             node.quoted = source[node.at] == '"' || source[node.at] == '\'';
             node.at = node.quoted ? node.at + 1 : std::min(source.find('\n', node.at), source.size());
         }
-        node.text = node.written = value;
+        node.text = node.written = absl::StrReplaceAll(value, {{{&hidden_question_mark, 1}, "?"}});
         if (!expects_name()) substitute(node, document_.secrets);
         count(node, open_.size(), node.at);
         add(std::move(node), anchor);
@@ -179,6 +191,9 @@ std::string syntax_help(std::string_view source, std::size_t at) {
     if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
         return "indent with spaces, not tabs";
     }
+    if (line.find("]?") != std::string_view::npos || line.find("}?") != std::string_view::npos) {
+        return "write a list that may be null in quotes, as `\"[int]?\"`; give such a record a name in `types`";
+    }
     if (line.find("${") != std::string_view::npos) return "inside braces or brackets, write \"${NAME}\" in quotes";
     return fmt::format("check the indentation; {}", quoting_help);
 }
@@ -188,7 +203,7 @@ std::string syntax_help(std::string_view source, std::size_t at) {
 std::unique_ptr<const Document> read_document(const std::string& path) {
     auto document = std::make_unique<Document>(Document{.path = path, .source = read_source(path)});
     document->root.document = document.get();
-    std::istringstream stream(document->source);
+    std::istringstream stream(with_question_marks_hidden(document->source));
     TreeBuilder builder(*document);
     try {
         YAML::Parser parser(stream);

@@ -52,8 +52,9 @@ class Outcome:
 
 
 class Runner:
-    def __init__(self, folder):
+    def __init__(self, folder, binary=BINARY):
         self.folder = folder
+        self.binary = binary
 
     def write(self, name, content):
         """Writes text, bytes, or a list of records as JSON Lines."""
@@ -73,7 +74,7 @@ class Runner:
     def start(self, *arguments, env=None, **streams):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
         return subprocess.Popen(
-            [BINARY, *map(str, arguments)], cwd=self.folder, env=os.environ | (env or {}), **streams
+            [self.binary, *map(str, arguments)], cwd=self.folder, env=os.environ | (env or {}), **streams
         )
 
     def call(self, *arguments, stdin="", env=None, status=0):

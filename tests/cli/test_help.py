@@ -33,6 +33,8 @@ def test_the_example_of_a_step_format_or_type(keyline, name, kind):
     if "Given" in sections:
         outcome = keyline.run(job, "--quiet", stdin=verbatim(sections["Given"]))
         assert (outcome.out, outcome.err) == (verbatim(sections["It writes"]), "")
+    elif name == "call":
+        assert "needs a runner of its own" in keyline.check(job).err
     else:
         assert keyline.check(job).err == ""
 

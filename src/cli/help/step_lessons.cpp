@@ -140,6 +140,25 @@ constexpr Lesson all_step_lessons[] = {
      .given = three_bids,
      .written = R"({"lot":"clock","bids":1}
 {"lot":"vase","bids":2})"},
+    {.name = "call",
+     .summary = "calls a C++ function of the job's `functions`",
+     .details =
+         "`keyline generate` writes a project for the functions, which builds a runner with them inside. This one "
+         "is `Fee fee_of(std::optional<std::string> lot, Bid bid)`.",
+     .top = R"(types:
+  bid:
+    price: int
+    coupon: string?
+  fee: {cents: int}
+functions:
+  fee-of:
+    operator: map
+    inputs:
+      - {name: lot, type: string, kind: key}
+      - {name: bid, type: bid}
+    output: {type: fee})",
+     .source = "schema: {lot: string, price: int, coupon: string}\nkey: lot",
+     .steps = "- call: fee-of"},
 };
 
 }  // namespace

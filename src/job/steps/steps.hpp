@@ -27,5 +27,6 @@ std::unique_ptr<Step> make_updates(const StepSite& site);
 std::unique_ptr<Step> make_changes(const StepSite& site);
 std::unique_ptr<Step> make_changes_of(const Shape& table, std::string name);
 std::unique_ptr<Step> make_final(const StepSite& site);
+std::unique_ptr<Step> make_call(const StepSite& site);
 
 }  // namespace keyline::job

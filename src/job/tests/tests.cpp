@@ -68,7 +68,7 @@ void compare_rejects(const YamlNode* expected, const std::vector<SetAside>& reje
 
 class TestRunner {
 public:
-    explicit TestRunner(const std::string& path) : job_(path, {.stand_ins = &stand_ins_}) {}
+    explicit TestRunner(const std::string& path) : job_(path, {.stand_ins = &stand_ins_}) { job_.require_functions(); }
 
     std::vector<TestResult> run_all() {
         const YamlNode* const tests = job_.root().find("tests");

@@ -11,6 +11,8 @@ struct KeylineGlobalScope;
 namespace keyline {
 template <class T>
 struct Windowed;
+template <int Precision, int Scale>
+class Decimal;
 }  // namespace keyline
 
 // A user's type as a table that compiled code walks, so that no format is a template.
@@ -22,11 +24,13 @@ struct Description {
         signed_integer,
         unsigned_integer,
         floating,
+        decimal,
         text,
         date,
         time,
         optional,
         list,
+        flags,  // A `std::vector<bool>`.
         record
     };
 
@@ -43,6 +47,10 @@ struct Description {
     // A date in days, or a time in microseconds, from 1970. They throw if it is out of range.
     std::int64_t (*get_time)(const void* object) = nullptr;
     void (*set_time)(void* object, std::int64_t time) = nullptr;
+
+    // Of a decimal.
+    std::uint8_t precision = 0;
+    std::uint8_t scale = 0;
 
     // As a field of a record.
     std::string name{};
@@ -119,6 +127,14 @@ Description describe_list() {
             }};
 }
 
+template <int Precision, int Scale>
+Description describe_decimal(const Decimal<Precision, Scale>* number) {
+    return {.kind = Description::Kind::decimal, .size = sizeof *number, .precision = Precision, .scale = Scale};
+}
+
+template <class T>
+concept IsDecimal = requires(const T* number) { describe_decimal(number); };
+
 template <class T>
 concept HasFields = requires { keyline_fields(FieldsOf<T>{}); };
 
@@ -132,7 +148,7 @@ constexpr bool is_described() {
     else
         return HasFields<T> || (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_floating_point_v<T> ||
                std::is_enum_v<T> || is_a<T, std::chrono::duration> || is_a<T, std::chrono::time_point> ||
-               std::is_same_v<T, std::string>;
+               std::is_same_v<T, std::string> || IsDecimal<T> || std::is_same_v<T, std::vector<bool>>;
 }
 
 template <class T>
@@ -162,6 +178,12 @@ Description describe() {
         return describe_optional<T>();
     } else if constexpr (DescribedList<T>) {
         return describe_list<T>();
+    } else if constexpr (std::is_same_v<T, std::vector<bool>>) {
+        return {.kind = flags, .size = sizeof(T), .members = {describe<bool>()}, .count = [](const void* list) {
+                    return static_cast<const T*>(list)->size();
+                }};
+    } else if constexpr (IsDecimal<T>) {
+        return describe_decimal(static_cast<const T*>(nullptr));
     } else {
         return {text, sizeof(T)};
     }
