@@ -47,7 +47,7 @@ libraries = [
   dependency('libutf8proc'),
   dependency('libxxhash'),
   dependency('libzstd'),
-  dependency('protobuf', static: true),
+  dependency('protobuf', static: cpp.find_library('protobuf', static: true, required: false).found()),
   dependency('rdkafka', version: '>=2.0'),
   dependency('re2'),
   dependency('rocksdb'),

@@ -7,6 +7,7 @@
 #include <rocksdb/snapshot.h>
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/utilities/checkpoint.h>
+#include <rocksdb/version.h>
 
 #include <algorithm>
 #include <atomic>
@@ -40,7 +41,7 @@ public:
           whole_index_bytes_(static_cast<std::int64_t>(room_for_whole_indexes(wanted))) {
         if (wanted.read_only) {
             options_.max_open_files = -1;  // Once they are open, the snapshot may go.
-            check(rocksdb::DB::OpenForReadOnly(options_, folder_, &db_), "open");
+            db_ = open_database(true).release();
             return;
         }
         if (folder_.empty()) {
@@ -133,15 +134,25 @@ public:
     }
 
 private:
+    std::unique_ptr<rocksdb::DB> open_database(bool read_only) {
+#if ROCKSDB_MAJOR >= 10
+        std::unique_ptr<rocksdb::DB> db;
+#else
+        rocksdb::DB* db = nullptr;
+#endif
+        check(read_only ? rocksdb::DB::OpenForReadOnly(options_, folder_, &db)
+                        : rocksdb::DB::Open(options_, folder_, &db),
+              "open");
+        return std::unique_ptr<rocksdb::DB>(std::exchange(db, nullptr));
+    }
+
     /// RocksDB reads all of a file's index, megabytes of it, when a lookup is the first to open the file, and every
     /// reader's allocator then keeps that much. It does not if all files are opened at the start.
     void open() {
         const int most_open = options_.max_open_files;
         const bool opens_all = restored_files_ != 0 && restored_files_ < most_open * 3 / 4;
         if (opens_all) options_.max_open_files = -1;
-        rocksdb::DB* opened = nullptr;
-        check(rocksdb::DB::Open(options_, folder_, &opened), "open");
-        std::unique_ptr<rocksdb::DB> db(opened);
+        std::unique_ptr<rocksdb::DB> db = open_database(false);
         if (opens_all) check(db->SetDBOptions({{"max_open_files", std::to_string(most_open)}}), "open");
         db_ = db.release();
     }

@@ -25,7 +25,7 @@ def test_a_program_builds_with_keyline_as_a_subproject(tmp_path):
 
     # The subproject keeps its own standard, and the parent is told of its.
     output("ninja", "-C", build, "subprojects/keyline/libkeyline.a")
-    refused = subprocess.run(["ninja", "-C", build], stdout=subprocess.PIPE, text=True)
+    refused = subprocess.run(["ninja", "-C", build], check=False, stdout=subprocess.PIPE, text=True)
     assert refused.returncode != 0 and "keyline needs C++20" in refused.stdout
 
     output("meson", "configure", build, "-Dcpp_std=c++20")

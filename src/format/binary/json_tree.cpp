@@ -31,7 +31,7 @@ Json tree_of(ondemand::value value, std::size_t depth) {
         }
     } else if (token.starts_with('[')) {
         json.form = Json::Form::array;
-        for (const ondemand::value item : value.get_array()) json.items.push_back(tree_of(item, depth + 1));
+        for (auto item : value.get_array()) json.items.push_back(tree_of(item.value(), depth + 1));
     } else if (token.starts_with('"')) {
         json = {Json::Form::string, std::string(value.get_string().value())};
     } else if (token.empty() || !row::is_json_literal(token)) {
