@@ -75,6 +75,8 @@ struct Summary {
     bool stopped = false;           ///< `stop` ended it before its input did.
     std::string rejects;            ///< The rejects file, if a record went there.
     std::vector<std::string> warnings;
+    /// The last hundred followed files that may have had records which could not be read.
+    std::vector<std::string> losses;
     std::vector<Wait> waits;  ///< At this moment.
 
     std::vector<StepMetrics> steps;  ///< Each after those that it reads.

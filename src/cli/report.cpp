@@ -84,6 +84,13 @@ void WaitReport::add(const std::vector<Wait>& waits) {
     }
 }
 
+void LossReport::update(const std::vector<std::string>& losses) {
+    std::multiset<std::string> before = std::exchange(shown_, {losses.begin(), losses.end()});
+    for (const std::string& loss : losses) {
+        if (!before.extract(loss)) report_warning(job_.conceal(loss));
+    }
+}
+
 ProgressLine::ProgressLine(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 void ProgressLine::wipe() {

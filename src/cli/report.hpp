@@ -4,6 +4,8 @@
 #include "job/job.hpp"
 
 /// All that the runner says on standard error.
+#include <set>
+
 namespace keyline::cli {
 
 /// Ends a command's standard output with this text, and reports if any of it could not be written.
@@ -28,6 +30,18 @@ public:
 private:
     const job::Job& job_;
     std::vector<std::string> shown_;
+};
+
+/// Tells of each loss as soon as it is known, since the job may never end.
+class LossReport {
+public:
+    explicit LossReport(const job::Job& job) : job_(job) {}
+
+    void update(const std::vector<std::string>& losses);
+
+private:
+    const job::Job& job_;
+    std::multiset<std::string> shown_;
 };
 
 /// One line that is redrawn in place, and wiped when this goes.

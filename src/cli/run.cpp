@@ -64,16 +64,19 @@ bool lost_its_only_reader(const job::Job& job, std::string_view error) {
 Summary watch(const job::Job& job, RunningJob& running, bool with_progress) {
     ProgressLine progress(with_progress);
     WaitReport waits(job);
+    LossReport losses(job);
     while (!running.wait_for(look_every)) {
         if (stop_asked) running.stop();
         const Summary now = running.metrics();
         progress.wipe();
         waits.update(now.waits);
+        losses.update(now.losses);
         progress.update(now);
     }
     progress.wipe();
     Summary summary = running.wait();
     waits.add(summary.waits);
+    losses.update(summary.losses);
     return summary;
 }
 

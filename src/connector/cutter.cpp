@@ -1,16 +1,24 @@
 #include "connector/cutter.hpp"
 
 #include "base/diagnostic.hpp"
+#include "dataflow/source.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace keyline::connector {
 
 Block::Block(std::size_t bytes) : begin(bytes / 64) {
     memory.reserve(std::max(bytes, 2 * format::padding));
     memory.resize(begin);
+}
+
+// A chunk is one batch, so short lines call for small blocks.
+std::size_t block_bytes_after(const Block& block, std::size_t most) {
+    const std::size_t line_bytes = std::max<std::size_t>(block.text().size() / (block.line_feeds + 1), 1);
+    return std::min(most, std::bit_ceil(line_bytes * (most / dataflow::least_record_bytes + 1)));
 }
 
 // Byte-sized counts let the compiler use whole vectors, which it does not for std::count.

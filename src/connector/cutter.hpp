@@ -21,6 +21,11 @@ struct Block {
     bool is_last = false;
 };
 
+inline constexpr std::size_t first_block_bytes = 16 << 10;
+
+/// The size for the block that follows one whose line feeds have been counted.
+std::size_t block_bytes_after(const Block& block, std::size_t most);
+
 /// How far into a file's text its records have been taken.
 struct Bookmark {
     std::uint64_t offset = 0;

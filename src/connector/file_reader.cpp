@@ -11,8 +11,6 @@ namespace keyline::connector {
 
 using runtime::FileStatus;
 
-constexpr std::size_t first_block_bytes = 16 << 10;
-
 FileReader::FileReader(const std::vector<std::string>& addresses, std::string encoding,
                        std::shared_ptr<const format::Reader> format, const dataflow::SourceSetup& setup)
     : file_system_(setup.platform.files()),
@@ -32,20 +30,12 @@ FileReader::FileReader(const std::vector<std::string>& addresses, std::string en
     }
     std::erase_if(statuses_, [](const FileStatus& status) { return status.kind != FileStatus::Kind::file; });
     if (state_folder_.empty()) return;
-    for (const std::string& address : addresses) {
-        progress_.addresses += (progress_.addresses.empty() ? "" : ", ") + settled_path(address, state_folder_);
-    }
+    progress_.addresses = settled_addresses(addresses, state_folder_);
     if (setup.saved) resume(setup, FileProgress::decode(*setup.saved));
 }
 
 void FileReader::resume(const dataflow::SourceSetup& setup, FileProgress saved) {
-    if (saved.addresses != progress_.addresses) {
-        dataflow::refuse_to_resume(
-            state_folder_, setup.name,
-            fmt::format("source \"{}\" now reads {}, but was reading {} (as seen from the state folder)", setup.name,
-                        progress_.addresses, saved.addresses),
-            "change the path back");
-    }
+    check_same_addresses(setup, progress_.addresses, saved.addresses);
     progress_.rest = std::move(saved.rest);
     std::map<std::string, Planned> unread;
     std::vector<std::string> order;
@@ -103,11 +93,10 @@ std::shared_ptr<FileReader::Open> FileReader::open_next() {
                       (plan.path == standard_stream && state_folder_.empty());
     next->cutter.emplace(plan.name, format_->framer(), plan.from);
 
-    std::vector<std::unique_ptr<Filter>> filters;
-    if (auto filter = decompressor_for(plan.path)) filters.push_back(std::move(filter));
-    if (auto filter = transcoder_from(encoding_)) filters.push_back(std::move(filter));
+    std::vector<std::unique_ptr<Filter>> filters = filters_for(plan.path, encoding_);
     if (next->is_stream || !filters.empty()) {
-        next->serial.emplace(*next->file, next->is_stream, std::move(filters), plan.from.offset);
+        next->serial =
+            std::make_unique<SerialReader>(*next->file, next->is_stream, std::move(filters), plan.from.offset);
     } else {
         next->next_offset = plan.from.offset;
         bytes_read_ += plan.from.offset;
@@ -162,10 +151,7 @@ FileReader::Claim FileReader::claim(std::size_t bytes) {
 
 void FileReader::deliver(const Claim& claimed, Block block) {
     const std::lock_guard lock(mutex_);
-    // A chunk is one batch, so short lines call for small blocks.
-    const std::size_t line_bytes = std::max<std::size_t>(block.text().size() / (block.line_feeds + 1), 1);
-    block_bytes_ =
-        std::min(most_block_bytes_, std::bit_ceil(line_bytes * (most_block_bytes_ / dataflow::least_record_bytes + 1)));
+    block_bytes_ = block_bytes_after(block, most_block_bytes_);
     Cutter& cutter = *claimed.from->cutter;
     blocks_out_ -= cutter.add(claimed.number, std::move(block),
                               [&](Piece piece) { ready_.push_back({claimed.from, std::move(piece)}); });

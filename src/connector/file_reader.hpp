@@ -47,7 +47,7 @@ private:
         runtime::FileStatus status;
         bool is_stream = false;
         std::optional<Cutter> cutter;
-        std::optional<SerialReader> serial;
+        std::unique_ptr<SerialReader> serial;
         std::uint64_t next_block = 0;
         std::uint64_t next_offset = 0;
         bool is_all_claimed = false;

@@ -6,6 +6,13 @@ namespace keyline::connector {
 
 using runtime::Task;
 
+std::vector<std::unique_ptr<Filter>> filters_for(std::string_view path, const std::string& encoding) {
+    std::vector<std::unique_ptr<Filter>> filters;
+    if (auto filter = decompressor_for(path)) filters.push_back(std::move(filter));
+    if (auto filter = transcoder_from(encoding)) filters.push_back(std::move(filter));
+    return filters;
+}
+
 SerialReader::SerialReader(const runtime::File& file, bool is_stream, std::vector<std::unique_ptr<Filter>> filters,
                            std::uint64_t skipped)
     : file_(file), is_stream_(is_stream), skipped_(skipped) {
@@ -24,6 +31,17 @@ Task<> SerialReader::fill(runtime::Shard& shard, Block& block, const std::atomic
             block.begin += skipping;
         }
     } while (block.text().empty() && !block.is_last && !give_up);
+}
+
+bool SerialReader::could_end() {
+    std::string_view nothing;
+    Array<char> out;
+    try {
+        steps_.front().filter->run(nothing, true, out, 0);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 /// Appends what comes out of the first `steps` filters, and says whether nothing more will.

@@ -29,6 +29,7 @@ public:
     Task<> run();
 
     void request_stop() noexcept;
+    const std::atomic<bool>& is_stopping() const { return is_stopping_; }
     /// Gives a number that `served` reaches once all that has been read so far is in a checkpoint.
     std::uint64_t request_checkpoint() noexcept;
     std::uint64_t served() const { return served_; }

@@ -112,18 +112,29 @@ void Execution::make_endpoints() {
         if (is_endless && !part.saved) part.saved = sinks_.back()->save();
         return sinks_.back().get();
     };
+    std::vector<std::string> outputs;
     for (NodeId id = 0; id < graph_->nodes.size(); ++id) {
         const Node& node = graph_->nodes[id];
         sink_of_.push_back(node.make_sink ? make_sink(node.make_sink, *part_of_[id]) : nullptr);
+        if (node.make_sink) std::ranges::copy(sinks_.back()->paths(), std::back_inserter(outputs));
+    }
+    const std::vector<std::string> rejects = make_sink(around_.make_rejects, *rejects_part_)->paths();
+    for (NodeId id = 0; id < graph_->nodes.size(); ++id) {
+        const Node& node = graph_->nodes[id];
         if (!node.make_source) continue;
         feed_.add(id, node.read_after, *part_of_[id], [&](const std::optional<std::string>& saved) {
-            return node.make_source(
-                {around_.platform, node.name, shards_, budget().chunk, state_folder, saved, budget().queues});
+            return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved,
+                                     budget().queues, outputs, rejects});
         });
         if (node.live_time.stamps_arrivals || node.live_time.moves_watermark())
             feed_.add_clock(node.live_time, around_.platform);
     }
-    make_sink(around_.make_rejects, *rejects_part_);
+}
+
+void refuse_to_write_input(const std::string& path) {
+    throw Error(render({.place = path,
+                        .message = "the job reads this file, and so may not write it",
+                        .help = "write to another path, which no source's pattern matches"}));
 }
 
 void Execution::refuse_overwriting() const {
@@ -137,9 +148,7 @@ void Execution::refuse_overwriting() const {
         for (const std::string& path : sink->paths()) {
             const std::optional<runtime::FileStatus> file = files.status(path);
             if (file && std::ranges::any_of(inputs, [&](const auto& input) { return input.is_same_file(*file); })) {
-                throw Error(render({.place = path,
-                                    .message = "the job reads this file, and so may not write it",
-                                    .help = "write to another path, which no source's pattern matches"}));
+                refuse_to_write_input(path);
             }
             const std::optional<runtime::FileStatus> folder = files.status(runtime::folder_of(path));
             if (!folder) continue;
@@ -164,6 +173,7 @@ void Execution::staff(unsigned index) {
     if (index == 0) shard.spawn(conduct());
     const auto needs_ticks = [](const Node& node) { return node.reads_clock || node.live_time.moves_watermark(); };
     if (index == 0 && std::ranges::any_of(graph_->nodes, needs_ticks)) shard.spawn(tick());
+    for (std::size_t sink = 0; index == 0 && sink < sinks_.size(); ++sink) shard.spawn(pump(*sinks_[sink]));
     shard.spawn(crew.keeper->run());
     shard.spawn(crew.inquiries.serve(shard));
 
@@ -258,6 +268,8 @@ Task<> Execution::conduct() {
     end();
 }
 
+Task<> Execution::pump(Sink& sink) { co_await sink.pump(shards_[0], conductor_->is_stopping()); }
+
 Task<> Execution::tick() {
     const auto never = [] { return false; };
     // Windows of arrival times end at round times of day, and so close at once if that is when the ticks come.
@@ -307,6 +319,7 @@ Summary Execution::summary() const {
                         far_ahead == 1 ? "" : "s"));
     }
     report_sources(summary);
+    for (const auto& sink : sinks_) sink->report(summary);
     if (committer_) committer_->report(summary);
     meters_.report(settler_->refusals(), summary);
     summary.latency = feed_.stopwatch.read();

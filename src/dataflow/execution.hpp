@@ -65,6 +65,7 @@ private:
     Next make_chain(const Stage& stage, unsigned shard);
     void begin();
     Task<> conduct();
+    Task<> pump(Sink& sink);
     Task<> tick();
     std::uint64_t records_written() const;
     void report_sources(Summary& summary) const;

@@ -24,6 +24,7 @@ private:
 
 Task<> pass_marker(Sink& sink, Part& part, Marker marker, runtime::Shard& shard) {
     if (marker.epoch != 0 || marker.is_last) co_await sink.flush(shard);
+    if (marker.is_last) co_await sink.finish(shard);
     if (marker.epoch != 0) part.saved = sink.save();
 }
 

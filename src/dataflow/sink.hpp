@@ -4,6 +4,8 @@
 #include "dataflow/snapshot.hpp"
 #include "runtime/shard.hpp"
 
+#include <keyline/running.hpp>
+
 namespace keyline::dataflow {
 
 class Committer;
@@ -18,6 +20,10 @@ public:
     virtual runtime::Task<> write(runtime::Shard& shard, std::string_view bytes) = 0;
     /// Makes what has been written complete in itself, at a barrier or at the end.
     virtual runtime::Task<> flush(runtime::Shard& shard) = 0;
+    /// After the last `flush` of a run, whether the job has ended or is being stopped.
+    virtual runtime::Task<> finish(runtime::Shard& /*shard*/) { co_return; }
+    /// Runs beside the writing, on the same shard, and starts before it. The shard is notified of a stop.
+    virtual runtime::Task<> pump(runtime::Shard& /*shard*/, const std::atomic<bool>& /*is_stopping*/) { co_return; }
     /// What a later run needs in order to go on from here. Called after `flush`.
     virtual std::string save() = 0;
 
@@ -29,6 +35,8 @@ public:
 
     /// In bytes.
     virtual std::size_t largest_record() const { return SIZE_MAX; }
+    /// Adds what it waits for, and its warnings. Any thread may call it.
+    virtual void report(Summary& /*summary*/) const {}
     /// The paths that it writes.
     virtual std::vector<std::string> paths() const = 0;
 };

@@ -123,6 +123,12 @@ struct SourceSetup {
     const std::optional<std::string>& saved;
     /// For the queues of its connection, if it has one.
     std::size_t queue_bytes = 0;
+    /// The paths that the job's sinks write, and those of its rejects.
+    std::vector<std::string> outputs;
+    std::vector<std::string> rejects;
 };
+
+/// Throws `Error`.
+[[noreturn]] void refuse_to_write_input(const std::string& path);
 
 }  // namespace keyline::dataflow

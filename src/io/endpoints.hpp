@@ -60,6 +60,8 @@ struct SinkSpec {
 /// Throws `Error` unless some connector serves the address.
 void check_address(const std::string& address);
 
+/// Whether the address is a path or a pattern.
+bool is_path(std::string_view address);
 /// Whether a source with this address listens for clients.
 bool is_socket(std::string_view address);
 

@@ -6,6 +6,10 @@
 /// message: key, separator, value.
 namespace keyline::io {
 
+inline bool has_lines(const format::Options& values, const Wrapping& wrapping) {
+    return wrapping.key_format || (values.type != "avro" && values.type != "protobuf");
+}
+
 /// How one source reads its text. Make it when the source is added to a graph.
 struct TextFormats {
     /// Throws `Error` if a format does not suit its type.

@@ -14,6 +14,8 @@ sources = files(
   'sink.cpp',
   'source.cpp',
   'stored_state.cpp',
+  'tcp.cpp',
+  'text_chunks.cpp',
   'topic_headers.cpp',
   'topic_sink.cpp',
   'topic_source.cpp',

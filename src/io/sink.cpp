@@ -1,6 +1,7 @@
 #include "connector/file_sink.hpp"
 #include "dataflow/graph.hpp"
 #include "io/lines.hpp"
+#include "io/tcp.hpp"
 #include "io/topics.hpp"
 
 namespace keyline::io {
@@ -44,6 +45,7 @@ detail::NodeId add_sink(detail::Graph& graph, detail::NodeId input, const SinkSp
     if (!file.header.empty()) definition += ' ' + file.writer->definition();
     if (const auto& keys = spec.wrapping.key_format) definition.insert(0, keys->type + spec.wrapping.key_separator);
     if (spec.wrapping.envelope == Envelope::debezium) definition += " of Debezium's events";
+    if (is_tcp(spec.address)) return add_tcp_sink(graph, encoded, spec, definition, file.header);
     return dataflow::add_sink(
         graph, encoded, spec.name, std::move(definition),
         [file](const dataflow::SinkSetup& setup) { return connector::make_file_sink(file, setup); });

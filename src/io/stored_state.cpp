@@ -3,15 +3,20 @@
 #include "base/page.hpp"
 #include "checkpoint/state_folder.hpp"
 #include "connector/file_progress.hpp"
+#include "connector/follow/reader.hpp"
 #include "connector/kafka/partitions.hpp"
 #include "dataflow/cell.hpp"
 #include "dataflow/slicing.hpp"
 #include "dataflow/step_state.hpp"
 #include "dataflow/timed_cell.hpp"
+#include "io/tcp.hpp"
 #include "io/topics.hpp"
 #include "row/time_text.hpp"
 
 #include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
 
 namespace keyline::io {
 namespace {
@@ -61,6 +66,17 @@ std::string source_position(std::string_view saved) {
                : "after " + last.path;
 }
 
+std::string followed_position(std::string_view saved) {
+    const auto progress = connector::follow::Progress::decode(saved.substr(1), "");
+    const auto last =
+        std::ranges::find_if(progress.entries | std::views::reverse, [](const connector::follow::Entry& entry) {
+            return entry.kind != connector::follow::Entry::Kind::ignored && entry.at.bookmark.offset != 0;
+        });
+    if (last == progress.entries.rend()) return "following " + progress.addresses;
+    return fmt::format("following {}; {} at line {} (byte {})", progress.addresses, last->path, last->at.bookmark.line,
+                       last->at.bookmark.offset);
+}
+
 std::string topic_position(const std::string& topic, std::string_view saved) {
     saved.remove_prefix(1);
     return fmt::format("{}, at offsets {}", topic, fmt::join(connector::kafka::Offsets::decode(saved).next, ", "));
@@ -95,8 +111,13 @@ StoredState::StoredState(const std::string& folder) {
 std::string StoredState::position_of(const dataflow::Part& part) {
     if (!part.saved) return "";
     std::string_view saved = *part.saved;
+    if (part.definition.starts_with(tcp_definition)) {
+        const bool has_unsent = part.role == Role::sink && !saved.empty();
+        return part.definition + (has_unsent ? fmt::format(", with {} bytes still to send", saved.size()) : "");
+    }
     switch (part.role) {
         case Role::source:
+            if (part.definition == connector::follow::source_definition) return followed_position(saved);
             if (part.definition.starts_with(topic_definition)) return topic_position(part.definition, saved);
             if (part.definition != "generated") return source_position(saved);
             saved.remove_prefix(1);

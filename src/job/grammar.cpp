@@ -51,7 +51,8 @@ constexpr Option kafka{"kafka", Holds::properties, "properties of librdkafka, su
 constexpr Option from{"from", Holds::texts, "the source or stream to read, or a list of them to merge", required};
 
 constexpr Option source_options[] = {
-    {"read", Holds::texts, "a path, a pattern, a list of them, a topic, or \"-\" for standard input", required},
+    {"read", Holds::texts, "a path, a pattern, a list of them, a topic, a socket, or \"-\" for standard input",
+     required},
     format,
     key_format,
     value_format,
@@ -64,8 +65,10 @@ constexpr Option source_options[] = {
     {"zone", Holds::zone, "the time zone of times that have no offset"},
     {"max_delay", Holds::duration, "how far a record's time may lie behind the greatest so far"},
     {"idle", Holds::duration, "how long a partition that is caught up may be quiet and still hold windows open"},
+    {"follow", Holds::flag, "whether files are read for ever, through growth, rotation and new files"},
     {"start", Holds::text, "where a new job starts in a topic: `earliest`, `latest` or a time"},
     {"end", Holds::text, "`now`, to end with what the topic holds when the job starts"},
+    {"open", Holds::flag, "whether a listener that is not on loopback is open to anyone"},
     kafka,
 };
 constexpr Option stream_options[] = {
@@ -74,7 +77,7 @@ constexpr Option stream_options[] = {
 };
 constexpr Option sink_options[] = {
     from,
-    {"write", Holds::text, "a path, a topic, or \"-\" for standard output", required},
+    {"write", Holds::text, "a path, a topic, a TCP peer, or \"-\" for standard output", required},
     {"headers", Holds::expression_or_expressions, "the headers of each message"},
     kafka,
     format,

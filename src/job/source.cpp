@@ -30,6 +30,7 @@ public:
         if (endpoint_.stand_ins != nullptr) leave_out_registries();
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
         read_message_keys(types);
+        read_live_entries();
         if (endpoint_.is_for_topic) shape_.variables.insert("headers");
         if (is_topic() || is_socket()) shape_.variables.insert("time");
         if (const YamlNode* const zone = entries.find("zone")) zone_ = zone_of(*zone);
@@ -48,7 +49,7 @@ public:
         if (is_timed_by_arrival()) max_delay_ = 0;
         if (const YamlNode* const idle = entries.find("idle")) read_idle(*idle);
         shape_.has_watermark = max_delay_.has_value();
-        if (is_socket() || (is_topic() && !range_.ends)) shape_.endless = &entries;
+        if (follows_ || is_socket() || (is_topic() && !range_.ends)) shape_.endless = &entries;
         if (!max_delay_) shape_.stalled = shape_.endless;
         if (key_) shape_.set_key(key_->type());
         if (time_) shape_.variables.insert("time");
@@ -190,6 +191,20 @@ private:
                     "`timestamp('PATTERN')`");
     }
 
+    /// An address from the command line leaves out what does not suit it.
+    void read_live_entries() {
+        const std::vector<const YamlNode*> own = entries_.find("read")->one_or_many();
+        const std::string& address = endpoint_.addresses.front();
+        if (const YamlNode* const follow = entries_.find("follow"); follow != nullptr && flag_of(*follow)) {
+            follows_ = io::is_path(address);
+            if (!follows_ && !io::is_path(own.front()->text))
+                follow->refuse_name("only files can be followed", "remove it; this source is read as its records come");
+        }
+        if (const YamlNode* const open = entries_.find("open");
+            open != nullptr && !is_socket() && !io::is_socket(own.front()->text))
+            open->refuse_name("`open` is only for a source that listens", "remove it");
+    }
+
     void read_idle(const YamlNode& idle) {
         idle_ = duration_of(idle);
         if (!max_delay_)
@@ -216,7 +231,9 @@ private:
                 .properties = properties_,
                 .range = range_,
                 .idle = idle_,
-                .is_timed_by_arrival = is_timed_by_arrival()};
+                .follows = follows_,
+                .is_timed_by_arrival = is_timed_by_arrival(),
+                .is_open = entries_.find("open") != nullptr && flag_of(*entries_.find("open"))};
     }
 
     detail::NodeId add_reader(detail::Graph& graph, const Needs& read) const {
@@ -272,6 +289,7 @@ private:
     std::optional<Formula> time_;
     std::optional<Micros> max_delay_;
     std::optional<Micros> idle_;
+    bool follows_ = false;
 };
 
 }  // namespace

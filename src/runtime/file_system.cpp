@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <filesystem>
 
@@ -14,10 +15,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-FileStatus from_stat(const struct stat& found) {
+std::int64_t nanoseconds_of(const statx_timestamp& time) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+}
+
+/// Nothing if it fails, with the cause in `errno`.
+std::optional<FileStatus> status_at(int descriptor, const char* path, int flags) {
+    struct statx found{};
+    if (statx(descriptor, path, flags, STATX_BASIC_STATS | STATX_BTIME, &found) != 0) return std::nullopt;
     using Kind = FileStatus::Kind;
-    const Kind kind = S_ISREG(found.st_mode) ? Kind::file : S_ISDIR(found.st_mode) ? Kind::folder : Kind::stream;
-    return {kind, static_cast<std::uint64_t>(found.st_size), found.st_dev, found.st_ino};
+    const Kind kind = S_ISREG(found.stx_mode) ? Kind::file : S_ISDIR(found.stx_mode) ? Kind::folder : Kind::stream;
+    return FileStatus{.kind = kind,
+                      .size = found.stx_size,
+                      .device = makedev(found.stx_dev_major, found.stx_dev_minor),
+                      .inode = found.stx_ino,
+                      .links = found.stx_nlink,
+                      .born = (found.stx_mask & STATX_BTIME) != 0 ? nanoseconds_of(found.stx_btime) : 0,
+                      .modified = nanoseconds_of(found.stx_mtime),
+                      .changed = nanoseconds_of(found.stx_ctime)};
 }
 
 std::int64_t or_errno(std::int64_t result) { return result < 0 ? -errno : result; }
@@ -69,9 +84,9 @@ public:
     void start_sync(int descriptor) noexcept override { sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
     FileStatus status(int descriptor) override {
-        struct stat found{};
-        if (fstat(descriptor, &found) != 0) throw_system_error("inspect an open file");
-        return from_stat(found);
+        const std::optional<FileStatus> found = status_at(descriptor, "", AT_EMPTY_PATH);
+        if (!found) throw_system_error("inspect an open file");
+        return *found;
     }
 
     bool try_lock(int descriptor) override {
@@ -81,8 +96,7 @@ public:
     }
 
     std::optional<FileStatus> status(const std::string& path) override {
-        struct stat found{};
-        if (stat(path.c_str(), &found) == 0) return from_stat(found);
+        if (const std::optional<FileStatus> found = status_at(AT_FDCWD, path.c_str(), 0)) return found;
         if (errno != ENOENT && errno != ENOTDIR) throw_system_error("inspect " + path);
         return std::nullopt;
     }

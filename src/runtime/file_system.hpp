@@ -15,6 +15,11 @@ struct FileStatus {
     std::uint64_t size = 0;
     std::uint64_t device = 0;
     std::uint64_t inode = 0;
+    std::uint32_t links = 1;
+    // Nanoseconds from 1970, or 0 where the file system does not say.
+    std::int64_t born = 0;
+    std::int64_t modified = 0;
+    std::int64_t changed = 0;  // Also by a rename.
 
     bool is_same_file(const FileStatus& other) const { return device == other.device && inode == other.inode; }
 };

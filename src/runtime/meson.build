@@ -3,6 +3,7 @@ sources = files(
   'epoll_reactor.cpp',
   'file.cpp',
   'file_system.cpp',
+  'file_watch.cpp',
   'platform.cpp',
   'resident.cpp',
   'shard.cpp',

@@ -5,8 +5,10 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 
+#include <array>
 #include <charconv>
 #include <climits>
+#include <cstring>
 
 namespace keyline::connector::net {
 namespace {
@@ -27,6 +29,15 @@ runtime::Descriptor socket_for(const addrinfo& candidate) {
 
 void set_socket_option(int descriptor, int level, int option, int value) {
     setsockopt(descriptor, level, option, &value, sizeof value);
+}
+
+/// The kernel may give a socket the very port that it calls, if nobody listens there.
+bool is_connected_to_itself(int descriptor) {
+    std::array<sockaddr_storage, 2> ends{};
+    socklen_t size = sizeof ends[0];
+    getsockname(descriptor, reinterpret_cast<sockaddr*>(ends.data()), &size);
+    getpeername(descriptor, reinterpret_cast<sockaddr*>(&ends[1]), &size);
+    return std::memcmp(ends.data(), &ends[1], size) == 0;
 }
 
 }  // namespace
@@ -87,6 +98,7 @@ runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Addre
             socklen_t size = sizeof code;
             if (code == 0) getsockopt(connection.get(), SOL_SOCKET, SO_ERROR, &code, &size);
         }
+        if (code == 0 && is_connected_to_itself(connection.get())) code = ECONNREFUSED;
         if (code != 0) continue;
         tune_connection(connection.get());
         co_return connection;

@@ -1,6 +1,7 @@
 #include "connector/net/connection.hpp"
 
 #include "connector/net/address.hpp"
+#include "format/format.hpp"
 
 #include <netdb.h>
 #include <sys/socket.h>
@@ -124,20 +125,21 @@ void Connection::start_transfers() {
         return set_mark();
     }
     is_receiving_ = true;
-    start(receiving_, input_.data() + end_, input_.capacity() - end_);
+    start(receiving_, input_.data() + end_, input_.capacity() - format::padding - end_);
 }
 
 /// False if there is no room for more, and no memory to make some.
 bool Connection::prepare_input() {
     const std::size_t kept = end_ - begin_;
     const std::size_t capacity = input_.capacity();
-    if (kept == capacity) return resize_input(capacity + std::min<std::size_t>(capacity, 16 << 20), true);
+    if (kept + format::padding == capacity)
+        return resize_input(capacity + std::min<std::size_t>(capacity, 16 << 20), true);
     const bool is_fast = std::exchange(was_filled_, false) && !is_closing_ && home_.memory.waiting == 0;
     if (is_fast && capacity < ample_input_bytes && resize_input(capacity * 2, false)) return true;
     const bool is_too_large = capacity > (is_fast && !home_.memory.is_favoured(this) ? ample_input_bytes : 0);
     if (is_too_large && capacity > own_input_bytes && kept < capacity / 4)
-        return resize_input(std::max(std::bit_ceil(kept + 1), own_input_bytes), false);
-    if (kept == 0 || capacity - end_ < begin_) {
+        return resize_input(std::max(std::bit_ceil(kept + format::padding + 1), own_input_bytes), false);
+    if (kept == 0 || capacity - format::padding - end_ < begin_) {
         std::memmove(input_.data(), input_.data() + std::exchange(begin_, 0), kept);
         end_ = kept;
     }

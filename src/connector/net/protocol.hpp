@@ -21,6 +21,7 @@ public:
 
     // For `Session::advance` only.
     /// What has arrived and has not been dropped. It may be changed in place, and may move between calls.
+    /// A framer may read its padding past the end.
     virtual std::span<char> input() = 0;
     /// Removes bytes from the start of the input.
     virtual void drop(std::size_t size) = 0;

@@ -1,0 +1,296 @@
+#include "connector/net/line_sender.hpp"
+
+#include "base/diagnostic.hpp"
+#include "connector/net/backlog.hpp"
+
+#include <fmt/core.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <mutex>
+
+namespace keyline::connector::net {
+namespace {
+
+using namespace std::chrono_literals;
+using runtime::Duration;
+using runtime::Task;
+using runtime::Transfer;
+
+constexpr std::uint64_t most_unsent_bytes = 256 << 10;
+/// Linux lets a receive buffer grow to 6 MiB.
+constexpr std::uint64_t resent_bytes = 8 << 20;
+constexpr std::uint64_t most_saved_bytes = 64 << 20;
+
+constexpr Duration first_retry_after = 10ms;
+constexpr Duration longest_retry_after = 1s;
+/// Acknowledgements wake nobody.
+constexpr Duration check_every = 20ms;
+/// How long a stop waits for the peer, and how long the end of a job waits for the peer to close.
+constexpr Duration patience = 2s;
+
+/// One connection.
+struct PeerLink {
+    /// Of the records that it has been given, these many bytes have not been acknowledged.
+    std::uint64_t unacknowledged() const {
+        int bytes = 0;
+        ioctl(socket.get(), SIOCOUTQ, &bytes);
+        return static_cast<std::uint64_t>(bytes);
+    }
+
+    runtime::Descriptor socket;
+    std::string_view header_left;
+    Transfer readable{.kind = Transfer::Kind::readable, .descriptor = socket.get(), .done = true};
+    Transfer writable{.kind = Transfer::Kind::writable, .descriptor = socket.get(), .done = true};
+    bool is_full = false;
+    int failure = 0;
+    /// When the peer said that it sends no more. It may have gone, or may still be reading.
+    std::optional<Duration> peer_ended_at;
+    bool has_weighed_end = false;
+    std::optional<Duration> ended_at;
+};
+
+/// `write` sends what the socket takes at once. The pump, on the same shard, does all the waiting.
+class LineSender final : public dataflow::Sink {
+public:
+    LineSender(Address address, std::string header, const dataflow::SinkSetup& setup)
+        : address_(std::move(address)),
+          name_("tcp://" + address_.text()),
+          header_(std::move(header)),
+          platform_(setup.platform),
+          can_leave_to_next_run_(setup.is_endless && !setup.state_folder.empty()) {
+        if (setup.saved) backlog_.add(*setup.saved);
+    }
+
+    void open() override {}
+    void sync() override {}
+    void publish() override {}
+    std::vector<std::string> paths() const override { return {}; }
+
+    Task<> pump(runtime::Shard& shard, const std::atomic<bool>& is_stopping) override {
+        is_stopping_ = &is_stopping;
+        const auto never = [] { return false; };
+        for (Duration retry_after = first_retry_after;; retry_after = std::min(2 * retry_after, longest_retry_after)) {
+            const Duration started = platform_.steady_clock();
+            co_await connect(shard);
+            if (link_) co_await tend(shard);
+            if (is_delivered_) co_return;
+            if (platform_.steady_clock() - started > longest_retry_after) retry_after = first_retry_after;
+            const Duration due = platform_.steady_clock() + retry_after;
+            co_await shard.until(never, due);
+        }
+    }
+
+    Task<> write(runtime::Shard& shard, std::string_view bytes) override {
+        backlog_.add(bytes);
+        send();
+        if (sent_ - acknowledged_ > resent_bytes) note_acknowledgements();
+        const auto has_room = [this] { return backlog_.end() - sent_ <= most_unsent_bytes; };
+        if (has_room()) co_return;
+        co_await wait_for(shard, has_room);
+        if (!has_room() && (!can_leave_to_next_run_ || backlog_.end() - acknowledged_ > most_saved_bytes)) give_up();
+    }
+
+    Task<> flush(runtime::Shard& /*shard*/) override { co_return; }
+
+    Task<> finish(runtime::Shard& shard) override {
+        is_finishing_ = has_news_ = true;
+        const auto is_done = [this] {
+            return is_delivered_ || (!link_ && is_all_acknowledged() && !needs_connection());
+        };
+        co_await wait_for(shard, is_done);
+        note_acknowledgements();
+        if (is_all_acknowledged()) co_return;
+        if (!can_leave_to_next_run_) give_up();
+        const std::lock_guard lock(mutex_);
+        left_bytes_ = backlog_.end() - backlog_.record_before(acknowledged_);
+    }
+
+    std::string save() override {
+        note_acknowledgements();
+        std::string saved;
+        const std::uint64_t begin = backlog_.record_before(acknowledged_);
+        while (begin + saved.size() != backlog_.end()) saved += backlog_.from(begin + saved.size());
+        return saved;
+    }
+
+    void report(Summary& summary) const override {
+        const std::lock_guard lock(mutex_);
+        if (!trouble_.empty()) summary.waits.push_back({name_, trouble_});
+        if (left_bytes_ == 0) return;
+        summary.warnings.push_back(fmt::format(
+            "{} has not taken the last {} bytes; they are saved, and the next run sends them", name_, left_bytes_));
+    }
+
+private:
+    bool is_all_acknowledged() const { return acknowledged_ == backlog_.end(); }
+    /// An output with no records is still owed its header and its end, unless the job is only being stopped.
+    bool needs_connection() const { return !has_connected_ && !is_hurried() && !can_leave_to_next_run_; }
+    bool is_hurried() const { return is_stopping_ != nullptr && *is_stopping_; }
+
+    /// Until it holds, or a stop has run out of patience.
+    Task<> wait_for(runtime::Shard& shard, std::function<bool()> holds) {
+        const auto holds_or_is_hurried = [&] { return holds() || is_hurried(); };
+        co_await shard.until(holds_or_is_hurried);
+        if (holds()) co_return;
+        if (!give_up_at_) give_up_at_ = platform_.steady_clock() + patience;
+        if (platform_.steady_clock() < *give_up_at_) co_await shard.until(holds, give_up_at_);
+    }
+
+    [[noreturn]] void give_up() const {
+        const std::lock_guard lock(mutex_);
+        throw Error(render({.place = name_,
+                            .message = "the job was stopped before this peer had taken all records" +
+                                       (trouble_.empty() ? "" : ": " + trouble_),
+                            .help = "run the job again once the peer is reading"}));
+    }
+
+    void set_trouble(std::string text) {
+        const std::lock_guard lock(mutex_);
+        trouble_ = std::move(text);
+    }
+
+    Task<> connect(runtime::Shard& shard) {
+        try {
+            runtime::Descriptor socket = co_await connect_to(shard, address_);
+            link_.emplace(PeerLink{std::move(socket), header_});
+            has_connected_ = true;
+            set_trouble("");
+        } catch (const Error& error) {
+            set_trouble(error.what());
+        }
+    }
+
+    /// Until the connection has broken, or everything has been delivered.
+    Task<> tend(runtime::Shard& shard) {
+        PeerLink& link = *link_;
+        const auto has_work = [&] {
+            return has_news_ || (link.readable.done && !link.peer_ended_at) || (link.is_full && link.writable.done);
+        };
+        while (true) {
+            if (link.readable.done && !link.peer_ended_at) hear(shard);
+            if (link.writable.done) link.is_full = false;
+            send();
+            review();
+            has_news_ = false;
+            if (link.failure != 0 || is_delivered_) break;
+            if (link.is_full && link.writable.done) start(shard, link.writable);
+            is_checking_ = !is_all_acknowledged() || is_finishing_ || (link.peer_ended_at && !link.has_weighed_end);
+            const std::optional<Duration> due =
+                is_checking_ ? std::optional(platform_.steady_clock() + check_every) : std::nullopt;
+            co_await shard.until(has_work, due);
+        }
+        for (Transfer* transfer : {&link.readable, &link.writable}) {
+            if (!transfer->done) shard.reactor().cancel(*transfer);
+        }
+        const auto is_quiet = [&] { return link.readable.done && link.writable.done; };
+        co_await shard.until(is_quiet);
+        if (!is_delivered_) set_trouble("the connection broke: " + std::generic_category().message(link.failure));
+        link_.reset();
+    }
+
+    static void start(runtime::Shard& shard, Transfer& transfer) {
+        transfer.done = false;
+        shard.reactor().submit(transfer);
+    }
+
+    /// Whatever the peer sends is dropped, since closing with input unread would reset the connection.
+    void hear(runtime::Shard& shard) {
+        std::array<char, 4096> dropped;
+        const ssize_t size = recv(link_->socket.get(), dropped.data(), dropped.size(), MSG_DONTWAIT);
+        if (size == 0) {
+            link_->peer_ended_at = platform_.steady_clock();
+        } else if (size < 0 && errno != EAGAIN) {
+            fail(errno);
+        } else {
+            start(shard, link_->readable);
+        }
+    }
+
+    void send() {
+        while (link_ && link_->failure == 0 && !link_->is_full) {
+            const std::string_view bytes = link_->header_left.empty() ? backlog_.from(sent_) : link_->header_left;
+            if (bytes.empty()) break;
+            const ssize_t size = ::send(link_->socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+            if (size < 0 && errno == EAGAIN) {
+                link_->is_full = true;
+            } else if (size < 0) {
+                fail(errno);
+            } else if (link_->header_left.empty()) {
+                sent_ += size;
+            } else {
+                link_->header_left.remove_prefix(size);
+            }
+        }
+        has_news_ |= !is_checking_;
+    }
+
+    /// Nothing that is kept counts as delivered any more.
+    void fail(int code) {
+        if (link_->failure == 0) link_->failure = code;
+        sent_ = acknowledged_ = backlog_.begin();
+        has_news_ = true;
+    }
+
+    void note_acknowledgements() {
+        if (!link_ || link_->failure != 0) return;
+        const std::uint64_t unacknowledged = link_->unacknowledged();
+        int code = 0;
+        socklen_t size = sizeof code;
+        getsockopt(link_->socket.get(), SOL_SOCKET, SO_ERROR, &code, &size);
+        if (code != 0) return fail(code);
+        acknowledged_ = std::max(acknowledged_, sent_ - std::min(sent_, unacknowledged));
+        backlog_.drop_before(acknowledged_ - std::min(acknowledged_, resent_bytes));
+    }
+
+    void review() {
+        note_acknowledgements();
+        PeerLink& link = *link_;
+        if (link.failure != 0) return;
+        const Duration now = platform_.steady_clock();
+        // A peer that closes with input unread resets the connection. So one that has only closed has read it all.
+        if (link.peer_ended_at && now - *link.peer_ended_at >= check_every &&
+            !std::exchange(link.has_weighed_end, true))
+            backlog_.drop_before(acknowledged_);
+        if (!is_finishing_ || sent_ != backlog_.end() || !link.header_left.empty()) return;
+        if (!link.ended_at) {
+            shutdown(link.socket.get(), SHUT_WR);
+            link.ended_at = now;
+        }
+        is_delivered_ = is_all_acknowledged() && (link.has_weighed_end || now - *link.ended_at >= patience);
+    }
+
+    const Address address_;
+    const std::string name_;
+    const std::string header_;
+    runtime::Platform& platform_;
+    const bool can_leave_to_next_run_;
+
+    Backlog backlog_;
+    std::uint64_t sent_ = 0;
+    std::uint64_t acknowledged_ = 0;
+    std::optional<PeerLink> link_;
+    bool has_connected_ = false;
+    bool has_news_ = false;  // For the pump.
+    bool is_checking_ = false;
+    bool is_finishing_ = false;
+    bool is_delivered_ = false;
+
+    const std::atomic<bool>* is_stopping_ = nullptr;
+    std::optional<Duration> give_up_at_;
+
+    mutable std::mutex mutex_;
+    std::string trouble_;
+    std::uint64_t left_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<dataflow::Sink> make_line_sender(const Address& address, std::string header,
+                                                 const dataflow::SinkSetup& setup) {
+    return std::make_unique<LineSender>(address, std::move(header), setup);
+}
+
+}  // namespace keyline::connector::net
