@@ -6,6 +6,7 @@
 #include <keyline/error.hpp>
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,6 +49,14 @@ void on_stop_signal(int number) {
     if (!stop_asked.exchange(true)) return;
     std::signal(number, SIG_DFL);
     std::raise(number);
+}
+
+/// The usual soft limit of 1,024 is there for programs that use `select`, and would be the limit on connections.
+void allow_all_descriptors() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /// Progress would be drawn among the records if they go to the terminal too.
@@ -157,6 +166,7 @@ ExitStatus run(const Arguments& arguments) {
     // The write then fails, and is reported with its file.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    allow_all_descriptors();
     std::optional<RunningJob> running;
     try {
         running.emplace(job.graph(), options);

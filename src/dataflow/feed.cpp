@@ -1,6 +1,7 @@
 #include "dataflow/feed.hpp"
 
 #include "dataflow/retime.hpp"
+#include "runtime/spin.hpp"
 
 #include <algorithm>
 
@@ -27,7 +28,7 @@ void Feed::changed() {
 }
 
 std::optional<Feed::Ticket> Feed::deal(std::size_t growth) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = runtime::lock_briefly(mutex_);
     if (growth != 0) growth_ = growth;
     if (is_closed_) return std::nullopt;
     if (requested_) return issue_requested();
@@ -142,13 +143,13 @@ bool Feed::is_drained() const {
 }
 
 bool Feed::has_ended(std::size_t number) const {
-    const std::lock_guard lock(mutex_);
+    const auto lock = runtime::lock_briefly(mutex_);
     return inputs_[number].has_ended;
 }
 
 void Feed::request(Marker marker) {
     {
-        const std::lock_guard lock(mutex_);
+        const auto lock = runtime::lock_briefly(mutex_);
         requested_ = marker;
     }
     changed();
@@ -161,7 +162,7 @@ void Feed::settle(ChunkNumber end) {
 }
 
 Feed::Found Feed::find(ChunkNumber number) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = runtime::lock_briefly(mutex_);
     const InFlight& found = in_flight_.at(number - first_in_flight_);
     return {found.source, inputs_[found.source].part->name, found.chunk.get()};
 }
@@ -175,7 +176,7 @@ bool Feed::comes_from_client(const Position& position) {
 
 void Feed::note_watermark(ChunkNumber number, Micros watermark) {
     if (inputs_.size() == 1) return;
-    const std::lock_guard lock(mutex_);
+    const auto lock = runtime::lock_briefly(mutex_);
     std::optional<Micros>& known = inputs_[in_flight_.at(number - first_in_flight_).source].watermark;
     known = std::max(known.value_or(watermark), watermark);
 }
@@ -187,7 +188,7 @@ Chunk* Feed::chunk_of(detail::NodeId source, ChunkNumber number) {
 
 void Feed::note_watermark_of(detail::NodeId source, Micros watermark) {
     if (inputs_.size() == 1) return;
-    const std::lock_guard lock(mutex_);
+    const auto lock = runtime::lock_briefly(mutex_);
     std::ranges::find(inputs_, source, &Input::node)->watermark = watermark;
 }
 

@@ -62,6 +62,7 @@ Task<> run_sources(runtime::Shard& shard, Feed& feed, std::vector<Next> chains, 
             Batch batch = source == ticket->source && ticket->chunk != nullptr
                               ? decode(*ticket, shard.index(), ledger, counts)
                               : Batch();
+            if (batch.size >= batch_rows / 2) shard.note_bulk();
             batch.frontier.head = head_of(ticket->number, end_index);
             if (!ticket->markers.empty()) batch.marker = ticket->markers[source];
             co_await chains[source].push(batch);

@@ -1,6 +1,7 @@
 #include "io/input_queue.hpp"
 
 #include "dataflow/graph.hpp"
+#include "runtime/spin.hpp"
 
 namespace keyline::detail {
 namespace {
@@ -31,7 +32,7 @@ public:
         const std::uint64_t taken = stored::read_count(saved);
         had_ended_ = stored::read_count(saved) != 0;
 
-        const std::lock_guard lock(queue_->mutex_);
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
         if (std::exchange(queue_->has_reader_, true))
             throw Error("the input \"" + setup.name + "\" is being read by another run of the job");
         // What was pushed to another process is gone, so only a simulated run can go back.
@@ -44,20 +45,20 @@ public:
 
     ~Reader() override {
         wind_down();
-        const std::lock_guard lock(queue_->mutex_);
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
         queue_->has_reader_ = false;
         queue_->arrived_ = nullptr;
     }
 
     runtime::Task<> pump(runtime::Shard&, const std::function<void()>& arrived) override {
-        const std::lock_guard lock(queue_->mutex_);
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
         queue_->arrived_ = &arrived;
         arrived();
         co_return;
     }
 
     void wind_down() override {
-        const std::lock_guard lock(queue_->mutex_);
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
         queue_->reading_ = Reading::no_longer;
         queue_->has_room_.notify_all();
     }
@@ -66,7 +67,7 @@ public:
 
     std::shared_ptr<dataflow::Chunk> take() override {
         InputQueue& queue = *queue_;
-        const std::lock_guard lock(queue.mutex_);
+        const auto lock = runtime::lock_briefly(queue.mutex_);
         if (queue.taken_ == queue.pushed_) return nullptr;
         const bool keeps = queue.cut_ != nullptr;
         const std::size_t count =
@@ -79,12 +80,12 @@ public:
     }
 
     bool has_ended() override {
-        const std::lock_guard lock(queue_->mutex_);
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
         return queue_->is_closed_ && queue_->taken_ == queue_->pushed_;
     }
 
     bool is_behind() override {
-        const std::lock_guard lock(queue_->mutex_);
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
         return queue_->taken_ != queue_->pushed_;
     }
 
@@ -104,7 +105,7 @@ private:
 };
 
 void InputQueue::push(void* record) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = runtime::lock_briefly(mutex_);
     has_room_.wait(lock, [this] { return cut_ || reading_ != Reading::now || pushed_ - taken_ < most_waiting_; });
     if (is_closed_) throw Error("the input is closed; push all records before calling close");
     if (reading_ == Reading::no_longer && !cut_)

@@ -1,10 +1,12 @@
 #include "io/launch.hpp"
 #include "runtime/allowance.hpp"
+#include "runtime/drivers.hpp"
 #include "runtime/resident.hpp"
 #include "state/zeroed_memory.hpp"
 
 #include <fmt/core.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include <condition_variable>
 #include <csignal>
@@ -61,11 +63,13 @@ public:
         execution.conductor().on_checkpoint = [this] { announce(); };
         // A shard that spins would take the core from one that has work.
         const runtime::Duration spin = options.shards <= runtime::allowed_cores() ? spin_time : runtime::Duration{};
+        std::vector<runtime::Shard*> shards;
+        shards.reserve(options.shards);
+        for (unsigned shard = 0; shard < options.shards; ++shard) shards.push_back(&execution.shards()[shard]);
+        drivers_.emplace(shards, execution.is_over(), [&execution] { execution.end(); }, spin);
         try {
-            for (unsigned shard = 0; shard < options.shards; ++shard) {
-                threads_.emplace_back(
-                    [this, &execution, shard, spin] { serve(execution, execution.shards()[shard], spin); });
-            }
+            for (runtime::Shard* shard : shards)
+                threads_.emplace_back([this, &execution, shard] { serve(execution, *shard); });
         } catch (const std::system_error& failure) {
             execution.end();
             throw Error(fmt::format("cannot start {} shards: {}", options.shards, failure.what()));
@@ -110,14 +114,15 @@ public:
     }
 
 private:
-    void serve(dataflow::Execution& execution, runtime::Shard& shard, runtime::Duration spin) {
+    void serve(dataflow::Execution& execution, runtime::Shard& shard) {
         block_signals();
         pthread_setname_np(pthread_self(), fmt::format("keyline-{}", shard.index()).c_str());
+        prctl(PR_SET_TIMERSLACK, 1000);  // By default the kernel may end a sleep 50 µs late.
         const Buffer::Recycling recycling(execution.budget().recycled);
         state::SpareMappings spares(2 * execution.budget().recycled);
         std::exception_ptr error;
         try {
-            shard.run(execution.is_over(), spin);
+            drivers_->run(shard.index());
         } catch (const Outage&) {
             error = std::current_exception();
         } catch (...) {
@@ -143,6 +148,7 @@ private:
     std::unique_ptr<runtime::Platform> platform_;
     std::mutex mutex_;
     std::condition_variable changed_;
+    std::optional<runtime::Drivers> drivers_;
     io::Launch launch_;
     const bool keeps_state_;
     unsigned running_;

@@ -58,6 +58,10 @@ public:
 
     void sleep(std::optional<Duration> at_most) override { wait(at_most); }
 
+    std::optional<int> descriptor_if_busy() override {
+        return waiting_.empty() ? std::nullopt : std::optional(epoll_.get());
+    }
+
     void wake() noexcept override { eventfd_write(alarm_.get(), 1); }
 
     void cancel(Transfer& transfer) noexcept override {

@@ -1,5 +1,6 @@
 sources = files(
   'allowance.cpp',
+  'drivers.cpp',
   'epoll_reactor.cpp',
   'file.cpp',
   'file_system.cpp',

@@ -59,6 +59,8 @@ public:
     virtual void poll() = 0;
     /// Blocks until a transfer ends, `wake` is called or the time is up. It may return sooner.
     virtual void sleep(std::optional<Duration> at_most) = 0;
+    /// If transfers are under way: a descriptor that becomes readable when `poll` has something to do.
+    virtual std::optional<int> descriptor_if_busy() { return std::nullopt; }
     /// Ends the present sleep, or else the next.
     virtual void wake() noexcept = 0;
     /// Makes a transfer that is waiting end soon, with `-ECANCELED` unless it has moved some bytes by then.

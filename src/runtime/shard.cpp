@@ -1,5 +1,7 @@
 #include "runtime/shard.hpp"
 
+#include "runtime/spin.hpp"
+
 #include <keyline/running.hpp>
 
 #include <algorithm>
@@ -10,34 +12,28 @@ namespace {
 
 constinit thread_local unsigned stepping_shard = 0;
 
-/// Sleeper and waker each store, fence and then load what the other stores, so at least one of them sees the other.
-void full_fence() { std::atomic_thread_fence(std::memory_order_seq_cst); }
-
-void relax() {
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-}
-
 }  // namespace
 
 unsigned this_shard() noexcept { return stepping_shard; }
 
 namespace runtime {
 
-bool Shard::can_go_on(const Fiber& fiber) const {
-    if (!fiber.next) return false;
-    const Wait& wait = fiber.wait;
-    return wait.call(wait.condition) || (wait.deadline && platform_.steady_clock() >= *wait.deadline);
+bool Shard::can_go_on(const Fiber& fiber, Duration now) {
+    return fiber.next &&
+           (fiber.wait.call(fiber.wait.condition) || now >= fiber.wait.deadline.value_or(Duration::max()));
 }
 
-bool Shard::step(std::size_t first) {
+bool Shard::can_go_on(Duration now) const {
+    return std::ranges::any_of(fibers_, [now](const Fiber& fiber) { return can_go_on(fiber, now); });
+}
+
+bool Shard::step(std::size_t first, Duration now) {
     reactor_->poll();
     std::size_t index = first == 0 || fibers_.empty() ? 0 : first % fibers_.size();
     for (std::size_t looked = 0; looked < fibers_.size();
          ++looked, index = index + 1 == fibers_.size() ? 0 : index + 1) {
         Fiber& fiber = fibers_[index];
-        if (!can_go_on(fiber)) continue;
+        if (!can_go_on(fiber, now)) continue;
         running_ = &fiber;
         stepping_shard = index_;
         std::exchange(fiber.next, {}).resume();
@@ -47,40 +43,10 @@ bool Shard::step(std::size_t first) {
     return false;
 }
 
-void Shard::run(const std::atomic<bool>& ending, Duration spin) {
-    std::optional<Duration> idle_since;
-    while (!ending.load(std::memory_order_relaxed)) {
-        if (step()) {
-            idle_since.reset();
-            continue;
-        }
-        const Duration now = platform_.steady_clock();
-        if (!idle_since) idle_since = now;
-        // Work that was handed off needs the core more than a spin does.
-        if (offloads_ == 0 && now - *idle_since < spin) {
-            relax();
-        } else {
-            sleep(ending);
-        }
-    }
-}
-
-void Shard::sleep(const std::atomic<bool>& ending) {
-    reactor_->poll();
-    fall_asleep();
-    full_fence();
-    const bool idle = std::ranges::none_of(fibers_, [this](const Fiber& fiber) { return can_go_on(fiber); });
-    if (idle && !ending.load(std::memory_order_relaxed)) {
-        std::optional<Duration> at_most = next_deadline();
-        if (at_most) at_most = std::max(*at_most - platform_.steady_clock(), Duration{});
-        reactor_->sleep(at_most);
-    }
-    asleep_.store(false, std::memory_order_relaxed);
-}
-
 void Shard::notify() noexcept {
     full_fence();
-    if (is_asleep() && asleep_.exchange(false, std::memory_order_relaxed)) reactor_->wake();
+    Shard& sleeper = *sleeper_.load(std::memory_order_relaxed);
+    if (sleeper.is_asleep() && sleeper.asleep_.exchange(false, std::memory_order_relaxed)) sleeper.reactor_->wake();
 }
 
 std::optional<Duration> Shard::next_deadline() const {

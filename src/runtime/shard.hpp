@@ -12,7 +12,8 @@ namespace keyline::runtime {
 
 /// One core's scheduler. Its coroutines suspend until a condition holds, and it looks at the conditions in turn: there
 /// are only a few, and so nothing keeps lists of whom to wake. Whoever makes a condition true from another thread calls
-/// `notify`, which is the only method that another thread may call.
+/// `notify`, which is the only method that another thread may call. One thread at a time steps it, but not always the
+/// same one.
 class alignas(64) Shard {
 public:
     Shard(unsigned index, Platform& platform) : index_(index), platform_(platform), reactor_(platform.make_reactor()) {}
@@ -27,14 +28,16 @@ public:
 
     /// Runs one coroutine to its next suspension, looking first at the one with this index. False if none can go on.
     /// Throws what the coroutine throws.
-    bool step(std::size_t first = 0);
-    /// Steps until `ending` is set, spinning for a while and then sleeping whenever there is nothing to do.
+    bool step(std::size_t first = 0) { return step(first, platform_.steady_clock()); }
+    /// As `Drivers`, for a shard that is alone.
     void run(const std::atomic<bool>& ending, Duration spin);
     /// After the last step. The coroutines may be destroyed once the platform's offloads have ended too.
     void cancel_transfers() noexcept { reactor_->cancel_all(); }
     void destroy_coroutines() noexcept { fibers_.clear(); }
 
     void notify() noexcept;
+    /// Says that this step has a full batch, so that there is work for every core.
+    void note_bulk() { has_bulk_ = true; }
 
     // For a simulator, which takes the place of `run`.
     bool is_asleep() const { return asleep_.load(std::memory_order_relaxed); }
@@ -67,6 +70,8 @@ public:
     Task<> offload(const std::function<void()>& work, Work kind = Work::light);
 
 private:
+    friend class Drivers;
+
     struct Wait {
         bool (*call)(const void*) = [](const void*) { return true; };
         const void* condition = nullptr;
@@ -94,8 +99,9 @@ private:
         Wait wait;
     };
 
-    bool can_go_on(const Fiber& fiber) const;
-    void sleep(const std::atomic<bool>& ending);
+    static bool can_go_on(const Fiber& fiber, Duration now);
+    bool can_go_on(Duration now) const;
+    bool step(std::size_t first, Duration now);
 
     unsigned index_;
     Platform& platform_;
@@ -103,7 +109,10 @@ private:
     std::vector<Fiber> fibers_;
     Fiber* running_ = nullptr;
     std::size_t offloads_ = 0;
+    bool has_bulk_ = false;
     alignas(64) std::atomic<bool> asleep_ = false;
+    /// The shard in whose reactor the thread that steps this one sleeps.
+    std::atomic<Shard*> sleeper_ = this;
 };
 
 /// The shards of one run.

@@ -38,9 +38,11 @@ public:
     }
 
     void poll() override {
-        if (pending_.empty() && !std::exchange(has_slept_, false)) return;
         // What the kernel does not take now stays queued, and is offered again.
         if (io_uring_sq_ready(&ring_) != 0) io_uring_submit(&ring_);
+        const bool has_unposted =
+            (IO_URING_READ_ONCE(*ring_.sq.kflags) & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW)) != 0;
+        if (!has_unposted && io_uring_cq_ready(&ring_) == 0) return;
         io_uring_cqe* completion = nullptr;
         while (io_uring_peek_cqe(&ring_, &completion) == 0) {
             void* const tag = io_uring_cqe_get_data(completion);
@@ -62,7 +64,11 @@ public:
         __kernel_timespec timeout{.tv_sec = micros / 1'000'000, .tv_nsec = micros % 1'000'000 * 1000};
         io_uring_cqe* completion = nullptr;
         io_uring_submit_and_wait_timeout(&ring_, &completion, 1, at_most ? &timeout : nullptr, nullptr);
-        has_slept_ = true;
+    }
+
+    std::optional<int> descriptor_if_busy() override {
+        if (io_uring_sq_ready(&ring_) != 0) io_uring_submit(&ring_);
+        return pending_.empty() ? std::nullopt : std::optional(ring_.ring_fd);
     }
 
     void wake() noexcept override { eventfd_write(alarm_.get(), 1); }
@@ -134,7 +140,6 @@ private:
     bool open_ = false;
     Descriptor alarm_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event descriptor"};
     bool is_alarm_set_ = false;
-    bool has_slept_ = false;
     std::vector<Pending> pending_;
 };
 

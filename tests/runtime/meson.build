@@ -1,5 +1,5 @@
 test(
   'runtime',
-  executable('runtime_test', 'shard_test.cpp', include_directories: test_includes, dependencies: [layers['runtime'], test_libraries]),
+  executable('runtime_test', 'drivers_test.cpp', 'shard_test.cpp', include_directories: test_includes, dependencies: [layers['runtime'], test_libraries]),
   suite: 'threaded',
 )
