@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -74,10 +75,10 @@ void report_missing_bodies(const fs::path& folder, const CppCode& code, const st
     for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
         if (file.path().extension() == ".cpp") sources += text_of_file(file);
     }
+    std::ranges::replace_if(sources, [](char c) { return c == '\n' || c == ':'; }, ' ');
     const std::string bodies = folder / "functions.cpp";
     for (const CppCode::Function& function : code.functions) {
-        if (sources.find(fmt::format(" {}(", function.identifier)) == std::string::npos &&
-            sources.find(fmt::format(" functions::{}(", function.identifier)) == std::string::npos) {
+        if (sources.find(fmt::format(" {}(", function.identifier)) == std::string::npos) {
             report_warning(fmt::format(
                 "the function `{}` has no body yet\n  help: add this to {}, in `namespace functions`:\n\n{}",
                 function.name, bodies, project::empty_body(function)));

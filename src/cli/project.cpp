@@ -90,7 +90,8 @@ runner_main = files('main.cpp')
 # The library of the `keyline` that wrote this, or else any that pkg-config finds.
 keyline_runner = dependency('{}', method: 'pkg-config', required: false)
 if not keyline_runner.found()
-  keyline_runner = dependency('keyline-runner', not_found_message: 'Install keyline, and run `keyline generate` again.')
+  advice = 'Generate again with an installed keyline, or give --pkg-config-path the folder of keyline-runner.pc.'
+  keyline_runner = dependency('keyline-runner', not_found_message: advice)
 endif
 )",
                        mark, absl::StrReplaceAll(library, {{"\\", "\\\\"}, {"'", "\\'"}, {"\n", "\\n"}}));

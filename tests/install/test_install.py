@@ -39,7 +39,9 @@ def test_the_package_names_what_it_needs(package):
         assert name in listing
 
 
-@pytest.mark.parametrize("emulator", [[], ["qemu-x86_64", "-cpu", "qemu64"]], ids=["here", "on a plain x86-64"])
+@pytest.mark.parametrize(
+    "emulator", [[], ["qemu-x86_64", "-cpu", "qemu64,-pni,-cx16,-lahf-lm"]], ids=["here", "on a plain x86-64"]
+)
 def test_the_package_runs_the_job_in_the_readme(prefix, tmp_path, emulator):
     if emulator and os.uname().machine != "x86_64":
         pytest.skip("the package is for another architecture")
