@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace keyline::expr::utf8 {
 namespace {
@@ -56,5 +57,14 @@ bool is_space(std::string_view character) {
 
 void to_lower(std::string_view text, Array<char>& out) { change_case(text, 'A', utf8proc_tolower, out); }
 void to_upper(std::string_view text, Array<char>& out) { change_case(text, 'a', utf8proc_toupper, out); }
+
+void to_composed(std::string_view text, Array<char>& out) {
+    utf8proc_uint8_t* mapped = nullptr;
+    const utf8proc_ssize_t size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                                               &mapped, UTF8PROC_COMPOSE);
+    out.clear();
+    out.append(size < 0 ? text : std::string_view(reinterpret_cast<const char*>(mapped), size));
+    std::free(mapped);
+}
 
 }  // namespace keyline::expr::utf8

@@ -48,5 +48,6 @@ bool is_space(std::string_view character);
 // Each replaces `out`.
 void to_lower(std::string_view text, Array<char>& out);
 void to_upper(std::string_view text, Array<char>& out);
+void to_composed(std::string_view text, Array<char>& out);
 
 }  // namespace keyline::expr::utf8

@@ -1,8 +1,10 @@
 #include "format/cells.hpp"
 
+#include "format/footer.hpp"
 #include "format/lines.hpp"
 #include "row/column_builder.hpp"
 #include "row/json_reader.hpp"
+#include "row/spellings.hpp"
 
 #include <fmt/core.h>
 
@@ -111,11 +113,14 @@ private:
         const std::string_view text = cell.form == Cell::doubled ? text_of(in.chunk, cell, column_.arena()) : raw;
         if (column_.parse(row, has_comma_for_point() ? with_marks_swapped(text) : text)) return;
         row::Misfit misfit = column_.misfit(name_, text, true);
-        if (is_number_ && text.find(has_comma_for_point() ? '.' : ',') != text.npos) {
+        if (is_number_ && text.find(has_comma_for_point() ? '.' : ',') != text.npos &&
+            row::help_for_dressed_number(text).empty()) {
             misfit.help =
                 fmt::format(R"(if "{0}" is the decimal mark, set `decimal_mark: "{0}"`; if it groups thousands, )"
                             "read the field as a string and remove it with `replace`",
                             has_comma_for_point() ? '.' : ',');
+        } else if (is_totals_label(text)) {
+            misfit.help = "this looks like a row of totals; remove it";
         } else if (misfit.help.empty() && std::none_of(text.begin(), text.end(), row::is_digit)) {
             misfit.help = "if that stands for a missing value, list it in the format's `nulls`";
         }

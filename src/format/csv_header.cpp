@@ -10,6 +10,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace keyline::format {
 namespace {
@@ -59,12 +61,10 @@ public:
     }
 
 private:
-    /// Spreadsheets write `sep=;` above the header.
     bool take_separator_line(std::string_view line) {
-        if (line.size() > 2 && line.front() == '"' && line.back() == '"') line = line.substr(1, line.size() - 2);
-        if (line.size() != 5 || !row::equal_ignoring_case(line.substr(0, 4), "sep=") || line[4] == '"') return false;
-        if (!options_.separator) separators_ = line.back();
-        return true;
+        const std::optional<char> stated = stated_separator(line);
+        if (stated && !options_.separator) separators_ = *stated;
+        return stated.has_value();
     }
 
     /// Tries the row that `text` starts with. False if it needs more bytes.
@@ -104,11 +104,12 @@ private:
         }
         std::vector<std::size_t>& columns = candidate.layout.columns;
         columns.assign(fields_.size(), no_column);
+        const std::vector<std::string> names = names_to_match(candidate.names);
         for (const bool exact : {true, false}) {
             const std::vector<std::size_t> taken = columns;
             for (std::size_t column = 0; column < candidate.names.size(); ++column) {
                 if (!row::trimmed(candidate.names[column]).empty()) candidate.layout.least_width = column + 1;
-                const auto found = finder_.find(candidate.names[column]);
+                const auto found = finder_.find(names[column]);
                 if (!found || found->exact != exact || taken[found->field] != no_column) continue;
                 if (columns[found->field] != no_column) candidate.repeated = fields_[found->field].name;
                 columns[found->field] = column;
@@ -117,20 +118,39 @@ private:
         candidate.matched = fields_.size() - std::count(columns.begin(), columns.end(), no_column);
     }
 
+    /// A column goes by its distinct name where the schema uses that.
+    std::vector<std::string> names_to_match(const std::vector<std::string>& written) const {
+        const auto is_declared = [&](const std::string& name) {
+            const auto found = finder_.find(name);
+            return found && found->exact;
+        };
+        std::vector<std::string> names = distinct_names(written);
+        std::set<std::string_view> earlier;
+        for (std::size_t column = 0; column < names.size(); ++column) {
+            const bool is_own = earlier.insert(written[column]).second && is_declared(written[column]);
+            if (is_own || !is_declared(names[column])) names[column] = written[column];
+        }
+        return names;
+    }
+
     Frame by_position(std::size_t begin) {
         CsvLayout& layout = best_->layout;
         layout.has_header = false;
         layout.least_width = layout.width = fields_.size();
+        if (options_.short_rows) layout.least_width = 0;
         for (std::size_t column = 0; column < fields_.size(); ++column) layout.columns.push_back(column);
         return {begin, begin, std::make_shared<CsvLayout>(layout)};
     }
 
     Frame by_name(std::size_t end) {
         if (!best_->repeated.empty()) {
-            throw Error(fmt::format("the header has two columns named \"{}\"; rename one of them", best_->repeated));
+            throw Error(fmt::format(
+                "the header has two columns named \"{0}\"; rename one of them, or declare the second as `{0}_2`",
+                best_->repeated));
         }
         CsvLayout& layout = best_->layout;
         for (const std::size_t column : layout.columns) layout.least_width = std::max(layout.least_width, column + 1);
+        if (options_.short_rows) layout.least_width = 0;
         return {end, end, std::make_shared<CsvLayout>(layout)};
     }
 
@@ -165,6 +185,34 @@ private:
 };
 
 }  // namespace
+
+std::vector<std::string> distinct_names(std::span<const std::string> names) {
+    std::set<std::string, std::less<>> taken;
+    for (const std::string& name : names) taken.emplace(row::trimmed(name));
+    std::map<std::string, std::size_t> uses;
+    std::vector<std::string> distinct;
+    for (const std::string& written : names) {
+        std::string name(row::trimmed(written));
+        const bool has_none = name.empty();
+        if (has_none) name = fmt::format("column_{}", distinct.size() + 1);
+        std::size_t none_yet = 0;
+        std::size_t& count = has_none ? none_yet : uses[name];
+        if (has_none ? !taken.insert(name).second : ++count > 1) {
+            const std::string stem = name;
+            for (count = std::max<std::size_t>(count, 2);
+                 !taken.insert(name = fmt::format("{}_{}", stem, count)).second;)
+                ++count;
+        }
+        distinct.push_back(std::move(name));
+    }
+    return distinct;
+}
+
+std::optional<char> stated_separator(std::string_view line) {
+    if (line.size() > 2 && line.front() == '"' && line.back() == '"') line = line.substr(1, line.size() - 2);
+    if (line.size() != 5 || !row::equal_ignoring_case(line.substr(0, 4), "sep=") || line[4] == '"') return std::nullopt;
+    return line.back();
+}
 
 Frame find_csv_layout(std::string_view bytes, bool at_end, const Options& options, const row::Type& declared) {
     return HeaderSearch(options, declared).run(bytes, at_end);

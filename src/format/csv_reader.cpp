@@ -1,6 +1,7 @@
 #include "format/cell_messages.hpp"
 #include "format/csv_header.hpp"
 #include "format/csv_rows.hpp"
+#include "format/footer.hpp"
 #include "format/formats.hpp"
 #include "format/lines.hpp"
 
@@ -78,7 +79,15 @@ private:
     std::size_t reopens_at_ = none;  // Where a quote would be the second of a pair.
 };
 
-BadRecord explain(CsvRows::Row row, std::size_t width, const CsvLayout& layout) {
+std::string help_for_width(std::string_view text, std::size_t width, const CsvLayout& layout) {
+    if (const std::string_view kind = footer_kind(text, layout.separator); !kind.empty())
+        return fmt::format("this looks like {}; remove it", kind);
+    if (width > layout.width) return "a cell that holds the separator must be in quotes";
+    return width == 1 ? "if it is a remark and no record, remove it"
+                      : "if rows may end early, set `short_rows: true` among the format's options";
+}
+
+BadRecord explain(std::string_view text, CsvRows::Row row, std::size_t width, const CsvLayout& layout) {
     if (row.fault != CsvRows::Fault::none) {
         return {.reason = row.fault == CsvRows::Fault::unclosed_quote ? "a quote is never closed"
                                                                       : "a cell goes on after its closing quote",
@@ -87,7 +96,7 @@ BadRecord explain(CsvRows::Row row, std::size_t width, const CsvLayout& layout) 
     }
     return {.reason = fmt::format("the row has {} cell{}, but the {} has {}", width, width == 1 ? "" : "s",
                                   layout.has_header ? "header" : "schema", layout.width),
-            .help = width > layout.width ? "a cell that holds the separator must be in quotes" : ""};
+            .help = help_for_width(text.substr(row.begin, row.end - row.begin), width, layout)};
 }
 
 class CsvDecoder final : public CellDecoder {
@@ -111,7 +120,7 @@ private:
             }
             if (row.fault != CsvRows::Fault::none || width != layout.width) [[unlikely]] {
                 if (row.fault != CsvRows::Fault::none || width < layout.least_width || width > layout.width) {
-                    decoded.bad.push_back(explain(row, width, layout));
+                    decoded.bad.push_back(explain(chunk, row, width, layout));
                     decoded.bad.back().record = static_cast<std::uint32_t>(decoded.records.size());
                     cells.resize(first);
                 }
@@ -145,6 +154,7 @@ public:
         layout_.separator = options.separator.value_or(',');
         layout_.has_header = false;
         layout_.width = schema.declared.fields().size();
+        layout_.least_width = options.short_rows ? 0 : layout_.width;
         for (std::size_t column = 0; column < layout_.width; ++column) layout_.columns.push_back(column);
     }
 
@@ -160,11 +170,12 @@ private:
             const std::size_t width = cells_.size() - first;
             for (std::size_t cell = first; cell < cells_.size(); ++cell) cells_[cell].begin += span.begin;
             row.fault_at += span.begin;
-            if (row.fault != CsvRows::Fault::none || width != layout_.width) {
-                decoded.bad.push_back(explain(row, width, layout_));
+            if (row.fault != CsvRows::Fault::none || width < layout_.least_width || width > layout_.width) {
+                decoded.bad.push_back(explain(text, row, width, layout_));
             } else if (!row::trimmed(text.substr(row.end)).empty()) {
                 decoded.bad.push_back({.reason = "the message holds more than one row"});
             } else {
+                while (cells_.size() < first + layout_.width) cells_.push_back({});
                 continue;
             }
             decoded.bad.back().record = record;

@@ -33,7 +33,7 @@ const std::vector<Format>& formats() {
          .own_schema = json_own_schema},
         {.name = "csv",
          .extensions = {".csv", ".tsv"},
-         .options = {"separator", "header", "nulls", "decimal_mark", "encoding"},
+         .options = {"separator", "header", "short_rows", "nulls", "decimal_mark", "encoding"},
          .reader = csv_reader,
          .writer = csv_writer,
          .message_reader = csv_message_reader,
@@ -94,12 +94,19 @@ std::string listed(const Names& names) {
 
 void check_options(const Format& format, const Options& options) {
     const std::pair<std::string_view, bool> given[] = {
-        {"separator", options.separator.has_value()},  {"header", options.header.has_value()},
-        {"nulls", options.nulls.has_value()},          {"decimal_mark", options.decimal_mark.has_value()},
-        {"encoding", !options.encoding.empty()},       {"pattern", !options.pattern.empty()},
-        {"decimals", !options.decimals.empty()},       {"registry", options.registry != nullptr},
-        {"schema_file", !options.schema_file.empty()}, {"codec", !options.codec.empty()},
-        {"proto_file", !options.proto_file.empty()},   {"message", !options.message.empty()},
+        {"separator", options.separator.has_value()},
+        {"header", options.header.has_value()},
+        {"nulls", options.nulls.has_value()},
+        {"decimal_mark", options.decimal_mark.has_value()},
+        {"encoding", !options.encoding.empty()},
+        {"pattern", !options.pattern.empty()},
+        {"decimals", !options.decimals.empty()},
+        {"registry", options.registry != nullptr},
+        {"schema_file", !options.schema_file.empty()},
+        {"codec", !options.codec.empty()},
+        {"proto_file", !options.proto_file.empty()},
+        {"message", !options.message.empty()},
+        {"short_rows", options.short_rows},
     };
     for (const auto& [name, is_given] : given) {
         if (!is_given || std::find(format.options.begin(), format.options.end(), name) != format.options.end())
@@ -138,6 +145,7 @@ const Format& writable_format_of(const Options& options) {
     if (!options.encoding.empty() && !row::equal_ignoring_case(options.encoding, "utf-8")) {
         throw Error("output is always UTF-8; remove `encoding`");
     }
+    if (options.short_rows) throw Error("rows are always written whole; remove `short_rows`");
     if (!options.decimals.empty()) throw Error("decimals are always written as exact numbers; remove `decimals`");
     return format;
 }

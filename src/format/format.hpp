@@ -37,6 +37,7 @@ struct Options {
     std::string proto_file;
     std::string message;
     std::shared_ptr<Registry> registry;
+    bool short_rows = false;  // A row of CSV may end before the header does.
 };
 
 /// What a decoder has to know about the file that a chunk comes from, such as its separator and its columns.

@@ -49,7 +49,16 @@ private:
         if (text.find("NaN") != text.npos || text.find("Infinity") != text.npos) {
             return "JSON has no NaN or Infinity; write null, or put the word in quotes";
         }
-        if (row::trimmed(text).starts_with('{')) return {};
+        text = row::trimmed(text);
+        if (text.find("“") != text.npos && text.find('"') == text.npos)
+            return "it has curly quotes; JSON needs straight ones";
+        if (text.starts_with("\xef\xbb\xbf"))
+            return "it starts with a byte-order mark, as where files were joined; read them as a list or a pattern";
+        if (text.starts_with("//") || text.starts_with('#') || text.starts_with("```"))
+            return "JSON has no comments or code fences; remove the line";
+        if (text.ends_with(',') || text.ends_with(",}")) return "JSON allows no comma after the last item; remove it";
+        if (text.starts_with("{'")) return "JSON needs double quotes";
+        if (text.starts_with('{')) return {};
         return "each record must be one JSON object; if the input is not JSON, set `format`";
     }
 

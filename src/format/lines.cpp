@@ -5,6 +5,15 @@
 #include <algorithm>
 
 namespace keyline::format {
+namespace {
+
+/// Such a file would pass for one long line.
+void refuse_bare_returns(std::string_view start) {
+    if (start.find('\n') != start.npos || row::trimmed(start).find('\r') == start.npos) return;
+    throw Error("its lines end in a carriage return alone; convert them, as with `tr '\\r' '\\n'`");
+}
+
+}  // namespace
 
 Frame LineFramer::cut(std::string_view bytes, bool at_end) {
     if (!at_start_) return cut_text(bytes, at_end);
@@ -25,6 +34,8 @@ Frame LineFramer::cut(std::string_view bytes, bool at_end) {
 }
 
 Frame LineFramer::cut_text(std::string_view bytes, bool at_end) {
+    if (at_start_ && (at_end || bytes.size() >= most_probed_bytes))
+        refuse_bare_returns(bytes.substr(0, most_probed_bytes));
     std::size_t end = at_end ? bytes.size() : 0;
     if (!at_end && searched_ < bytes.size()) {
         const void* const found = memrchr(bytes.data() + searched_, '\n', bytes.size() - searched_);

@@ -23,6 +23,7 @@ sources = files(
   'csv_writer.cpp',
   'debezium_json.cpp',
   'debezium_scalar.cpp',
+  'footer.cpp',
   'format.cpp',
   'json.cpp',
   'json_framer.cpp',

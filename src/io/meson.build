@@ -16,6 +16,7 @@ sources = files(
   'stored_state.cpp',
   'tcp.cpp',
   'text_chunks.cpp',
+  'text_watch.cpp',
   'topic_headers.cpp',
   'topic_sink.cpp',
   'topic_source.cpp',

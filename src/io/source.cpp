@@ -4,6 +4,7 @@
 #include "dataflow/graph.hpp"
 #include "io/tcp.hpp"
 #include "io/text_chunks.hpp"
+#include "io/text_watch.hpp"
 #include "io/topics.hpp"
 
 #include <fmt/core.h>
@@ -18,7 +19,8 @@ class FileSource final : public dataflow::Source {
 public:
     FileSource(const SourceSpec& spec, const TextFormats& formats, const dataflow::SourceSetup& setup)
         : reader_(spec.addresses, spec.format.encoding, formats.reader, setup),
-          chunks_(make_text_chunks(spec, formats, setup.shards.size())) {}
+          chunks_(make_text_chunks(spec, formats, setup.shards.size())),
+          watch_(spec.format) {}
 
     runtime::Task<> pump(runtime::Shard& shard, const std::function<void()>& arrived) override {
         return reader_.pump(shard, arrived);
@@ -32,6 +34,7 @@ public:
 
     std::shared_ptr<dataflow::Chunk> take() override {
         std::optional<connector::FileReader::Taken> taken = reader_.take();
+        if (taken) watch_.see(taken->piece, taken->file_name);
         return taken ? chunks_->wrap(
                            connector::PlacedPiece::of_file(std::move(taken->piece), std::string(taken->file_name)))
                      : nullptr;
@@ -40,11 +43,13 @@ public:
     void report(Summary& summary) const override {
         reader_.report(summary);
         chunks_->report(summary);
+        watch_.report(summary);
     }
 
 private:
     connector::FileReader reader_;
     const std::unique_ptr<connector::TextChunks> chunks_;
+    TextWatch watch_;
 };
 
 bool may_fall_quiet(const SourceSpec& spec) {

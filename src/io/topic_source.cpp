@@ -29,11 +29,7 @@ struct Unpacked {
     }
 
     kafka::MaybeBytes header(std::size_t row, std::string_view name) const {
-        kafka::MaybeBytes last;
-        for (std::string_view left = headers[row]; !left.empty();) {
-            if (const kafka::Header one = kafka::Header::read(left); one.name == name) last = one.value;
-        }
-        return last;
+        return kafka::last_header(headers[row], name);
     }
 
     Array<std::string_view> keys;

@@ -8,6 +8,8 @@
 
 namespace keyline::job {
 
+inline constexpr std::size_t most_job_bytes = 1 << 20;
+
 struct Document;
 
 /// A range of bytes.

@@ -30,6 +30,7 @@ format::Options read_format(const YamlNode& node, format::Options implied) {
     format::Options options = type.text == implied.type ? std::move(implied) : format::Options{.type = type.text};
     if (const YamlNode* const value = node.find("separator")) options.separator = character_of(*value);
     if (const YamlNode* const value = node.find("header")) options.header = flag_of(*value);
+    if (const YamlNode* const value = node.find("short_rows")) options.short_rows = flag_of(*value);
     if (const YamlNode* const value = node.find("decimal_mark")) options.decimal_mark = character_of(*value);
     if (const YamlNode* const value = node.find("encoding")) options.encoding = value->text;
     if (const YamlNode* const value = node.find("pattern")) options.pattern = value->text;

@@ -26,6 +26,7 @@ constexpr Option format_options[] = {
      format_types},
     {"separator", Holds::character, "what stands between the cells of CSV"},
     {"header", Holds::flag, "whether CSV has a line of column names"},
+    {"short_rows", Holds::flag, "whether a row of CSV may lack its last cells, which are then null"},
     {"nulls", Holds::texts, "the texts that mean null"},
     {"decimal_mark", Holds::character, "what stands before the fraction of a number"},
     {"encoding", Holds::text, "the character encoding, if it is not UTF-8"},

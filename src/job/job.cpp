@@ -7,6 +7,7 @@
 #include "job/plan.hpp"
 #include "job/tests/tests.hpp"
 #include "job/topic_entries.hpp"
+#include "row/accents.hpp"
 
 #include <fmt/core.h>
 
@@ -56,6 +57,10 @@ struct Job::Parts {
           plan(document->root, addresses, options.on_error == OnError::reject),
           graph(detail::make_graph(read_name(*document))) {
         plan.build(*graph, warnings);
+        if (const std::size_t accent = row::find_loose_accent(document->source); accent != std::string::npos) {
+            warnings.push_back(fmt::format("{}:{}: {}; unless the data has it so too, type it again", path,
+                                           document->line_of(accent), row::loose_accent_warning));
+        }
     }
 
     std::unique_ptr<const Document> document;

@@ -18,7 +18,6 @@
 namespace keyline::job {
 namespace {
 
-constexpr std::size_t most_file_bytes = 1 << 20;
 /// Of all nodes together, once aliases are expanded.
 constexpr std::size_t most_tree_bytes = 32 << 20;
 
@@ -77,6 +76,7 @@ public:
             node.at = node.quoted ? node.at + 1 : std::min(source.find('\n', node.at), source.size());
         }
         node.text = node.written = absl::StrReplaceAll(value, {{{&hidden_question_mark, 1}, "?"}});
+        refuse_typography(node);
         if (!expects_name()) substitute(node, document_.secrets);
         count(node, open_.size(), node.at);
         add(std::move(node), anchor);
@@ -108,6 +108,9 @@ private:
     bool expects_name() const {
         return !open_.empty() && open_.back().node.form == YamlNode::Form::map && !open_.back().name;
     }
+
+    /// Data may have a field with no name.
+    bool is_in_schema() const { return open_.size() > 3 && open_[2].name && open_[2].name->text == "schema"; }
 
     YamlNode start(YamlNode::Form form, const YAML::Mark& mark, const std::string& tag) const {
         const std::string& source = document_.source;
@@ -141,7 +144,8 @@ private:
         if (open_.empty()) {
             document_.root = std::move(node);
         } else if (expects_name()) {
-            if (node.text.empty()) node.refuse("an entry needs a name", std::string(quoting_help));
+            if (node.text.empty() && !(node.quoted && is_in_schema()))
+                node.refuse("an entry needs a name", std::string(quoting_help));
             open_.back().name = std::move(node);
         } else {
             if (const auto name = std::exchange(open_.back().name, std::nullopt)) {
@@ -173,16 +177,16 @@ private:
 std::string read_source(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
     std::string text;
-    for (char block[4096]; text.size() <= most_file_bytes && file.read(block, sizeof block).gcount() > 0;) {
+    for (char block[4096]; text.size() <= most_job_bytes && file.read(block, sizeof block).gcount() > 0;) {
         text.append(block, file.gcount());
     }
-    if (text.size() > most_file_bytes) throw Error(path + ": a job file may be at most 1 MiB; is this one data?");
+    if (text.size() > most_job_bytes) throw Error(path + ": a job file may be at most 1 MiB; is this one data?");
     if (!file.eof()) {
         throw Error(fmt::format("cannot read the job file {}: {}", path, std::generic_category().message(errno)));
     }
     if (text.find('\0') != std::string::npos) throw Error(path + ": this is not UTF-8 text; save the job as UTF-8");
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    return absl::StrReplaceAll(text, {{"\r\n", "\n"}});
+    return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 std::string syntax_help(std::string_view source, std::size_t at) {
@@ -194,6 +198,7 @@ std::string syntax_help(std::string_view source, std::size_t at) {
     if (line.find("]?") != std::string_view::npos || line.find("}?") != std::string_view::npos) {
         return "write a list that may be null in quotes, as `\"[int]?\"`; give such a record a name in `types`";
     }
+    if (line.starts_with("```")) return "remove the code fence";
     if (line.find("${") != std::string_view::npos) return "inside braces or brackets, write \"${NAME}\" in quotes";
     return fmt::format("check the indentation; {}", quoting_help);
 }
@@ -203,6 +208,7 @@ std::string syntax_help(std::string_view source, std::size_t at) {
 std::unique_ptr<const Document> read_document(const std::string& path) {
     auto document = std::make_unique<Document>(Document{.path = path, .source = read_source(path)});
     document->root.document = document.get();
+    refuse_odd_spaces(*document);
     std::istringstream stream(with_question_marks_hidden(document->source));
     TreeBuilder builder(*document);
     try {
@@ -213,6 +219,8 @@ std::unique_ptr<const Document> read_document(const std::string& path) {
         const std::size_t at = std::min(builder.offset(error.mark), document->source.find_last_not_of(" \t\n"));
         document->refuse({at, 1}, "this is not valid YAML: " + error.msg, syntax_help(document->source, at));
     }
+    if (document->root.form == YamlNode::Form::empty)
+        throw Error(path + ": the file is empty, but a job is a map of entries; `keyline init` drafts one");
     return document;
 }
 

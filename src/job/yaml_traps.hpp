@@ -10,6 +10,11 @@ void refuse_split_values(const YamlNode& flow_collection);
 
 void refuse_repeated_entries(const YamlNode& map);
 
+/// What word processors and web pages leave in text: a no-break space where YAML needs a plain one; and in a scalar,
+/// curly quotes around it, or bytes that are not UTF-8.
+void refuse_odd_spaces(const Document& document);
+void refuse_typography(const YamlNode& scalar);
+
 /// `'bid'` loses its quotes, and would read the field `bid`.
 void refuse_lost_quotes(const YamlNode& expression);
 

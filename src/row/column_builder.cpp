@@ -1,6 +1,7 @@
 #include "row/column_builder.hpp"
 
 #include "row/base64.hpp"
+#include "row/spellings.hpp"
 #include "row/type_text.hpp"
 
 #include <fmt/core.h>
@@ -9,6 +10,21 @@
 #include <limits>
 
 namespace keyline::row {
+namespace {
+
+constexpr std::string_view day_serial_help =
+    "that may be a spreadsheet's count of days; save the column as dates, or read it as an int and add it to date "
+    "'1899-12-30'";
+
+std::string help_for_pattern(std::string_view text) {
+    const std::vector<Type> types = time_types_for(text);
+    if (types.empty()) return {};
+    if (types.size() == 1) return "give its pattern: " + spell_type(types.front());
+    return fmt::format("the order of day and month is never guessed, so give its pattern: {} or {}",
+                       spell_type(types[0]), spell_type(types[1]));
+}
+
+}  // namespace
 
 ColumnBuilder::ColumnBuilder(Type type, Zone zone, Loss loss)
     : type_(std::move(type)), zone_(std::move(zone)), loss_(loss), epoch_decimals_(epoch_decimals(type_.spelling())) {
@@ -85,15 +101,22 @@ std::string ColumnBuilder::help_for(std::string_view text) const {
     const bool has_digits = std::any_of(text.begin(), text.end(), is_digit);
     std::int64_t micros = 0;
     switch (kind()) {
-        case Kind::integer: return is_number ? "declare it as a decimal or a float to keep such numbers" : "";
-        case Kind::decimal: return is_number ? "declare more digits or decimals, or a float" : "";
+        case Kind::integer:
+            return is_number ? "declare it as a decimal or a float to keep such numbers"
+                             : help_for_dressed_number(text);
+        case Kind::decimal:
+            return is_number ? "declare more digits or decimals, or a float" : help_for_dressed_number(text);
+        case Kind::floating: return help_for_dressed_number(text);
         case Kind::string: return "declare it as json to keep it as it is";
         case Kind::bytes: return "bytes are written in base64";
         case Kind::date:
             if (read_timestamp(text, micros)) return "declare it as a timestamp to keep the time of day";
             [[fallthrough]];
         case Kind::timestamp:
-            if (pattern_ || !has_digits) return {};
+            if (!has_digits) return {};
+            if (is_number && !epoch_decimals_ && may_be_day_serial(number)) return std::string(day_serial_help);
+            if (std::string help = help_for_pattern(text); !help.empty()) return help;
+            if (pattern_) return "a pattern has to match all of the value; names are English, and %Y has four digits";
             if (is_number && epoch_decimals_) return "in that unit it is outside the years 0 to 9999; check the unit";
             if (is_number && kind() == Kind::timestamp)
                 return "give the unit of an epoch number: timestamp(s), (ms), (us) or (ns)";

@@ -9,7 +9,9 @@
 namespace keyline::row {
 namespace {
 
-constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE);
+// A no-break space becomes a space, a full-width letter a plain one, and what cannot be seen goes.
+constexpr auto options =
+    static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE);
 
 std::string folded(std::string_view name) {
     utf8proc_uint8_t* mapped = nullptr;

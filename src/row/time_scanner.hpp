@@ -64,7 +64,10 @@ public:
 
     bool take_spaces() {
         const char* const first = next_;
-        while (is_space(peek())) ++next_;
+        do {
+            while (is_space(peek())) ++next_;
+            // Many programs put a no-break space before AM and PM.
+        } while ((peek() & 0x80) != 0 && (take_word("\u00a0") || take_word("\u202f")));
         return next_ != first;
     }
 

@@ -73,7 +73,10 @@ FORMS = {
     ],
     "string": [
         *(f"<{source}>::varchar" for source in LEAVES),
-        *(f"{name}(<string>)" for name in ["lower", "upper", "trim", "ltrim", "rtrim", "sha256", "md5"]),
+        *(
+            f"{name}(<string>)"
+            for name in ["lower", "upper", "nfc_normalize", "trim", "ltrim", "rtrim", "sha256", "md5"]
+        ),
         *["trim(<string>, <string>)", "substr(<string>, <small>)", "substr(<string>, <small>, <small>)"],
         *["left(<string>, <small>)", "right(<string>, <small>)", "<string>[<small>]", "<string>[<small>:<small>]"],
         *["replace(<string>, <string>, <string>)", "<string> || <string>", "<string> || <int> || <date>"],

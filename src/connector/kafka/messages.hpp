@@ -31,6 +31,15 @@ struct Header {
     MaybeBytes value;
 };
 
+/// The value of the last that has this name, among headers that lie back to back.
+inline MaybeBytes last_header(std::string_view headers, std::string_view name) {
+    MaybeBytes last;
+    while (!headers.empty()) {
+        if (const Header one = Header::read(headers); one.name == name) last = one.value;
+    }
+    return last;
+}
+
 /// Messages lie back to back in this form on their way from a consumer and to a producer.
 struct Message {
     void write(Array<char>& out) const {
