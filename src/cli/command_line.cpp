@@ -36,6 +36,7 @@ void declare(CLI::App& parser, const Parameter& parameter) {
     option.required(parameter.count == Parameter::required);
     option.type_name(std::string(parameter.value));
     if (parameter.count == Parameter::repeated) option.take_all();
+    if (parameter.count == Parameter::repeated && parameter.is_positional()) option.expected(1, -1)->allow_extra_args();
     option.check([&parameter](const std::string& text) { return fault_of_value(parameter, text); });
 }
 

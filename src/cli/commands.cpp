@@ -4,8 +4,8 @@ namespace keyline::cli {
 
 std::span<const Command* const> commands() {
     static constexpr const Command* all[] = {
-        &run_command,      &check_command, &test_command,       &state_command,
-        &generate_command, &help_command,  &completion_command, &schema_command,
+        &init_command,     &run_command,  &check_command,      &test_command,   &state_command,
+        &generate_command, &help_command, &completion_command, &schema_command,
     };
     return all;
 }

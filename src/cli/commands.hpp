@@ -5,6 +5,7 @@
 namespace keyline::cli {
 
 // Each is defined in the file of its name, and listed in `commands.cpp`.
+extern const Command init_command;
 extern const Command run_command;
 extern const Command check_command;
 extern const Command test_command;
