@@ -6,7 +6,7 @@ from functools import partial
 
 from .process import BenchError, Command
 from .programs import Program, Programs, Run, generated
-from .workloads import AUCTIONS, NO_CHECKPOINTS, ONE_SHARD, Work, Workload, shrunk
+from .workloads import AUCTIONS, NO_CHECKPOINTS, NO_LISTENER, ONE_SHARD, Work, Workload, shrunk
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ class Contest:
             yield match
 
     def _keyline(self, workload: Workload) -> Program:
+        if NO_LISTENER in workload.goals:
+            return self.programs.keyline_scraped
         return partial(self.programs.keyline, options=workload.options, checkpoints=NO_CHECKPOINTS in workload.goals)
 
     def _rivals(self, workload: Workload) -> dict[str, Program]:
@@ -63,6 +65,8 @@ class Contest:
             return {ONE_SHARD: partial(self.programs.keyline, options=["--shards", "1"])}
         if NO_CHECKPOINTS in workload.goals:
             return {NO_CHECKPOINTS: self.programs.keyline}
+        if NO_LISTENER in workload.goals:
+            return {NO_LISTENER: self.programs.keyline}
         flink: dict[str, Program] = {"flink": self.programs.flink} if self.with_flink else {}
         if workload.work.job == AUCTIONS:
             return {"duckdb": self.programs.duckdb, **flink}

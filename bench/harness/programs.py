@@ -9,6 +9,7 @@ from pathlib import Path
 
 from . import auctions, plain, process
 from .process import BenchError, Command, Finished
+from .scraper import scraped_address
 from .workloads import AUCTIONS, Work
 
 BENCH = Path(__file__).resolve().parent.parent
@@ -56,6 +57,11 @@ class Programs:
         return self._on_file(
             work, lambda bids, out: process.run([*runner, "--source", f"bids={bids}", "--sink", f"out={out}"])
         )
+
+    def keyline_scraped(self, work: Work) -> Run:
+        auctions.bids(work, self._data)
+        with scraped_address() as address:
+            return self.keyline(work, ["--listen", address])
 
     def duckdb(self, work: Work) -> Run:
         script = "SET threads = $threads;\n" + (BENCH / "peers/duckdb/auctions.sql").read_text()

@@ -9,6 +9,7 @@ MIB = 1 << 20
 
 ONE_SHARD = "1 shard"
 NO_CHECKPOINTS = "no checkpoints"
+NO_LISTENER = "no listener"
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def all_workloads(lines: int, seed: int) -> list[Workload]:
         Workload("shards-F", auctions, {ONE_SHARD: 1.6}, two_shards),
         Workload("checkpoints-B", sums, {NO_CHECKPOINTS: a_tenth_slower}, least_seconds=10),
         Workload("checkpoints-F", auctions, {NO_CHECKPOINTS: a_tenth_slower}),
+        Workload("metrics-F", auctions, {NO_LISTENER: 1 / 1.02}),
     ]
 
 

@@ -37,4 +37,5 @@ sources = files(
   'state.cpp',
   'test.cpp',
 )
+subdir('status')
 uses = ['job']

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/job_arguments.hpp"
 #include "cli/report.hpp"
+#include "cli/status/server.hpp"
 #include "job/quantities.hpp"
 
 #include <keyline/error.hpp>
@@ -30,6 +31,10 @@ constexpr Parameter run_parameters[] = {
     {"--checkpoint-every", "DURATION", "Time between checkpoints (default: 1s)"},
     {"--reset", "STEP", "Drop the saved state of a step, source or sink", Parameter::repeated},
     {"--until-end", "", "Stop, as on SIGINT, once endless sources are caught up"},
+    {"--listen", "HOST:PORT", "Serve a status page, metrics, a health check and live tables; port 0 picks one"},
+    {"--listen-token-file", "FILE", "Have its clients give this bearer token (default: $KEYLINE_LISTEN_TOKEN)",
+     Parameter::optional, Parameter::files},
+    {"--listen-open", "", "Let anyone read it, though it is not loopback and has no token"},
     {"--quiet", "", "Show only errors, warnings and counts of rejects"},
 };
 
@@ -70,13 +75,17 @@ bool lost_its_only_reader(const job::Job& job, std::string_view error) {
            error.ends_with(std::generic_category().message(EPIPE));
 }
 
-Summary watch(const job::Job& job, RunningJob& running, bool with_progress) {
+Summary follow(JobWatch& watch, RunningJob& running, bool with_progress) {
     ProgressLine progress(with_progress);
-    WaitReport waits(job);
-    LossReport losses(job);
+    WaitReport waits(watch.job());
+    LossReport losses(watch.job());
     while (!running.wait_for(look_every)) {
-        if (stop_asked) running.stop();
+        if (stop_asked) {
+            watch.note_stopping();
+            running.stop();
+        }
         const Summary now = running.metrics();
+        watch.note_progress(now);
         progress.wipe();
         waits.update(now.waits);
         losses.update(now.losses);
@@ -89,11 +98,18 @@ Summary watch(const job::Job& job, RunningJob& running, bool with_progress) {
     return summary;
 }
 
-RunningJob start_when_possible(const job::Job& job, const RunOptions& options) {
+std::shared_ptr<RunningJob> start_run(JobWatch& watch, const RunOptions& options) {
+    auto running = std::make_shared<RunningJob>(watch.job().graph(), options);
+    watch.note_started(running);
+    return running;
+}
+
+std::shared_ptr<RunningJob> start_when_possible(JobWatch& watch, const RunOptions& options) {
     while (true) {
         try {
-            return {job.graph(), options};
-        } catch (const Outage&) {
+            return start_run(watch, options);
+        } catch (const Outage& outage) {
+            watch.note_outage(outage.what());
             std::this_thread::sleep_for(start_again_every);
             if (stop_asked) throw;
         }
@@ -101,18 +117,20 @@ RunningJob start_when_possible(const job::Job& job, const RunOptions& options) {
 }
 
 /// An outage that costs a transaction costs the run too, and the job goes on as it would after a crash.
-Summary see_through(const job::Job& job, RunningJob& running, RunOptions options, bool with_progress) {
+Summary see_through(JobWatch& watch, std::shared_ptr<RunningJob>& running, RunOptions options, bool with_progress) {
+    const job::Job& job = watch.job();
     options.reset.clear();
     while (true) {
         try {
-            return watch(job, running, with_progress);
+            return follow(watch, *running, with_progress);
         } catch (const Outage& outage) {
             if (stop_asked || options.state_dir.empty() || !job.can_read_again()) throw;
             const std::string_view text = outage.what();
+            watch.note_outage(text);
             report_warning(job.conceal(text.substr(0, text.find('\n'))) +
                            "; going on from the last checkpoint as soon as possible");
         }
-        running = start_when_possible(job, options);
+        running = start_when_possible(watch, options);
     }
 }
 
@@ -153,12 +171,20 @@ void refuse_options_of_state(const Arguments& arguments) {
     }
 }
 
+void refuse_options_of_listener(const Arguments& arguments) {
+    for (const std::string_view option : {"--listen-token-file", "--listen-open"}) {
+        if (!arguments.has(option)) continue;
+        throw Error(fmt::format("{} has no effect without a listener\n  help: add `--listen HOST:PORT`", option));
+    }
+}
+
 ExitStatus run(const Arguments& arguments) {
     const RunOptions typed = read_run_options(arguments);
     const job::Job job = read_job(arguments);
     job.require_functions();
     const RunOptions options = job.complete(typed);
     if (options.state_dir.empty()) refuse_options_of_state(arguments);
+    if (!arguments.has("--listen")) refuse_options_of_listener(arguments);
     const bool quiet = arguments.has("--quiet");
     report_warnings(job, job.warnings());
     std::signal(SIGINT, on_stop_signal);
@@ -167,10 +193,13 @@ ExitStatus run(const Arguments& arguments) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     allow_all_descriptors();
-    std::optional<RunningJob> running;
+    JobWatch watch(job);
+    std::optional<StatusServer> server;
+    if (arguments.has("--listen")) server.emplace(arguments, watch);
+    std::shared_ptr<RunningJob> running;
     try {
-        running.emplace(job.graph(), options);
-        report_summary(job, see_through(job, *running, options, wants_progress(job, quiet)), quiet);
+        running = start_run(watch, options);
+        report_summary(job, see_through(watch, running, options, wants_progress(job, quiet)), quiet);
         return done;
     } catch (const std::exception& error) {
         if (lost_its_only_reader(job, error.what())) return done;

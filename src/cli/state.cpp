@@ -68,7 +68,13 @@ void show_step(const io::StoredState& stored, const Arguments& arguments) {
     };
     if (!arguments.has("KEY")) return stored.for_each(step, std::nullopt, show);
     const std::string typed = arguments.text("KEY");
-    for (const std::string& key : view.keys_for(typed)) stored.for_each(step, key, show);
+    const std::vector<std::string> keys = view.keys_for(typed);
+    if (keys.empty()) {
+        throw Error(fmt::format(
+            "`{}` is not a key of this step, whose keys are {}\n  help: write it as the step's state shows it", typed,
+            view.key_type()));
+    }
+    for (const std::string& key : keys) stored.for_each(step, key, show);
     if (!found) report_warning(fmt::format("`{}` has no state for the key `{}`", step.name, typed));
 }
 

@@ -45,6 +45,7 @@ public:
           space_(setup.keeper, false),
           panes_(space_, spec.state, 1, 0) {
         if (setup.part->saved) watermark_ = SavedStep::decode(*setup.part->saved).watermark;
+        if (!setup.shared) setup.shared = std::make_shared<FlushOrders>(setup.shards.size());
     }
 
     Task<> process(Batch& batch, Next next) override {
@@ -72,7 +73,8 @@ public:
             if (!singles_.empty()) out = one_each(batch, keys, failures);
             setup_.ledger.add(Reject::Kind::bad, batch, std::move(failures), setup_.name);
         }
-        if (batch.marker || space_.account().bytes() > setup_.budget.combiners) co_await flush(next);
+        if (takes_order(batch.frontier.chunk()) || batch.marker || space_.account().bytes() > setup_.budget.combiners)
+            co_await flush(next);
         if (batch.marker) watermark_ = std::max(watermark_, batch.marker->watermark);
         out.frontier = frontier_ = batch.frontier;
         out.marker = batch.marker;
@@ -80,6 +82,16 @@ public:
     }
 
 private:
+    bool takes_order(ChunkNumber chunk) {
+        auto& orders = *static_cast<FlushOrders*>(setup_.shared.get());
+        FlushOrders::Served& served = orders.served[setup_.shard.index()];
+        const std::uint64_t order = orders.given;
+        if (order == served.order) return false;
+        served.chunk = chunk;
+        served.order = order;
+        return true;
+    }
+
     Batch one_each(const Batch& batch, const Keys& keys, Failures& failures) {
         Partials partials(state_, singles_.size());
         Array<void*> states(singles_.size());

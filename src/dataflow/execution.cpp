@@ -1,5 +1,6 @@
 #include "dataflow/execution.hpp"
 
+#include "dataflow/combiner.hpp"
 #include "dataflow/outbox.hpp"
 #include "dataflow/portions.hpp"
 #include "dataflow/retime.hpp"
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <ranges>
+#include <thread>
 
 namespace keyline::dataflow {
 namespace {
@@ -235,6 +237,8 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
         }
         if (link.kind == Link::Kind::main) readers.emplace_back(link.node, chain.size());
         if (const state::HotTable* table = chain.back()->table()) crew.tables[link.node] = table;
+        if (auto* const inspectable = dynamic_cast<Inspectable*>(chain.back().get()))
+            crew.inspectables[link.node] = inspectable;
     }
 
     std::vector<Channel*> outputs;
@@ -356,6 +360,42 @@ std::optional<std::string> Execution::get(NodeId node, std::string_view key, con
     Inquiries::Answer answer = asked.get();
     if (answer && graph_->nodes[node].needs_timed_input) return std::string(TimedCellType::encoded_state(*answer));
     return answer;
+}
+
+/// Windows know what is in the store only once they have had a batch, and their combiners may hold records.
+bool Execution::brings_up_to_date(NodeId window, runtime::Duration deadline) {
+    auto* const orders = static_cast<FlushOrders*>(shared_[window].get());
+    const std::uint64_t order = orders != nullptr ? ++orders->given : 0;
+    const auto has_arrived = [&](const FlushOrders::Served& served) {
+        return served.order >= order && feed_.stopwatch.has_settled(served.chunk);
+    };
+    for (runtime::Duration pause(100);; pause = std::min<runtime::Duration>(2 * pause, tick_every)) {
+        if (orders != nullptr ? std::ranges::all_of(orders->served, has_arrived) : feed_.stopwatch.has_settled(0))
+            return true;
+        if (is_over_ || around_.platform.steady_clock() > deadline) return false;
+        feed_.tick();
+        std::this_thread::sleep_for(pause);
+    }
+}
+
+void Execution::inspect(NodeId node, std::string_view key, VisitState visit, runtime::Duration patience) {
+    const runtime::Duration deadline = around_.platform.steady_clock() + patience;
+    const auto no_answer = [&] { return Error(is_over_ ? "the job has stopped" : "the job did not answer in time"); };
+    if (!crews_.front().tables.contains(node) && !brings_up_to_date(node, deadline)) throw no_answer();
+
+    const bool is_word = crews_.front().inspectables.at(node)->has_word_keys();
+    const unsigned shard = state::owner_of(state::group_of_bytes(key, is_word), shards_.size());
+    Keys keys(is_word);
+    keys.add(key);
+    std::future<Inquiries::Answer> asked = crews_[shard].inquiries.ask(
+        std::bind_front(&Inspectable::inspect, crews_[shard].inspectables.at(node), std::move(keys), std::move(visit)));
+    shards_[shard].notify();
+    if (asked.wait_for(deadline - around_.platform.steady_clock()) != std::future_status::ready) throw no_answer();
+    try {
+        asked.get();
+    } catch (...) {
+        throw as_error(std::current_exception());
+    }
 }
 
 Error as_error(const std::exception_ptr& thrown) {

@@ -2,6 +2,7 @@
 
 #include "dataflow/conductor.hpp"
 #include "dataflow/inquiries.hpp"
+#include "dataflow/inspection.hpp"
 #include "dataflow/meters.hpp"
 #include "dataflow/stages.hpp"
 #include "state/keeper.hpp"
@@ -42,6 +43,9 @@ public:
     /// The encoded state that a keyed node has for a key, if any. It blocks until the key's shard has answered, or
     /// calls `step` until then.
     std::optional<std::string> get(NodeId node, std::string_view key, const std::function<void()>& step = {});
+    /// Has the key's shard visit the states that any node with state has for it, and blocks until then. Throws `Error`
+    /// if the job has stopped or takes longer, and in that case `visit` may yet be called.
+    void inspect(NodeId node, std::string_view key, VisitState visit, runtime::Duration patience);
 
     /// Once no shard is running: closes all files, and keeps only the state for `get`.
     void close() noexcept;
@@ -54,6 +58,7 @@ private:
         std::deque<Chain> chains;
         std::deque<Inbox> inboxes;
         std::map<NodeId, const state::HotTable*> tables;
+        std::map<NodeId, Inspectable*> inspectables;
         Inquiries inquiries;
     };
 
@@ -68,6 +73,7 @@ private:
     Task<> pump(Sink& sink);
     Task<> tick();
     std::uint64_t records_written() const;
+    bool brings_up_to_date(NodeId window, runtime::Duration deadline);
     void report_sources(Summary& summary) const;
 
     std::shared_ptr<const Graph> graph_;

@@ -90,8 +90,10 @@ struct Node {
     std::vector<NodeId> read_after;
     /// Earlier nodes of the same step, which are named after this one.
     std::vector<NodeId> companions;
-    /// For a nameless node that ends a step: the one that has the step's name.
+    /// For a later node of a step: the one that has the step's name.
     std::optional<NodeId> stands_for;
+    /// It is part of the first step that reads it.
+    bool prepares = false;
 };
 
 /// A step as the job's author knows it, which may be several nodes or none.

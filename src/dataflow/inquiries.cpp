@@ -11,14 +11,27 @@ Task<> Inquiries::serve(runtime::Shard& shard) {
         std::unique_lock lock(mutex_);
         Question& question = questions_.front();
         lock.unlock();
-        Answer answer = co_await question.table->peek(question.key);
+        co_await answer(question);
 
         lock.lock();
-        question.answer.set_value(std::move(answer));
         questions_.pop_front();
         has_questions_ = !questions_.empty();
         lock.unlock();
         co_await shard.take_turns();
+    }
+}
+
+Task<> Inquiries::answer(Question& question) {
+    if (!question.errand) {
+        Answer answer = co_await question.table->peek(question.key);
+        question.answer.set_value(std::move(answer));
+        co_return;
+    }
+    try {
+        co_await question.errand();
+        question.answer.set_value({});
+    } catch (...) {
+        question.answer.set_exception(std::current_exception());
     }
 }
 
@@ -29,8 +42,16 @@ void Inquiries::close() {
 }
 
 std::future<Inquiries::Answer> Inquiries::ask(const state::HotTable& table, Keys key) {
+    return add({&table, std::move(key)});
+}
+
+std::future<Inquiries::Answer> Inquiries::ask(std::function<Task<>()> errand) {
+    return add({.key = Keys(), .errand = std::move(errand)});
+}
+
+std::future<Inquiries::Answer> Inquiries::add(Question question) {
     const std::lock_guard lock(mutex_);
-    questions_.push_back({&table, std::move(key)});
+    questions_.push_back(std::move(question));
     std::future<Answer> answer = questions_.back().answer.get_future();
     has_questions_ = true;
     if (is_closed_) answer_all();
@@ -41,6 +62,7 @@ void Inquiries::answer_all() {
     for (; !questions_.empty(); questions_.pop_front()) {
         Question& question = questions_.front();
         try {
+            if (question.errand) throw Error("the job has stopped");
             question.answer.set_value(question.table->peek_now(question.key));
         } catch (...) {
             question.answer.set_exception(std::current_exception());

@@ -20,14 +20,19 @@ public:
 
     /// The encoded entry of a key. Any thread may ask, and then has to notify the shard.
     std::future<Answer> ask(const state::HotTable& table, Keys key);
+    /// The same for any work. What that throws is the answer, as is an `Error` once the shard has stopped.
+    std::future<Answer> ask(std::function<Task<>()> errand);
 
 private:
     struct Question {
         const state::HotTable* table;
         Keys key;
         std::promise<Answer> answer;
+        std::function<Task<>()> errand;  // In place of the table and the key.
     };
 
+    std::future<Answer> add(Question question);
+    static Task<> answer(Question& question);
     void answer_all();
 
     std::mutex mutex_;

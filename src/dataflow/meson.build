@@ -11,6 +11,7 @@ sources = files(
   'graph.cpp',
   'inbox.cpp',
   'inquiries.cpp',
+  'inspection.cpp',
   'layout.cpp',
   'ledger.cpp',
   'meters.cpp',

@@ -3,7 +3,6 @@
 #include "state/account.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace keyline::dataflow {
 namespace {
@@ -24,12 +23,34 @@ Meters::Meters(const Graph& graph) : graph_(graph), steps_(outline(graph)), node
     for (std::size_t step = 0; step < steps_.size(); ++step) {
         for (const NodeId node : steps_[step].nodes) nodes_[node].step = step;
     }
+    for (const StepOutline& step : steps_) feeders_.push_back(feeders_of(step));
 }
 
 std::string_view Meters::name_of(NodeId node) const {
     const std::string& name = graph_.nodes[node].name;
     const std::optional<std::size_t> step = nodes_[node].step;
-    return step && name.starts_with(steps_[*step].name + "/") ? steps_[*step].name : name;
+    const bool is_listed = !graph_.steps.empty();
+    return step && (!is_listed || name.starts_with(steps_[*step].name + "/")) ? steps_[*step].name : name;
+}
+
+std::set<NodeId> Meters::feeders_of(const StepOutline& step) const {
+    if (step.nodes.empty()) return {step.output};
+    std::set<NodeId> feeders;
+    std::set<NodeId> seen;
+    for (const NodeId node : step.nodes) {
+        if (graph_.nodes[node].make_source) feeders.insert(node);
+        for (std::vector<NodeId> open = graph_.nodes[node].inputs; !open.empty();) {
+            const NodeId input = open.back();
+            open.pop_back();
+            if (!seen.insert(input).second) continue;
+            if (!nodes_[input].step) {
+                std::ranges::copy(graph_.nodes[input].inputs, std::back_inserter(open));
+            } else if (nodes_[input].step != nodes_[node].step) {
+                feeders.insert(input);
+            }
+        }
+    }
+    return feeders;
 }
 
 std::vector<std::uint64_t> Meters::count_outputs() const {
@@ -94,16 +115,16 @@ void Meters::add_node(NodeId node, const Held& held, StepMetrics& step) const {
 void Meters::report(const Settler::RefusalsByName& refusals, Summary& summary) const {
     const std::vector<std::uint64_t> emitted = count_outputs();
     const std::vector<Held> watermarks = find_watermarks(summary.sources);
-    for (const StepOutline& outline : steps_) {
+    for (std::size_t number = 0; number < steps_.size(); ++number) {
+        const StepOutline& outline = steps_[number];
         StepMetrics step{.name = outline.name, .kind = outline.kind, .inputs = outline.inputs};
         step.records_out = emitted[outline.output];
-        for (const std::size_t input : outline.inputs) step.records_in += summary.steps[input].records_out;
+        for (const NodeId feeder : feeders_[number]) step.records_in += emitted[feeder];
         std::set<std::string_view> names;
         for (const NodeId node : outline.nodes) {
             add_node(node, watermarks[node], step);
             const auto refused = refusals.find(name_of(node));
             const bool is_source = static_cast<bool>(graph_.nodes[node].make_source);
-            if (is_source) step.records_in += emitted[node];
             if (refused == refusals.end() || !names.insert(refused->first).second) continue;
             const std::uint64_t undecodable = is_source ? refused->second.undecodable : 0;
             step.records_in += undecodable;

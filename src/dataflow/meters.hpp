@@ -4,6 +4,7 @@
 #include "dataflow/settler.hpp"
 
 #include <deque>
+#include <set>
 
 namespace keyline::dataflow {
 
@@ -13,7 +14,7 @@ class Meters {
 public:
     explicit Meters(const Graph& graph);
 
-    /// How messages call a node: as its step, if it is named `STEP/PART` after that.
+    /// How messages call a node: as its step. Only a front end that lists its steps may name a part otherwise.
     std::string_view name_of(NodeId node) const;
 
     /// A place for what one of the node's operators shows of itself.
@@ -37,6 +38,8 @@ private:
         bool awaits_end = false;
     };
 
+    /// The nodes whose output is the step's input. A source is its own.
+    std::set<NodeId> feeders_of(const StepOutline& step) const;
     std::vector<std::uint64_t> count_outputs() const;
     /// For each node, the watermark that it sets or is given.
     std::vector<Held> find_watermarks(const std::vector<SourceMetrics>& sources) const;
@@ -45,6 +48,7 @@ private:
     const Graph& graph_;
     std::vector<StepOutline> steps_;
     std::vector<Metered> nodes_;
+    std::vector<std::set<NodeId>> feeders_;  // Of each step.
 };
 
 }  // namespace keyline::dataflow

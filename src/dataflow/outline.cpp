@@ -11,13 +11,20 @@ namespace {
 std::vector<NodeId> heads_of(const std::vector<Node>& nodes) {
     std::vector<NodeId> heads(nodes.size());
     std::iota(heads.begin(), heads.end(), 0);
+    std::vector<std::optional<NodeId>> first_readers(nodes.size());  // That have names.
     for (NodeId id = nodes.size(); id-- > 0;) {
         const Node& node = nodes[id];
         if (node.stands_for) heads[id] = *node.stands_for;
-        for (const NodeId companion : node.companions) heads[companion] = heads[id];
-        if (!node.make_sink) continue;
-        const NodeId encoder = node.inputs.front();
-        if (!nodes[encoder].role) heads[encoder] = id;
+        if (node.prepares) heads[id] = first_readers[id].value_or(id);
+        for (const NodeId companion : node.companions) heads[companion] = id;
+        for (const NodeId input : node.inputs) {
+            if (const auto reader = node.name.empty() ? first_readers[id] : id) first_readers[input] = reader;
+            // A sink's input is its encoder.
+            if (node.make_sink && !nodes[input].role) heads[input] = id;
+        }
+    }
+    for (NodeId& head : heads) {
+        for (std::size_t hops = 0; heads[head] != head && hops < heads.size(); ++hops) head = heads[head];
     }
     return heads;
 }

@@ -26,6 +26,7 @@ public:
     // Any thread may call these.
     /// It also has the next chunk timed, since a burst may have ended with most of them being skipped.
     LatencyMetrics read() const;
+    bool has_settled(ChunkNumber number) const { return settled_ > number; }
     bool has_unsettled() const { return settled_ < dealt_; }
 
 private:

@@ -1,4 +1,5 @@
 #include "dataflow/graph.hpp"
+#include "dataflow/inspection.hpp"
 #include "dataflow/retime.hpp"
 #include "dataflow/round.hpp"
 #include "dataflow/slicing.hpp"
@@ -13,7 +14,7 @@ namespace {
 using Clock = detail::TimeToLive::Clock;
 
 /// A keyed step with timers or a time to live. It works in rounds, each with a bounded number of keys that time wakes.
-class Timed final : public Operator {
+class Timed final : public Operator, public Inspectable {
 public:
     Timed(const detail::ProcessSpec& spec, const Setup& setup)
         : spec_(spec),
@@ -31,6 +32,10 @@ public:
     }
 
     const state::HotTable* table() const override { return table_.get(); }
+    bool has_word_keys() const override { return step_.saved.word_keys; }
+    Task<> inspect(const Keys& key, const VisitState& visit) override {
+        return inspect_table(*table_, true, step_.pages, key, visit);
+    }
 
     Task<> process(Batch& batch, Next next) override {
         if (spec_.is_sink) Counts::add(setup_.counts.records_out, batch.size);

@@ -1,5 +1,6 @@
 #include "dataflow/expiring.hpp"
 #include "dataflow/graph.hpp"
+#include "dataflow/inspection.hpp"
 #include "dataflow/step_state.hpp"
 #include "state/scan.hpp"
 
@@ -51,7 +52,7 @@ struct KeyedState {
 };
 
 /// Runs a front end's logic on each batch. For a keyed step, it first finds the state of every row.
-class Transform final : public Operator {
+class Transform final : public Operator, public Inspectable {
 public:
     Transform(const detail::TransformSpec& spec, const detail::KeyedSpec* keyed, const Setup& setup)
         : setup_(setup), logic_(spec.make()), how_{spec.expands, setup.numbers_children}, is_sink_(spec.is_sink) {
@@ -61,6 +62,10 @@ public:
     }
 
     const state::HotTable* table() const override { return keyed_ ? keyed_->table.get() : nullptr; }
+    bool has_word_keys() const override { return keyed_->step.saved.word_keys; }
+    Task<> inspect(const Keys& key, const VisitState& visit) override {
+        return inspect_table(*keyed_->table, false, keyed_->step.pages, key, visit);
+    }
 
     Task<> process(Batch& batch, Next next) override {
         if (is_sink_) Counts::add(setup_.counts.records_out, batch.size);

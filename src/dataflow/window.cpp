@@ -1,5 +1,6 @@
 #include "dataflow/combiner.hpp"
 #include "dataflow/graph.hpp"
+#include "dataflow/inspection.hpp"
 #include "dataflow/partials.hpp"
 #include "dataflow/step_state.hpp"
 #include "dataflow/window_results.hpp"
@@ -23,7 +24,7 @@ std::int64_t panes_per_block(const Slicing& slicing, const StateType& type) {
 
 /// Tumbling and hopping windows. If they overlap and states merge, a record is added once, to its slice. Otherwise it
 /// is added to each of its windows, as it also is when it has missed some of them. A result merges the two.
-class Window final : public Operator {
+class Window final : public Operator, public Inspectable {
 public:
     Window(const detail::WindowSpec& spec, const Setup& setup)
         : setup_(setup),
@@ -55,6 +56,18 @@ public:
         // What this emits in the chunk may be due before the results that it has been given.
         if (!batch.frontier.ends_chunk()) batch.frontier.tail.clear();
         co_await next.push(batch);
+    }
+
+    bool has_word_keys() const override { return step_.saved.word_keys; }
+
+    Task<> inspect(const Keys& key, const VisitState& visit) override {
+        for (Panes* const panes : {&windows_, &slices_}) {
+            const std::function<void(state::Block, std::string_view)> visit_cell = [&](auto block, auto cell) {
+                const OpenPanes open{slicing_, step_.saved.panes_per_block, watermark_, panes == &slices_};
+                open.for_each(block, bytes_of_key(key), cell, [&](const auto& entry) { visit(entry, step_.pages); });
+            };
+            co_await panes->blocks().peek(key, visit_cell);
+        }
     }
 
 private:

@@ -1,4 +1,5 @@
 #include "io/launch.hpp"
+#include "io/live_state.hpp"
 #include "runtime/allowance.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/resident.hpp"
@@ -75,6 +76,8 @@ public:
             throw Error(fmt::format("cannot start {} shards: {}", options.shards, failure.what()));
         }
     }
+
+    static dataflow::Execution& execution_of(const RunningJob& job) { return job.run_->launch_.execution(); }
 
     void stop() noexcept { launch_.execution().conductor().request_stop(); }
 
@@ -181,5 +184,10 @@ std::optional<std::string> RunningJob::get_encoded(detail::NodeId node, std::str
     return run_->get(node, key);
 }
 Summary RunningJob::metrics() const { return run_->metrics(); }
+
+void io::inspect_state(const RunningJob& running, detail::NodeId node, std::string_view key, dataflow::VisitState visit,
+                       runtime::Duration patience) {
+    detail::Run::execution_of(running).inspect(node, key, std::move(visit), patience);
+}
 
 }  // namespace keyline

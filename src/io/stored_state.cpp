@@ -5,7 +5,6 @@
 #include "connector/file_progress.hpp"
 #include "connector/follow/reader.hpp"
 #include "connector/kafka/partitions.hpp"
-#include "dataflow/cell.hpp"
 #include "dataflow/slicing.hpp"
 #include "dataflow/step_state.hpp"
 #include "dataflow/timed_cell.hpp"
@@ -33,7 +32,7 @@ std::string store_key(state::TableId table, std::string_view key, bool is_word) 
     return std::string(stored::view(bytes));
 }
 
-class StoredPages final : public detail::Pages {
+class StoredPages final : public dataflow::ReadOnlyPages {
 public:
     StoredPages(state::Store* store, state::TableId table) : store_(store), table_(table) {}
 
@@ -45,14 +44,10 @@ public:
         page::check(bytes);
         return bytes;
     }
-    std::string& get(const Id& id) override { return last_ = copy(id); }
-    Id add(std::string) override { throw Error("stored state cannot be changed"); }
-    void erase(const Id&) override { throw Error("stored state cannot be changed"); }
 
 private:
     state::Store* store_;
     state::TableId table_;
-    std::string last_;
 };
 
 std::string source_position(std::string_view saved) {
@@ -154,20 +149,12 @@ void StoredState::for_each(const dataflow::Part& step, std::optional<std::string
     }
 
     const dataflow::Slicing slicing(saved.windows);
-    const std::int64_t first_open = slicing.first_open(saved.watermark);
     for (const bool are_slices : {false, true}) {
+        const dataflow::OpenPanes open{slicing, saved.panes_per_block, saved.watermark, are_slices};
         scan(step.first_table + (are_slices ? dataflow::slice_table : dataflow::main_table),
              [&](std::string_view found, std::string_view value) {
                  if (key && found.substr(state::block_prefix_bytes) != *key) return;
-                 dataflow::CellType::for_each_encoded(value, [&](int index, std::string_view state) {
-                     const std::int64_t pane = state::block_in(found) * saved.panes_per_block + index;
-                     if (pane < (are_slices ? slicing.first_slice_of(first_open) : first_open)) return;
-                     const auto window = are_slices
-                                             ? std::pair(slicing.start_of_slice(pane), slicing.start_of_slice(pane + 1))
-                                             : std::pair(slicing.start_of(pane), slicing.end_of(pane));
-                     visit({found.substr(state::block_prefix_bytes), state,
-                            slicing.is_global() ? std::nullopt : std::optional(window)});
-                 });
+                 open.for_each(state::block_in(found), found.substr(state::block_prefix_bytes), value, visit);
              });
     }
 }

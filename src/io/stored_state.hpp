@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checkpoint/manifest.hpp"
+#include "dataflow/inspection.hpp"
 
 #include <keyline/detail/collection.hpp>
 
@@ -9,13 +10,7 @@ namespace keyline::io {
 /// The last checkpoint of a state folder, read without the job and without changing anything. The job may be running.
 class StoredState {
 public:
-    /// One state of one key.
-    struct Entry {
-        std::string_view key;  // Canonical.
-        std::string_view state;
-        /// For a step with windows that end: the window, or the slice of overlapping windows, that this covers.
-        std::optional<std::pair<Micros, Micros>> window;
-    };
+    using Entry = dataflow::StateEntry;
 
     /// Throws `Error` if the folder has no checkpoint that can be read.
     explicit StoredState(const std::string& folder);

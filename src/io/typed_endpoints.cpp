@@ -231,7 +231,7 @@ void Writing::hand_over(row::VectorPtr rows, Records& records, Failures& failure
 }
 
 detail::Link Writing::add(const detail::Link& input, detail::Factory<detail::Logic> make) const {
-    const detail::Link rows = input.transform({"write", std::move(make)});
+    const detail::Link rows = input.transform({"write", std::move(make)}).as_preparation();
     return rows.at(add_sink(input.plan->edit(), rows.node, sink_));
 }
 

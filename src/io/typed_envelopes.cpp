@@ -138,11 +138,13 @@ Link read_table_rows(const std::shared_ptr<Plan>& plan, const Address& address, 
     if (is_debezium && reading.values.type.kind != Description::Kind::record) {
         throw Error("the rows of a Debezium table are structs with KEYLINE_FIELDS");
     }
-    const Link upserts = reading.timed(Link{plan, io::add_source(plan->edit(), reading.source)}.transform(
-        {.name = "read",
-         .make = [reading, packing] { return std::make_unique<io::PackUpserts>(reading, packing); },
-         .sets_keys = true,
-         .expands = is_debezium && reading.key_field}));
+    const Link source = Link{plan}.at(io::add_source(plan->edit(), reading.source));
+    const Link packed =
+        source.transform({.name = "read",
+                          .make = [reading, packing] { return std::make_unique<io::PackUpserts>(reading, packing); },
+                          .sets_keys = true,
+                          .expands = is_debezium && reading.key_field});
+    const Link upserts = reading.timed(packed.named_as(source)).named_as(source);
     LatestSpec latest{.step = packing.step, .may_clear = is_debezium};
     if (is_debezium) latest.patch = std::bind_front(io::patch_row, reading.values, std::move(packing));
     return upserts.at(add_latest(plan->edit(), upserts.node, std::move(latest)));

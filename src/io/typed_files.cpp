@@ -56,11 +56,10 @@ namespace keyline::detail {
 Link read_file(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
                std::optional<ColumnDescription> keys, ColumnDescription values) {
     const io::Reading reading(address, spelling, std::move(keys), std::move(values));
-    const NodeId source = io::add_source(plan->edit(), reading.source);
-    Link link = reading.timed(Link{plan, source}.transform(
-        {"read", [reading] { return std::make_unique<io::ReadObjects>(reading); }, reading.keys.has_value()}));
-    link.named = source;
-    return link;
+    const Link source = Link{plan}.at(io::add_source(plan->edit(), reading.source));
+    const Link objects = source.transform(
+        {"read", [reading] { return std::make_unique<io::ReadObjects>(reading); }, reading.keys.has_value()});
+    return reading.timed(objects.named_as(source)).named_as(source);
 }
 
 Link write_file(const Link& input, const Address& address, const Spelling& spelling,

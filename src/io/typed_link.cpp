@@ -6,7 +6,6 @@
 #include <keyline/detail/typed/table_node.hpp>
 #include <keyline/error.hpp>
 #include <keyline/markers.hpp>
-#include "dataflow/graph.hpp"
 
 #include <algorithm>
 
@@ -160,12 +159,21 @@ void Link::rename(std::string name) const {
 
 Link Link::with_keys() const {
     if (has_keys) return *this;
-    return transform({.name = "key", .make = [] { return std::make_unique<SetNoKey>(); }, .sets_keys = true});
+    return transform({.name = "key", .make = [] { return std::make_unique<SetNoKey>(); }, .sets_keys = true})
+        .as_preparation();
 }
 
 Link Link::at(NodeId other) const { return {plan, other, other, timing, has_keys}; }
 
-Link Link::named_as(const Link& other) const { return {plan, node, other.named, timing, has_keys}; }
+Link Link::named_as(const Link& other) const {
+    if (node > other.named) plan->edit().nodes[node].stands_for = other.named;
+    return {plan, node, other.named, timing, has_keys};
+}
+
+Link Link::as_preparation() const {
+    plan->edit().nodes[node].prepares = true;
+    return *this;
+}
 
 std::optional<TimeToLive> Link::time_to_live(std::optional<Ttl> ttl) const {
     if (!ttl) return std::nullopt;

@@ -11,6 +11,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace keyline::job {
 namespace {
 
@@ -44,6 +46,12 @@ std::string read_name(const Document& document) {
     }
     const std::string file = document.path.substr(document.path.rfind('/') + 1);
     return file.substr(0, file.rfind('.'));
+}
+
+/// Whether a `name` or an `id` has this text, with a variable in it.
+bool has_varying_name(const YamlNode& node, const std::string& text) {
+    if (node.text == text && (node.name == "name" || node.name == "id") && !node.substitutions.empty()) return true;
+    return std::ranges::any_of(node.children, [&](const YamlNode& child) { return has_varying_name(child, text); });
 }
 
 }  // namespace
@@ -97,6 +105,13 @@ std::vector<StreamType> Job::stream_types() const { return parts_->plan.stream_t
 std::vector<Box> Job::outline() const { return job::outline(parts_->document->root, parts_->replaced); }
 
 const std::vector<std::string>& Job::warnings() const { return parts_->warnings; }
+
+LiveTables Job::live_tables() const { return parts_->plan.live_tables(*parts_->graph); }
+
+std::string Job::shown_name(const std::string& name) const {
+    const Document& document = *parts_->document;
+    return !document.secrets.empty() && has_varying_name(document.root, name) ? conceal(name) : name;
+}
 
 std::string Job::conceal(std::string_view message) const { return job::conceal(message, parts_->document->secrets); }
 

@@ -29,6 +29,8 @@ struct StreamType {
     std::string type;
 };
 
+struct LiveTables;
+
 /// A job file that has been read, checked and turned into a graph. No data has been opened.
 class Job {
 public:
@@ -51,6 +53,11 @@ public:
     std::vector<Box> outline() const;
     const std::vector<std::string>& warnings() const;
 
+    /// It lasts as long as the job.
+    LiveTables live_tables() const;
+
+    /// The name of the job or of a step, concealed only if part of it came from the environment.
+    std::string shown_name(const std::string& name) const;
     /// The message with `${VAR}` wherever it has a value that the job took from the environment.
     std::string conceal(std::string_view message) const;
 

@@ -152,6 +152,7 @@ std::size_t Plan::add_stream(const YamlNode& stream) {
     for (const YamlNode& step : children_of(stream.find("steps"))) {
         stage = add_step(step, stream, stage);
         stages_[stage].text = text_of(step);
+        stages_[stage].stream = &stream;
     }
     open_streams_.pop_back();
     named_.push_back({&stream, stage});

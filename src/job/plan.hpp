@@ -2,6 +2,7 @@
 
 #include "job/functions.hpp"
 #include "job/job.hpp"
+#include "job/live_tables.hpp"
 #include "job/step.hpp"
 
 #include <map>
@@ -24,6 +25,8 @@ public:
 
     /// Adds all that some sink reads, directly or not. The plan must outlive the graph. Throws `Error`.
     void build(detail::Graph& graph, std::vector<std::string>& warnings) const;
+    /// What can be read by key while the graph that has been built runs.
+    LiveTables live_tables(const detail::Graph& graph) const;
 
 private:
     struct Stage {
@@ -34,6 +37,7 @@ private:
         /// As metrics show it. What only the plan has added, such as a merge, has no name.
         std::string name{};
         std::string kind{};
+        const YamlNode* stream = nullptr;  // Whose step it is.
     };
     struct Named {
         const YamlNode* entry;
@@ -55,6 +59,9 @@ private:
     /// Lists a stage that has been built, and gives the steps whose records it emits.
     static std::vector<std::size_t> list_step(const Stage& stage, const std::vector<std::vector<std::size_t>>& steps_of,
                                               std::size_t first_node, detail::NodeId output, detail::Graph& graph);
+    std::optional<LiveTable> rows_of(const detail::Graph& graph, std::size_t stage) const;
+    std::optional<LiveTable> rows_or_state_of(const detail::Graph& graph, std::size_t stage) const;
+    std::optional<LiveTable> table_called(const detail::Graph& graph, const Named& named) const;
     const Shape& shape_of(std::size_t stage) const { return stages_[stage].step->shape(); }
 
     const YamlNode& root_;

@@ -71,26 +71,28 @@ void StateView::make_aggregate() {
                                                           description_->result_scope, form);
 }
 
-std::set<std::string> StateView::keys_for(const std::string& typed) const {
+std::vector<std::string> StateView::keys_for(const std::string& typed) const {
     const row::Type type = description_ ? description_->key : row::Type(Kind::bytes);
     Array<char> quoted;
     row::write_json_string(typed, quoted);
-    std::set<std::string> keys;
-    for (const std::string_view json : {std::string_view(typed), stored::view(quoted)}) {
+    std::vector<std::string> keys;
+    for (const std::string_view json : {stored::view(quoted), std::string_view(typed)}) {
         Failures failures;
         const VectorPtr key = row::from_json(*one_text(Kind::string, json), type, row::Loss::refuse, failures);
         if (!failures.empty()) continue;
         Array<char> canonical;
         row::write_key(*key, 0, canonical);
-        keys.emplace(description_ ? stored::view(canonical) : key->values<std::string_view>().front());
+        const auto meant = description_ ? stored::view(canonical) : key->values<std::string_view>().front();
+        if (keys.empty() || keys.front() != meant) keys.emplace_back(meant);
     }
-    if (!keys.empty()) return keys;
-    throw Error(
-        fmt::format("`{}` is not a key of this step, whose keys are {}\n  help: write it as the step's state shows it",
-                    typed, description_ ? type.to_string() : "given as base64"));
+    return keys;
 }
 
-VectorPtr StateView::row_of(const io::StoredState::Entry& entry, const VectorPtr& key, Failures& failures) const {
+VectorPtr StateView::key_of(const io::StoredState::Entry& entry) const {
+    return description_ ? row::read_keys(description_->key, {&entry.key, 1}) : one_text(Kind::bytes, entry.key);
+}
+
+VectorPtr StateView::row_of(const io::StoredState::Entry& entry, Failures& failures) const {
     const bool is_held = description_ && !type_ && !description_->is_aggregate();
     if (is_held) return show_held(*description_, entry.state, pages_);
     if (!type_) return one_text(Kind::bytes, entry.state);
@@ -102,11 +104,12 @@ VectorPtr StateView::row_of(const io::StoredState::Entry& entry, const VectorPtr
     if (aggregate_->is_finished(state)) return one_text(Kind::string, "finished");
     const auto [start, end] = entry.window.value_or(std::pair<Micros, Micros>());
     const std::size_t bounds = entry.window ? 1 : 0;
-    return aggregate_->results(key, &state, {&start, bounds}, {&end, bounds}, &pages_, failures).slots[value_slot];
+    return aggregate_->results(key_of(entry), &state, {&start, bounds}, {&end, bounds}, &pages_, failures)
+        .slots[value_slot];
 }
 
 void StateView::write(const io::StoredState::Entry& entry, Array<char>& out) const {
-    aggregate_ && description_->session_gap != 0 ? write_sessions(entry, out) : write_line(entry, {}, out);
+    has_sessions() ? write_sessions(entry, out) : write_line(entry, {}, out);
 }
 
 void StateView::write_sessions(const io::StoredState::Entry& entry, Array<char>& out) const {
@@ -118,17 +121,15 @@ void StateView::write_sessions(const io::StoredState::Entry& entry, Array<char>&
 }
 
 void StateView::write_line(const io::StoredState::Entry& entry, std::string_view error, Array<char>& out) const {
-    const VectorPtr key =
-        description_ ? row::read_keys(description_->key, {&entry.key, 1}) : one_text(Kind::bytes, entry.key);
     Failures failures;
     if (!error.empty()) failures.push_back({0, std::string(error)});
-    const VectorPtr row = error.empty() ? row_of(entry, key, failures) : row::all_null({}, 1);
+    const VectorPtr row = error.empty() ? row_of(entry, failures) : row::all_null({}, 1);
     if (!row) return;
     const auto add = [&](std::string_view lead, const VectorPtr& value) {
         out.append(lead);
         row::JsonWriter(*value).write(0, out);
     };
-    add(R"({"key":)", key);
+    add(R"({"key":)", key_of(entry));
     if (entry.window) {
         add(R"(,"window_start":)", numbers(Kind::timestamp, {&entry.window->first, 1}));
         add(R"(,"window_end":)", numbers(Kind::timestamp, {&entry.window->second, 1}));

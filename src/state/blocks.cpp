@@ -3,6 +3,7 @@
 #include "state/keeper.hpp"
 
 #include <numeric>
+#include <set>
 
 namespace keyline::state {
 
@@ -71,6 +72,28 @@ runtime::Task<std::optional<Block>> Blocks::first_from(Block from) {
 Scan Blocks::scan(Block block) {
     const auto found = tables_.find(block);
     return {kind_, block, found == tables_.end() ? nullptr : found->second};
+}
+
+std::shared_ptr<const HotTable> Blocks::table_to_read(Block block) const {
+    const auto found = tables_.find(block);
+    return found != tables_.end() ? found->second : std::make_shared<HotTable>(kind_, block, may_be_stored(block));
+}
+
+runtime::Task<> Blocks::peek(const Keys& key, const std::function<void(Block, std::string_view)>& visit) const {
+    runtime::Shard& shard = kind_.space.keeper().shard();
+    std::set<Block> blocks;
+    for (const auto& [block, table] : tables_) blocks.insert(block);
+    const std::function<void()> add_stored = [&, from = std::max(floor_, stored_from_)] {
+        for (auto block = first_stored(from); block; block = first_stored(*block + 1)) blocks.insert(*block);
+    };
+    if (stored_from_ <= stored_to_) co_await shard.offload(add_stored);
+    for (const Block block : blocks) {
+        // As for a table without blocks, the read that may wait for a disk only warms the cache.
+        const std::shared_ptr<const HotTable> warming = table_to_read(block);
+        if (warming->is_backed()) co_await warming->peek(key);
+        if (const std::optional<std::string> entry = table_to_read(block)->peek_now(key)) visit(block, *entry);
+        co_await shard.take_turns();
+    }
 }
 
 void Blocks::note_size(const HotTable& table) {

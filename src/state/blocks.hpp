@@ -26,6 +26,10 @@ public:
     /// Only for a block that `first_from` gave.
     Scan scan(Block block);
 
+    /// Visits the key's encoded entry in each block that has one, in order. It changes nothing, and so may run while
+    /// the blocks are in use.
+    runtime::Task<> peek(const Keys& key, const std::function<void(Block, std::string_view)>& visit) const;
+
     /// For blocks that do not spill: gives up all tables.
     std::map<Block, std::shared_ptr<HotTable>> take_all();
 
@@ -38,6 +42,9 @@ private:
 
     /// The first block from this one on for which the store has an entry of any shard. It blocks.
     std::optional<Block> first_stored(Block from) const;
+
+    /// The block's table, or else one that only reads the store.
+    std::shared_ptr<const HotTable> table_to_read(Block block) const;
 
     void note_size(const HotTable& table);
 

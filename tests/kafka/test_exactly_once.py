@@ -10,6 +10,7 @@ from collections import defaultdict
 
 import pytest
 
+from cli.listening import Listener
 from cli.runner import Runner, read_json_lines
 from kafka.jobs import job, live, numbered
 
@@ -183,7 +184,7 @@ def test_outages_are_reported_and_waited_out_and_an_absent_broker_is_one_message
     piped = broker.topic()
     with (
         live(keyline, patient.text, "--checkpoint-every", "50ms") as first,
-        live(other, hasty.text, "--checkpoint-every", "1h") as second,
+        live(other, hasty.text, "--checkpoint-every", "1h", "--listen", "127.0.0.1:0") as second,
         live(third, job("-", piped), "--state", "saved", "--checkpoint-every", "50ms") as stopped,
     ):
         # A job that is still starting does not wait for a broker.
@@ -197,6 +198,7 @@ def test_outages_are_reported_and_waited_out_and_an_absent_broker_is_one_message
             try:
                 end()
                 first.until(lambda waits=waits: first.err.count("warning: waiting for Kafka") > waits)
+                second.until(lambda: Listener(second.err).ask("/health").status == 503)
                 if stopped.process.poll() is None:
                     check_start_and_stop_without_a_broker(Runner(tmp_path_factory.mktemp("late")), patient, stopped)
             finally:
@@ -204,6 +206,8 @@ def test_outages_are_reported_and_waited_out_and_an_absent_broker_is_one_message
             first.until(lambda waits=waits: first.err.count("no longer waiting for Kafka") > waits)
         first.until(lambda: len(patient.second.values()) == patient.good())
         second.until(lambda: len(hasty.second.values()) == hasty.good())
+        second.until(lambda: Listener(second.err).ask("/health").status == 200)
+        assert Listener(second.err).status()["restarts"] > 0
         first.stop()
         assert "going on from the last checkpoint" in second.stop().err
     patient.finish_and_check(keyline)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cli.listening import Listener
 from kafka.jobs import job, live, numbered
 
 pytestmark = pytest.mark.release_only
@@ -45,6 +46,25 @@ def test_without_idle_the_job_names_the_partition_that_it_waits_for(keyline, bro
         assert run.stop().records == [] and "`idle`" in run.err
     topic.send(numbered(3, 12), partition=1)
     assert keyline.run(windowed(topic), "--until-end").records == [{"start": 0, "count": 3}]
+
+
+def test_the_status_has_each_partitions_lag_and_the_one_that_time_waits_for(keyline, broker):
+    topic = broker.topic(3)
+    topic.send(numbered(1, 2, 25), partition=0)
+    topic.send(numbered(40), partition=2)
+    with live(keyline, windowed(topic), "--listen", "127.0.0.1:0") as run:
+        run.until_said("waiting for partition 1")
+        listener = Listener(run.err)
+        watermark = listener.steps()["main.aggregate"]["watermark"]
+        assert (watermark["time"], watermark["waiting_for"]) == (None, "partition 1 of source in")
+        assert listener.ask("/health").status == 200
+        topic.send(numbered(30), partition=1)
+        run.until_records(1)
+        metrics = listener.metrics()
+    assert metrics["watermark_seconds", "main.aggregate"] == 25
+    assert metrics["watermark_waiting_for", "main.aggregate", "in", "0"] == 1
+    assert [metrics["partition_watermark_seconds", "in", number] for number in "012"] == [25, 30, 40]
+    assert [metrics["partition_lag_records", "in", number] for number in "012"] == [0, 0, 0]
 
 
 def test_a_record_is_late_by_its_own_partition_alone(keyline, broker):

@@ -185,6 +185,33 @@ Summary count_into(const ScratchFolder& folder, bool with_filter) {
     return running.wait();
 }
 
+TEST(Metrics, EachOperatorIsCountedOnceUnderItsOwnName) {
+    const ScratchFolder folder;
+    const Job job{"counted"};
+    const auto kept = job.generate(1000, [](std::uint64_t index) { return KeyValue{index % 10, index}; })
+                          .filter([](std::uint64_t index) {
+                              if (index == 1) throw std::runtime_error("one");
+                              return index % 2 == 0;
+                          })
+                          .name("even/odd");
+    kept.lookup(kept.count().name("counts"), [](std::uint64_t, std::optional<std::uint64_t> count) { return *count; })
+        .name("found")
+        .write(folder.path("out.jsonl"), Formats{});
+    const Summary summary = job.run({.shards = 2, .on_error = OnError::reject, .rejects = folder.path("rejects")});
+
+    std::map<std::string, std::vector<std::uint64_t>> counted;
+    for (const StepMetrics& step : summary.steps)
+        counted[step.name] = {step.records_in, step.records_out, step.bad, step.state.value_or(StateMetrics()).keys};
+    using Counts = std::vector<std::uint64_t>;
+    EXPECT_EQ(counted["generate"], (Counts{1000, 1000, 0, 0}));
+    EXPECT_EQ(counted["even/odd"], (Counts{1000, 500, 1, 0}));
+    EXPECT_EQ(counted["counts"], (Counts{500, 500, 0, 5}));
+    EXPECT_EQ(counted["found"], (Counts{1000, 500, 0, 5}));
+    EXPECT_EQ(counted["write"], (Counts{500, 500, 0, 0}));
+    EXPECT_EQ(summary.steps.size(), 5U);
+    EXPECT_TRUE(has(folder.read("rejects").value_or(""), R"("step":"even/odd")"));
+}
+
 TEST(Resuming, StateSurvivesANewStatelessOperatorButNotANewType) {
     const ScratchFolder folder;
     EXPECT_FALSE(count_into<std::int64_t>(folder, false).resumed);

@@ -3,6 +3,7 @@
 #include "base/diagnostic.hpp"
 #include "row/json_writer.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <openssl/crypto.h>
@@ -29,17 +30,20 @@ bool is_from_foreign_page(const Request& request) {
     const std::string_view origin = request.header("origin");
     if (origin.empty()) return false;
     const std::size_t scheme_end = origin.find("://");
-    if (scheme_end == std::string_view::npos) return true;
-    const std::string host(origin.substr(scheme_end + 3));
-    try {
-        return !Address::parse(host.ends_with(']') || host.find(':') == std::string::npos ? host + ":80" : host)
-                    .is_loopback();
-    } catch (const Error&) {
-        return true;
-    }
+    return scheme_end == std::string_view::npos || !names_loopback(origin.substr(scheme_end + 3));
 }
 
 }  // namespace
+
+bool names_loopback(std::string_view authority) {
+    const std::string host = absl::AsciiStrToLower(std::string(authority));
+    try {
+        return Address::parse(host.ends_with(']') || host.find(':') == std::string::npos ? host + ":80" : host)
+            .is_loopback();
+    } catch (const Error&) {
+        return false;
+    }
+}
 
 /// The requests and responses of one connection.
 class HttpProtocol::Dialogue final : public Session {
@@ -99,7 +103,7 @@ private:
     /// Refuses what it can before the body has been read.
     void take_head(const Request& request) {
         const Guard& guard = protocol_.guard_;
-        if (!guard.token.empty() && !bears_token(request, guard.token)) {
+        if (!guard.token.empty() && protocol_.needs_token(request) && !bears_token(request, guard.token)) {
             protocol_.refuse(owe(&request, true), 401, "this needs the header `Authorization: Bearer TOKEN`",
                              "WWW-Authenticate: Bearer\r\n");
         } else if (guard.token.empty() && !guard.is_open && is_from_foreign_page(request)) {

@@ -13,6 +13,9 @@ struct Response {
     std::string_view headers;
 };
 
+/// Whether a host with an optional port, as in a `Host` header, is loopback by its spelling.
+bool names_loopback(std::string_view authority);
+
 /// A request that is owed its response. It belongs to the protocol that gave it.
 enum class Exchange : std::uint32_t {};
 
@@ -26,6 +29,8 @@ public:
     /// Called only while `has_room`. The request lasts for the call. Each exchange has to get exactly one `respond`,
     /// now or later, even if its client has gone.
     virtual void handle(const Request& request, Exchange exchange) = 0;
+    /// False for what has no data, such as a page that asks its user for the token.
+    virtual bool needs_token(const Request& /*request*/) const { return true; }
     /// Any coroutine of this shard may call it.
     void respond(Exchange exchange, const Response& response);
     /// With `{"error": REASON}`.

@@ -1,4 +1,5 @@
 #include "job/caller.hpp"
+#include "job/live_rows.hpp"
 #include "job/step.hpp"
 #include "job/steps/steps.hpp"
 #include "row/column.hpp"
@@ -21,7 +22,7 @@ const Function& function_called(const StepSite& site) {
         names.empty() ? "declare it under the job's `functions`" : suggest(site.argument.text, names, "the job has"));
 }
 
-class CallStep final : public Step {
+class CallStep final : public Step, public RowMapping {
 public:
     explicit CallStep(const StepSite& site)
         : name_(site.name),
@@ -63,6 +64,12 @@ public:
                     wiring.graph, wiring.input().node,
                     {.name = name_, .make = make, .sets_keys = function_.new_key.has_value(), .expands = expands()}),
                 wiring.input().settled};
+    }
+
+    row::VectorPtr map_row(const Batch& batch, Failures& failures) const override {
+        Batch mapped = batch;
+        change_row(*caller_.make_calls(), mapped, value_slot, is_absent_slot, failures);
+        return mapped.present_rows().empty() ? nullptr : mapped.slots[value_slot];
     }
 
 private:

@@ -1,3 +1,4 @@
+#include "job/live_rows.hpp"
 #include "job/step.hpp"
 #include "job/steps/steps.hpp"
 
@@ -6,7 +7,7 @@
 namespace keyline::job {
 namespace {
 
-class Drop final : public Step {
+class Drop final : public Step, public RowMapping {
 public:
     explicit Drop(const StepSite& site) : name_(site.name) {
         site.need_record();
@@ -34,6 +35,10 @@ public:
             outlet.emit(batch, out);
         };
         return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply), wiring.input().settled};
+    }
+
+    row::VectorPtr map_row(const Batch& batch, Failures& /*failures*/) const override {
+        return project(batch.slots[value_slot], shape_.value);
     }
 
 private:

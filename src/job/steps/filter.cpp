@@ -1,10 +1,11 @@
+#include "job/live_rows.hpp"
 #include "job/step.hpp"
 #include "job/steps/steps.hpp"
 
 namespace keyline::job {
 namespace {
 
-class Filter final : public Step {
+class Filter final : public Step, public RowMapping {
 public:
     explicit Filter(const StepSite& site)
         : name_(site.name), rejects_(site.rejects), condition_(Formula::single(site.argument, site.input)) {
@@ -33,6 +34,11 @@ public:
             outlet.emit_computed(batch, out);
         };
         return {add_stateless(wiring.graph, wiring.input().node, name_, false, apply), wiring.input().settled};
+    }
+
+    row::VectorPtr map_row(const Batch& batch, Failures& failures) const override {
+        const bool holds = condition_.evaluate(batch, failures)->values<std::uint8_t>().front() != 0;
+        return holds ? batch.slots[value_slot] : nullptr;
     }
 
 private:

@@ -1,3 +1,4 @@
+#include "job/live_rows.hpp"
 #include "job/regroup.hpp"
 #include "job/steps/steps.hpp"
 #include "row/number_text.hpp"
@@ -6,7 +7,7 @@ namespace keyline::job {
 namespace {
 
 /// `map`, and with `keeps_fields` `set`.
-class Map final : public Step {
+class Map final : public Step, public RowMapping {
 public:
     Map(const StepSite& site, bool keeps_fields)
         : name_(site.name),
@@ -53,6 +54,12 @@ public:
         };
         return {add_stateless(wiring.graph, wiring.input().node, name_, key_.has_value(), apply),
                 wiring.input().settled};
+    }
+
+    row::VectorPtr map_row(const Batch& batch, Failures& failures) const override {
+        Batch mapped = batch;
+        replace(mapped, value_slot, shape_.value, failures);
+        return mapped.slots[value_slot];
     }
 
 private:

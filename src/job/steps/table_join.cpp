@@ -1,4 +1,5 @@
 #include "job/joining.hpp"
+#include "job/live_rows.hpp"
 #include "job/steps/steps.hpp"
 #include "row/key.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 using detail::JoinType;
 using row::VectorPtr;
 
-class TableJoin final : public Step {
+class TableJoin final : public Step, public RowAssembly {
 public:
     explicit TableJoin(const StepSite& site)
         : name_(site.name), type_(join_type(site)), own_(site.input), other_(*site.other), added_(site) {
@@ -51,6 +52,24 @@ public:
             outlet.emit(batch, std::move(changed), out);
         };
         return {add_unpacking(wiring.graph, add_join(wiring), name_ + ".unpack", false, apply)};
+    }
+
+    VectorPtr assemble_row(std::string_view state) const override {
+        if (state.empty()) return nullptr;
+        ByteRows own;
+        ByteRows other;
+        own.push_back(stored::read_text(state));
+        if (foreign_key_) {
+            other.push_back(state);
+        } else {
+            // What follows the two rows marks a null key, under which they do not match.
+            const std::string_view row = stored::read_text(state);
+            other.push_back(state.empty() || own[0].empty() ? row : std::string_view());
+        }
+        if (own[0].empty() ? type_ != JoinType::outer || other[0].empty()
+                           : type_ == JoinType::inner && other[0].empty())
+            return nullptr;
+        return added_.combine(shape_.value, *unpack(std::move(own), own_.value, own_.value), std::move(other));
     }
 
 private:

@@ -68,6 +68,8 @@ struct Link {
     Link at(NodeId other) const;
     /// The same output, but a name goes where it would for `other`.
     Link named_as(const Link& other) const;
+    /// In metrics and messages, its last node is part of the next operator.
+    Link as_preparation() const;
     std::optional<TimeToLive> time_to_live(std::optional<Ttl> ttl) const;
     void require_times(std::string_view needed_by) const;
 

@@ -83,7 +83,9 @@ public:
 
 template <class K, class V, std::size_t PartCount = 1, class Step>
 Link packed(const Link& input, Step step) {
-    return input.transform({"pack", factory<Logic, PackLogic<K, V, PartCount, Step>>(std::move(step))}).with_keys();
+    return input.transform({"pack", factory<Logic, PackLogic<K, V, PartCount, Step>>(std::move(step))})
+        .as_preparation()
+        .with_keys();
 }
 
 template <class K>
