@@ -192,6 +192,7 @@ bool has_option(std::string_view format, std::string_view option) {
 }
 
 Options options_for_path(std::string_view path) {
+    if (path.ends_with('*')) path.remove_suffix(1);  // As in `app.csv*`, for a file and its rotations.
     for (const std::string_view compressed : {".gz", ".zst"}) {
         if (has_extension(path, compressed)) path.remove_suffix(compressed.size());
     }

@@ -2,6 +2,7 @@
 
 #include "io/endpoints.hpp"
 #include "io/registry.hpp"
+#include "io/tcp.hpp"
 #include "job/entries.hpp"
 #include "job/topic_entries.hpp"
 
@@ -12,7 +13,9 @@
 namespace keyline::job {
 namespace {
 
-bool has_extension(std::string_view path) { return path.find('.', path.rfind('/') + 1) != std::string_view::npos; }
+bool has_extension(std::string_view path) {
+    return !io::is_tcp(path) && path.find('.', path.rfind('/') + 1) != std::string_view::npos;
+}
 
 /// The pattern that matches this text alone.
 std::string matching_only(std::string_view text) {

@@ -90,7 +90,12 @@ def test_a_compressed_file_may_arrive_in_pieces(keyline):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_each_csv_file_has_its_own_header(keyline, encoding):
-    keyline.write("job.yaml", following("logs/app.csv", source=f"format: {{type: csv, encoding: {encoding}}}"))
+    keyline.write(
+        "job.yaml",
+        following(
+            '"logs/app.csv*"', source="" if encoding == "utf-8" else f"format: {{type: csv, encoding: {encoding}}}"
+        ),
+    )
     log = Log(keyline, "app.csv")
     rest = 2 if encoding == "utf-16" else 0
     append(log.path, "x,n\na,1\n".encode(encoding))

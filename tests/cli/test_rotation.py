@@ -275,8 +275,10 @@ def test_random_rotations_stops_and_kills_lose_and_repeat_nothing(keyline, react
                 act()
             assert process.poll() is None, process.stderr.read().decode()
             if chance.random() < 0.3:
-                assert "lost" not in stop(process)
+                err = stop(process)
+                assert "lost" not in err, err
         for _ in range(chance.randrange(6)):
             act()
-    assert "lost" not in catch_up(keyline).err
+    err = catch_up(keyline).err
+    assert "lost" not in err, err
     assert sorted(written(keyline)) == list(range(count))

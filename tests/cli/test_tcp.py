@@ -242,6 +242,19 @@ def test_what_a_broken_connection_held_is_sent_again_after_a_header(keyline, res
     assert {int(line) for text in texts for line in text.split("\n")[1:-1]} == set(range(count))
 
 
+def test_a_peer_that_takes_nothing_holds_the_job_back_and_is_named(keyline, reserved):
+    keyline.write(
+        "job.yaml", "sources:\n  in: {read: in.txt, format: text}\nsinks:\n  out: {from: in, write: out.csv}\n"
+    )
+    text = ("x" * 999 + "\n") * 20_000
+    keyline.write("in.txt", text)
+    reserved.listen()
+    with running(keyline, "--sink", f"out={address_of(reserved)}") as process:
+        assert b"takes nothing" in process.stderr.readline()
+        assert received(accept(reserved)) == "line\n" + text
+        assert process.wait(PATIENCE_SECONDS) == 0
+
+
 def test_a_peer_that_only_reads_is_not_taken_for_gone(keyline, reserved):
     keyline.write("job.yaml", following(write=f"'{address_of(reserved)}'"))
     reserved.listen()

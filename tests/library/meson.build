@@ -6,6 +6,7 @@ test(
       'aggregates_test.cpp',
       'envelopes_test.cpp',
       'large_key_test.cpp',
+      'live_sources_test.cpp',
       'persistence_test.cpp',
       'streams_test.cpp',
       'types_test.cpp',

@@ -197,6 +197,11 @@ std::set<std::string> Look::folders_to_search() const {
     return folders;
 }
 
+bool Look::has_new_rotation_of(const std::string& origin) const {
+    const auto [first, last] = named_after_.equal_range(origin);
+    return std::any_of(first, last, [&](const auto& named) { return survey.files.at(named.second).origin == origin; });
+}
+
 Look::FilePtr Look::open(const std::string& path) const {
     return open_if_same(files_, path, survey.files.at(path).status);
 }

@@ -23,6 +23,7 @@ public:
 
     /// The folders that it would have to see all of, to find the files that it misses.
     std::set<std::string> folders_to_search() const;
+    bool has_new_rotation_of(const std::string& origin) const;
 
     Survey survey;
     /// For each track.

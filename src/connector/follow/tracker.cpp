@@ -83,7 +83,7 @@ bool Tracker::follow(Track& track, const Look::Fate& fate, const Look& look, Fin
         const bool is_spent = track.is_read() ? track.is_complete() : is_stale(track.status);
         if (is_spent && track.status.links == 0) return false;
     } else {
-        give_up(track, findings);
+        give_up(track, look, findings);
         return false;
     }
     if (track.is_read() && !track.at.is_finished && !is_compressed(track.path) && is_abandoned(track, track.status))
@@ -116,10 +116,12 @@ void Tracker::pass_to_heir(Track& track, const Look::Fate& fate, const Look& loo
     place(track, fate.heir, status);
 }
 
-void Tracker::give_up(Track& track, Findings& findings) const {
+void Tracker::give_up(Track& track, const Look& look, Findings& findings) const {
     keep_remains(track, findings);
     const bool is_unread = track.has_more || track.at.size != track.status.size;
-    const bool was_unwatched = track.status.device == 0 && !(was_copied_ && track.at.seen.length == 0);
+    const bool was_unwatched = track.status.device == 0;
+    // Nothing tells which is the copy of a file that was empty, but a new one is read in any case.
+    if (track.at.seen.length == 0 && (was_copied_ || look.has_new_rotation_of(track.origin))) return;
     if (track.is_complete() || (!track.is_broken && !is_unread && !was_unwatched)) return;
     const std::uint64_t line = track.at.bookmark.line;
     findings.losses.push_back(fmt::format(

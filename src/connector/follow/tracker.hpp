@@ -39,7 +39,7 @@ private:
     Look steady_look();
     bool follow(Track& track, const Look::Fate& fate, const Look& look, Findings& findings);
     void pass_to_heir(Track& track, const Look::Fate& fate, const Look& look, Findings& findings);
-    void give_up(Track& track, Findings& findings) const;
+    void give_up(Track& track, const Look& look, Findings& findings) const;
     void admit(const std::string& path, Look& look);
     void place(Track& track, const std::string& path, const runtime::FileStatus& status);
     void ration_descriptors();

@@ -29,7 +29,9 @@ constexpr Duration longest_retry_after = 1s;
 /// Acknowledgements wake nobody.
 constexpr Duration check_every = 20ms;
 /// How long a stop waits for the peer, and how long the end of a job waits for the peer to close.
-constexpr Duration patience = 2s;
+constexpr Duration closing_patience = 2s;
+
+constexpr Duration stalled_after = 2s;
 
 /// One connection.
 struct PeerLink {
@@ -46,6 +48,9 @@ struct PeerLink {
     Transfer writable{.kind = Transfer::Kind::writable, .descriptor = socket.get(), .done = true};
     bool is_full = false;
     int failure = 0;
+    /// How much it has acknowledged, and since when it has been owed more.
+    std::uint64_t progress = 0;
+    std::optional<Duration> progress_at;
     /// When the peer said that it sends no more. It may have gone, or may still be reading.
     std::optional<Duration> peer_ended_at;
     bool has_weighed_end = false;
@@ -131,11 +136,12 @@ private:
     bool is_hurried() const { return is_stopping_ != nullptr && *is_stopping_; }
 
     /// Until it holds, or a stop has run out of patience.
-    Task<> wait_for(runtime::Shard& shard, std::function<bool()> holds) {
+    template <class Condition>
+    Task<> wait_for(runtime::Shard& shard, const Condition& holds) {
         const auto holds_or_is_hurried = [&] { return holds() || is_hurried(); };
         co_await shard.until(holds_or_is_hurried);
         if (holds()) co_return;
-        if (!give_up_at_) give_up_at_ = platform_.steady_clock() + patience;
+        if (!give_up_at_) give_up_at_ = platform_.steady_clock() + closing_patience;
         if (platform_.steady_clock() < *give_up_at_) co_await shard.until(holds, give_up_at_);
     }
 
@@ -245,11 +251,19 @@ private:
         backlog_.drop_before(acknowledged_ - std::min(acknowledged_, resent_bytes));
     }
 
+    void watch_progress(Duration now) {
+        if (std::exchange(link_->progress, acknowledged_) != acknowledged_ || !link_->progress_at)
+            link_->progress_at = now;
+        set_trouble(now - *link_->progress_at < stalled_after ? "" : "it is connected, but takes nothing");
+        if (is_all_acknowledged()) link_->progress_at.reset();
+    }
+
     void review() {
         note_acknowledgements();
         PeerLink& link = *link_;
         if (link.failure != 0) return;
         const Duration now = platform_.steady_clock();
+        watch_progress(now);
         // A peer that closes with input unread resets the connection. So one that has only closed has read it all.
         if (link.peer_ended_at && now - *link.peer_ended_at >= check_every &&
             !std::exchange(link.has_weighed_end, true))
@@ -259,7 +273,7 @@ private:
             shutdown(link.socket.get(), SHUT_WR);
             link.ended_at = now;
         }
-        is_delivered_ = is_all_acknowledged() && (link.has_weighed_end || now - *link.ended_at >= patience);
+        is_delivered_ = is_all_acknowledged() && (link.has_weighed_end || now - *link.ended_at >= closing_patience);
     }
 
     const Address address_;
