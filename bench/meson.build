@@ -1,6 +1,7 @@
 executable('workloads', 'workloads/main.cpp', dependencies: layers['io'])
 executable('beyond_memory', 'workloads/beyond_memory.cpp', dependencies: layers['io'])
 executable('operators', 'workloads/operators.cpp', dependencies: layers['io'])
+executable('scaling', 'workloads/scaling.cpp', dependencies: layers['io'])
 
 executable(
   'parts_bench',

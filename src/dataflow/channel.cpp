@@ -29,8 +29,9 @@ struct Channel::Queue {
     moodycamel::ConcurrentQueue<Message*, Traits> messages{0};
     moodycamel::ConsumerToken token{messages};
     std::vector<Returned> returned;  // To each sender.
-    /// Looking at the queue means looking at every sender's part of it, so an idle receiver watches this instead.
-    alignas(64) std::atomic<std::uint64_t> arrived = 0;
+    /// Looking at the queue means looking at every sender's part of it, so an idle receiver watches this instead. A
+    /// message is counted before it is queued.
+    alignas(64) std::atomic<std::uint64_t> announced = 0;
     alignas(64) std::uint64_t received = 0;
 };
 
@@ -45,6 +46,7 @@ struct Channel::Sender {
 
     std::vector<Way> ways;
     alignas(64) std::atomic<bool> is_starved = false;
+    alignas(64) std::atomic<std::uint64_t> published = 0;
 };
 
 Channel::Channel(const Layout& layout, const Edge& edge, const runtime::Shards& shards) : edge_(edge), shards_(shards) {
@@ -77,11 +79,16 @@ void Channel::send(unsigned sender, unsigned receiver, Batch&& batch) {
     Sender::Way& way = from_[sender]->ways[receiver];
     Queue& queue = *queues_[receiver];
     MessagePtr message(new Message{std::move(batch), sender});
+    queue.announced.fetch_add(1, std::memory_order_acq_rel);
     if (!queue.messages.enqueue(*way.token, message.get())) throw std::bad_alloc();
     std::ignore = message.release();
     ++way.sent;
-    queue.arrived.fetch_add(1, std::memory_order_release);
     if (receiver != sender) shards_[receiver].notify();
+}
+
+void Channel::publish(unsigned sender, std::uint64_t head) {
+    from_[sender]->published.store(head, std::memory_order_release);
+    receivers_ == 1 ? shards_[0].notify() : shards_.notify_all();
 }
 
 bool Channel::has_credit(unsigned sender) {
@@ -100,11 +107,16 @@ bool Channel::has_credit(unsigned sender) {
     return true;
 }
 
+const std::atomic<std::uint64_t>& Channel::published(unsigned sender) const { return from_[sender]->published; }
+
+bool Channel::has_message_on_its_way(unsigned receiver) const {
+    return queues_[receiver]->received != queues_[receiver]->announced.load(std::memory_order_acquire);
+}
+
 MessagePtr Channel::receive(unsigned receiver) {
     Queue& queue = *queues_[receiver];
-    if (queue.received == queue.arrived.load(std::memory_order_acquire)) return nullptr;
     Message* message = nullptr;
-    KEYLINE_CHECK(queue.messages.try_dequeue(queue.token, message));
+    if (!has_message_on_its_way(receiver) || !queue.messages.try_dequeue(queue.token, message)) return nullptr;
     ++queue.received;
     return MessagePtr(message);
 }
@@ -112,6 +124,12 @@ MessagePtr Channel::receive(unsigned receiver) {
 void Channel::return_credit(unsigned sender, unsigned receiver) {
     ++queues_[receiver]->returned[sender].count;
     if (sender != receiver && from_[sender]->is_starved) shards_[sender].notify();
+}
+
+std::uint64_t Channel::messages_sent() const {
+    std::uint64_t sent = 0;
+    for (const std::unique_ptr<Queue>& queue : queues_) sent += queue->announced;
+    return sent;
 }
 
 }  // namespace keyline::dataflow

@@ -33,18 +33,28 @@ public:
     bool is_local() const { return is_local_; }
     /// Each chunk comes from one sender, and the others say nothing about it.
     bool is_dealt() const { return is_dealt_; }
+    /// A sender that has no records for a receiver need not send it a frontier, if `publish` can say that.
+    bool publishes() const { return !is_local_ && !is_dealt_; }
     unsigned senders() const { return senders_; }
     unsigned receivers() const { return receivers_; }
 
     // For senders.
     void send(unsigned sender, unsigned receiver, Batch&& batch);
+    /// Tells all receivers of a frontier that has no tail, after what has been sent.
+    void publish(unsigned sender, std::uint64_t head);
     /// If not, the sender is notified when it has.
     bool has_credit(unsigned sender);
 
     // For receivers.
+    /// It holds for a receiver once that has found no message to be on its way.
+    const std::atomic<std::uint64_t>& published(unsigned sender) const;
+    bool has_message_on_its_way(unsigned receiver) const;
     /// Null if nothing has arrived.
     MessagePtr receive(unsigned receiver);
     void return_credit(unsigned sender, unsigned receiver);
+
+    /// Any thread may call it.
+    std::uint64_t messages_sent() const;
 
 private:
     struct Queue;

@@ -33,6 +33,7 @@ public:
     const Budget& budget() const { return around_.budget; }
 
     Feed& feed() { return feed_; }
+    const std::deque<Channel>& channels() const { return channels_; }
 
     // Any thread may call these.
     Conductor& conductor() { return *conductor_; }

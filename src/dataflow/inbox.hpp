@@ -25,25 +25,30 @@ private:
         std::size_t input = 0;
         std::deque<MessagePtr> messages;
         Position reached;
-        std::vector<Batch> taken;
+        /// Null unless its channel publishes. What was last read there, and what of that is known to hold.
+        const std::atomic<std::uint64_t>* published = nullptr;
+        std::uint64_t seen = 0;
+        std::uint64_t promised = 0;
+        /// How many of its messages `next` may take from.
+        std::size_t offered = 0;
     };
 
     struct Input {
         Channel* channel;
-        std::size_t first_lane;
+        std::span<Lane> lanes;
         Micros watermark = start_of_time;
         bool has_ended_records = false;
         ChunkNumber turn = 0;
         std::multimap<ChunkNumber, MessagePtr> out_of_turn;
     };
 
+    bool has_news() const;
+    void take_in(Input& input);
     void accept(Input& input, MessagePtr message);
-    void lend_credit();
-    const Position& least_frontier() const;
-    bool can_advance() const;
-    std::size_t rows_in_front() const;
+    void lend_credit(const Position& least);
+    Position offer(Lane& lane) const;
     Message* unordered_records() const;
-    std::size_t advance(Lane& lane, Batch& out);
+    void advance(Lane& lane, Batch& out);
     void complete(Marker& marker) const;
 
     unsigned shard_;
@@ -51,8 +56,11 @@ private:
     /// What follows expects each chunk to end in a batch of its own.
     bool keeps_chunks_apart_;
     std::vector<Input> inputs_;
-    std::deque<Lane> lanes_;
-    bool may_be_ready_ = false;
+    std::vector<Lane> lanes_;
+    /// A lane offers further messages while it has offered fewer rows than this.
+    std::size_t enough_rows_;
+    /// Until this one moves, only a message can make a difference.
+    const Lane* last_lane_ = nullptr;
     Position frontier_;
     std::vector<Batch> parts_;
 };

@@ -59,6 +59,7 @@ void list_broadcasts(const PackedRows& values, std::uint32_t* starts, std::size_
 Task<> Outbox::process(Batch& batch, Next) {
     if (batch.size == 0 && !batch.marker && batch.frontier == frontier_) co_return;
     frontier_ = batch.frontier;
+    is_plain_ = !batch.marker && frontier_.tail.empty();
     for (Channel* channel : channels_) {
         if (channel == channels_.back()) {
             send(*channel, batch);
@@ -67,6 +68,7 @@ Task<> Outbox::process(Batch& batch, Next) {
             copy.marker = batch.marker;
             send(*channel, copy);
         }
+        if (is_plain_ && channel->publishes()) channel->publish(shard_.index(), frontier_.head);
     }
     batch = {};
     const auto has_credit = [this] {
@@ -81,6 +83,7 @@ void Outbox::send(Channel& channel, Batch& batch) {
     if (edge.branch) add_branch(batch, *edge.branch);
     if (edge.routing == Routing::by_key && batch.size != 0) return send_by_key(channel, batch);
 
+    if (batch.size == 0 && is_plain_ && channel.publishes()) return;
     const unsigned target = edge.routing == Routing::gather ? 0 : shard_.index();
     for (unsigned receiver = 0; !channel.is_local() && receiver < channel.receivers(); ++receiver) {
         if (receiver != target) send_part(channel, receiver, {}, batch);
@@ -120,6 +123,7 @@ void Outbox::send_by_key(Channel& channel, Batch& batch) {
 }
 
 void Outbox::send_part(Channel& channel, unsigned receiver, Batch&& part, const Batch& whole) {
+    if (part.size == 0 && is_plain_ && channel.publishes()) return;
     part.frontier = frontier_;
     part.marker = whole.marker;
     channel.send(shard_.index(), receiver, std::move(part));

@@ -20,6 +20,8 @@ private:
     std::vector<Channel*> channels_;
     runtime::Shard& shard_;
     Position frontier_;
+    /// The batch has no marker, and its frontier no tail.
+    bool is_plain_ = false;
     Array<std::uint32_t> rows_;
     Array<std::uint32_t*> next_rows_;
 };

@@ -43,7 +43,8 @@ void Drivers::run(unsigned index) {
     try {
         drive(seats_[index]);
     } catch (...) {
-        error = std::current_exception();
+        // A thread that has ended takes its transfers with it, also those that it started for another shard.
+        if (!ending_) error = std::current_exception();
         end_();  // No thread may go on with the shard that has failed.
     }
     if (index == 0 && is_gathered_) spread({});
