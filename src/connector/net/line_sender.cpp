@@ -19,7 +19,7 @@ using runtime::Duration;
 using runtime::Task;
 using runtime::Transfer;
 
-constexpr std::uint64_t most_unsent_bytes = 256 << 10;
+constexpr std::uint64_t most_waiting_bytes = 256 << 10;
 /// Linux lets a receive buffer grow to 6 MiB.
 constexpr std::uint64_t resent_bytes = 8 << 20;
 constexpr std::uint64_t most_saved_bytes = 64 << 20;
@@ -92,7 +92,7 @@ public:
         backlog_.add(bytes);
         send();
         if (sent_ - acknowledged_ > resent_bytes) note_acknowledgements();
-        const auto has_room = [this] { return backlog_.end() - sent_ <= most_unsent_bytes; };
+        const auto has_room = [this] { return backlog_.end() - sent_ <= most_waiting_bytes; };
         if (has_room()) co_return;
         co_await wait_for(shard, has_room);
         if (!has_room() && (!can_leave_to_next_run_ || backlog_.end() - acknowledged_ > most_saved_bytes)) give_up();
