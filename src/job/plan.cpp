@@ -242,7 +242,8 @@ std::vector<std::size_t> Plan::list_step(const Stage& stage, const std::vector<s
                                          std::size_t first_node, detail::NodeId output, detail::Graph& graph) {
     dataflow::StepOutline step{.name = stage.name, .kind = stage.kind, .output = output};
     for (const std::size_t input : stage.inputs) std::ranges::copy(steps_of[input], std::back_inserter(step.inputs));
-    if (stage.name.empty()) return step.inputs;
+    const bool is_needless_order = stage.kind == "order" && first_node == graph.nodes.size();
+    if (stage.name.empty() || is_needless_order) return step.inputs;
     for (auto node = static_cast<detail::NodeId>(first_node); node < graph.nodes.size(); ++node)
         step.nodes.push_back(node);
     graph.steps.push_back(std::move(step));

@@ -86,7 +86,8 @@ LiveTables Plan::live_tables(const detail::Graph& graph) const {
                                      : "is a stream, and has no table");
     }
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-        if (dynamic_cast<const RowMapping*>(stages_[stage].step.get()) == nullptr)
+        // What sorts a merge holds records by time, and not by key.
+        if (stages_[stage].kind != "order" && dynamic_cast<const RowMapping*>(stages_[stage].step.get()) == nullptr)
             add(stages_[stage].name, rows_or_state_of(graph, stage));
     }
     return live;

@@ -128,6 +128,15 @@ def test_what_cannot_be_read_is_told_with_what_can(keyline):
             assert answer.status == 404 and words in answer.text and "main, main.aggregate" in answer.text
 
 
+def test_a_merge_that_is_sorted_by_time_is_a_step_but_no_table(keyline):
+    text = piped("- latest\n- updates", source="time: at\nmax_delay: 0s").replace("from: in", "from: [in, more]")
+    more = f"  more: {{read: more.jsonl, schema: {SCHEMA}, time: at, max_delay: 0s}}\n"
+    keyline.write("more.jsonl", made_up(3))
+    with listening(keyline, text.replace("streams:\n", more + "streams:\n")) as job:
+        assert job.steps()["main.order"]["inputs"] == [0, 1]
+        assert [table["name"] for table in job.ask("/tables").json] == ["main", "main.latest"]
+
+
 @pytest.mark.release_only
 def test_rows_that_have_spilled_are_read_from_disk(keyline):
     count = 300_000

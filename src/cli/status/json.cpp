@@ -14,7 +14,6 @@ namespace {
 /// The text of a JSON value. It is made from whatever the status has, so that an object is written as one list.
 class Shown {
 public:
-    // NOLINTBEGIN(google-explicit-constructor)
     Shown(std::initializer_list<std::pair<std::string_view, Shown>> fields) {
         for (const auto& [name, value] : fields) text += fmt::format(R"(,"{}":{})", name, value.text);
         enclose("{", "}");
@@ -47,7 +46,6 @@ public:
     Shown(const CheckpointMetrics& checkpoint);
     Shown(const MemoryMetrics& memory);
     Shown(const job::LiveTable& table);
-    // NOLINTEND(google-explicit-constructor)
 
     std::string text;
 

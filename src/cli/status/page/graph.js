@@ -1,6 +1,7 @@
 // The job as a table with a row for each step, and its edges as lines that run down lanes beside the rows.
 
 const LANE_WIDTH = 24;
+const LANE_COLOURS = 4;
 const LANE_MARGIN = 24;
 
 /** The steps' indexes, each just after what it needs, so that lines stay short. */
@@ -40,6 +41,11 @@ function flowCell(samples, read, total) {
   return [now === undefined ? nothing() : `${rate(now)}/s`, small(count(total))];
 }
 
+function stateCell({ state, type }) {
+  if (!state) return [];
+  return type === "order" ? [bytes(state.bytes)] : [plural(state.keys, "key"), small(bytes(state.bytes))];
+}
+
 function rejectsCell({ bad, late }) {
   const lines = [bad > 0 && `${count(bad)} bad`, late > 0 && `${count(late)} late`].filter(Boolean);
   return lines.length > 0 ? lines.map((line) => element("div", "warn", line)) : [nothing()];
@@ -77,7 +83,7 @@ class Graph {
       fill(given, ...flowCell(samples, (one) => one.steps[index].records_in, step.records_in));
       fill(emitted, ...flowCell(samples, readOut, step.records_out));
       samples.draw(trend.firstChild, readOut);
-      fill(state, ...(step.state ? [plural(step.state.keys, "key"), small(bytes(step.state.bytes))] : []));
+      fill(state, ...stateCell(step));
       fill(rejects, ...rejectsCell(step));
       fill(lag, ...lagCell(step.type === "source" && status.sources.find((source) => source.name === step.name)));
       fill(watermark, ...watermarkCell(step));
@@ -100,6 +106,11 @@ class Graph {
     byId("graph").style.setProperty("--gutter", `${2 * LANE_MARGIN + Math.max(0, ...this.lanes) * LANE_WIDTH}px`);
   }
 
+  /** Neighbouring lanes differ in colour, so that a line which crosses one is not taken to join it. */
+  toneOf(index) {
+    return this.flows[index] ? `lane-${this.lanes[index] % LANE_COLOURS}` : "";
+  }
+
   drawLines() {
     if (!this.steps) return;
     const places = this.rows.map((row, index) => ({
@@ -111,12 +122,12 @@ class Graph {
       const bend = Math.min(20, Math.abs(to.x - from.x));
       const side = Math.sign(to.x - from.x);
       const d = `M${from.x},${from.y}V${to.y - bend}q0,${bend} ${side * bend},${bend}H${to.x}`;
-      return shape("path", { d, class: this.flows[input] ? "flows" : "" });
+      return shape("path", { d, class: this.toneOf(input) });
     }));
     const stops = this.steps.map((step, index) => {
       const isEnd = step.type === "source" || step.type === "sink";
       const { x, y } = places[index];
-      const kinds = ["stop", this.flows[index] && "flows", (isEnd || step.state) && "solid"].filter(Boolean);
+      const kinds = ["stop", this.toneOf(index), (isEnd || step.state) && "solid"].filter(Boolean);
       return shape("rect", { x: x - 6, y: y - 6, width: 12, height: 12, rx: isEnd ? 2 : 6, class: kinds.join(" ") });
     });
     byId("lines").replaceChildren(...lines, ...stops);
