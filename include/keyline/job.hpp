@@ -55,6 +55,14 @@ public:
         return Input<K, V, O, D>(plan_);
     }
 
+    /// The records that the coroutine `f(position, Outlet<T, Position>&)` emits, until it returns. It runs on one
+    /// shard, from `start`, or from the position that came with the last record before the checkpoint. If it throws,
+    /// the job fails.
+    template <class Start, class F>
+    auto source(Start start, F f, std::optional<Endless> never_ends = {}) const {
+        return source_for(std::move(start), std::move(f), never_ends.has_value(), detail::outlet_of<F>());
+    }
+
     /// The records of a file, of the files that a pattern matches, or of standard input for `-`. Nothing is opened
     /// until the job starts. Throws `Error` if the format does not suit `V`.
     template <class V>
@@ -129,6 +137,22 @@ public:
 
 private:
     friend class Simulator;
+
+    template <class Start, class F, class T, class Position>
+        requires detail::IsSourceFunction<F, T, Position> && std::is_convertible_v<Start, Position>
+    auto source_for(Start start, F f, bool is_endless, Outlet<T, Position>*) const {
+        using Parts = detail::Parts<T>;
+        return Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>(detail::add_coroutine_source(
+            plan_, detail::source_spec<T>(Position(std::move(start)), std::move(f), is_endless),
+            !detail::IsKept<typename Parts::Key>));
+    }
+    template <class Start, class F>
+    auto source_for(const Start&, const F&, bool, void*) const {
+        static_assert(detail::never<F>,
+                      "keyline: source takes a first position, and a coroutine that takes (Position, kl::Outlet<T, "
+                      "Position>&) with no auto and returns kl::Task<>");
+        return Stream<NoKey, detail::Misuse>(detail::Link{});
+    }
 
     template <class K, class V, Order O = Order::total>
     Stream<K, V, O> read_keyed(const detail::Address& address, const detail::Spelling& spelling) const {

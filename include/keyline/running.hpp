@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,7 +33,8 @@ public:
 struct RunOptions {
     /// 0 for one on each core that the process may use.
     unsigned shards = 0;
-    /// The budget for state and for records in flight. 0 for a quarter of what the process may use.
+    /// The budget for state and for records in flight. 0 for a quarter of what the process may use, or for half of
+    /// what its other jobs leave, if that is less.
     std::size_t memory_bytes = 0;
     /// The folder for checkpoints, from which the job resumes. If empty, the job starts afresh and keeps nothing.
     std::string state_dir{};
@@ -48,6 +50,9 @@ struct RunOptions {
     bool direct_io = false;
     /// Stops, as `RunningJob::stop` does, once endless sources have read all that they had when the run started.
     bool until_end = false;
+    /// How long a stop waits for the calls of `map_async`. It then destroys them, and takes no last checkpoint. If a
+    /// source cannot be read again, this counts from the last call that ended.
+    std::chrono::microseconds stop_grace = std::chrono::seconds(2);
 };
 
 /// Something that holds a job up, such as a broker that does not answer.
@@ -90,6 +95,8 @@ struct Summary {
 namespace detail {
 class Graph;
 class Run;
+/// Takes a key's canonical bytes and its encoded state, and says whether to go on.
+using VisitEntry = std::function<bool(std::string_view key, std::string_view state)>;
 }  // namespace detail
 
 /// A running job. Any thread may call its methods. Destroying it stops the job and joins the shards.
@@ -127,10 +134,17 @@ public:
         return get(singleton, {});
     }
 
+    /// Calls `f(key, value)` on this thread for the entries of a table, in no order, until it returns false, if it
+    /// returns anything. The job goes on meanwhile, so a key that is there throughout comes once, with a value that it
+    /// had during the scan.
+    template <class Keyed, class F>
+    void scan(const Keyed& table, F f) const;
+
 private:
     friend class detail::Run;
 
     std::optional<std::string> get_encoded(std::uint32_t node, std::string_view key) const;
+    bool scan_encoded(std::uint32_t node, const detail::VisitEntry& visit) const;
 
     std::unique_ptr<detail::Run> run_;
     const detail::Graph* graph_;  // Only to tell its tables from those of other jobs.

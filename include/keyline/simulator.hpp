@@ -52,13 +52,15 @@ public:
         return *seen;
     }
 
-    /// Goes on until all that has been pushed is through the job, and in a checkpoint.
+    /// Goes on until all that has been pushed is through the job, and in a checkpoint. Calls of `map_async` that wait
+    /// for the clock or for a callback go on waiting, and so do the results after theirs, and the checkpoint.
     void run();
-    /// Runs, moves the wall clock, and runs again.
+    /// Runs, and moves the wall clock, stopping to run again wherever a clock timer or a sleep is due, and at the end.
     void advance(Duration time);
     /// Goes on for as long as the seed says, and then cuts the power. The next call resumes from the last checkpoint.
     void crash();
-    /// Closes all inputs, and runs the job to its end. The counts are those since the last crash.
+    /// Closes all inputs, and runs the job to its end. While tasks wait, it moves the clock as far as they need, or
+    /// else gives other threads five seconds to call them back. The counts are those since the last crash.
     Summary finish();
 
     /// The key's value in a table of the job, once all that has been pushed is through it.
@@ -73,6 +75,15 @@ public:
         return get(singleton, {});
     }
 
+    /// As `RunningJob::scan`, once all that has been pushed is through the job.
+    template <class Keyed, class F>
+    void scan(const Keyed& table, F f) {
+        settle();
+        detail::scan_table(
+            table, f, graph(), [this](detail::NodeId node, std::string_view bytes) { return state_of(node, bytes); },
+            [this](detail::NodeId node, const detail::VisitEntry& visit) { return scan_states(node, visit); });
+    }
+
     // The job's files are on the simulated disk.
     void write_file(const std::string& path, std::string contents);
     std::optional<std::string> read_file(const std::string& path) const;
@@ -85,6 +96,7 @@ private:
     void settle();
     const detail::Graph* graph() const;
     std::optional<std::string> state_of(detail::NodeId node, std::string_view key);
+    bool scan_states(detail::NodeId node, const detail::VisitEntry& visit);
 
     std::unique_ptr<World> world_;
 };

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <keyline/cogroup.hpp>
+#include <keyline/detail/typed/async_logic.hpp>
 #include <keyline/detail/typed/description.hpp>
 #include <keyline/detail/typed/marker_steps.hpp>
 #include <keyline/detail/typed/process_logic.hpp>
+#include <keyline/detail/typed/sink_logic.hpp>
 #include <keyline/detail/typed/stream_steps.hpp>
 #include <keyline/table.hpp>
 #include <keyline/windows.hpp>
@@ -44,6 +46,13 @@ public:
     template <class F>
     auto map(F f) const {
         return add<detail::MapLogic<K, V, Stateless, detail::Mapping<F>>>("map", std::move(f));
+    }
+
+    /// As `map`, but `f` is a coroutine that returns a `Task`. Calls overlap, and their results keep their order.
+    template <class F>
+    auto map_async(F f, Concurrency most = concurrency(100)) const {
+        using Result = detail::AwaitedFrom<K, V, F>;
+        return Next<Result>(detail::add_async(link_, detail::async_spec<K, V, Result>(std::move(f), most)));
     }
 
     template <class F>
@@ -181,7 +190,8 @@ public:
     }
 
     /// `f` also takes an `S&`, which starts as `S{}` and may have `List`s and `Map`s as members, and a
-    /// `Context<Emitted>&`. If it is generic, `Emitted` has to be given. Timers need the option `kl::on_timer(f)`.
+    /// `Context<Emitted>&`. If it is generic, `Emitted` has to be given. Timers need the option `kl::on_timer(f)`,
+    /// or `kl::on_clock_timer(f)`.
     template <class S, class Emitted = void, class F, class... Options>
     auto process(F f, Options... options) const {
         using Result = detail::EmittedBy<Emitted, detail::Bare<F>>;
@@ -311,6 +321,18 @@ public:
     Sink write(const detail::Address& address, const Format& format = {}) const { return write_as(address, format); }
     /// Writes each key with its value. An empty `std::optional` is a null key, or a tombstone.
     Sink write(const detail::Address& address, const Formats& formats) const { return write_as(address, formats); }
+
+    /// Gives the records, in source order, to a sink that commits with checkpoints. Each run has a copy of `sink`, or
+    /// if that is a function, what it returns. It gets one call at a time, but not all from the same thread:
+    ///
+    ///     void write(value);             // Or (key, value). Adds it to the open transaction.
+    ///     Token prepare(std::uint64_t);  // Makes that transaction, which has this number, durable. Opens the next.
+    ///     void commit(const Token&);     // Makes it visible. After a crash, it may be called for it again.
+    ///     void abort();                  // Takes back all that is not committed, an earlier run's too.
+    template <class S>
+    Sink write_to(S sink) const {
+        return Sink(detail::add_custom_sink(link_, detail::custom_sink_spec<K, V>(std::move(sink))));
+    }
 
     const detail::Link& link() const { return link_; }
 

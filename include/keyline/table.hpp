@@ -2,6 +2,7 @@
 
 #include <keyline/detail/typed/join_steps.hpp>
 #include <keyline/detail/typed/table_files.hpp>
+#include <keyline/detail/typed/table_scan.hpp>
 #include <keyline/grouped.hpp>
 #include <keyline/running.hpp>
 #include <keyline/sink.hpp>
@@ -207,6 +208,13 @@ template <class Keyed>
 std::optional<typename Keyed::Value> RunningJob::get(const Keyed& table, const typename Keyed::Key& key) const {
     return detail::value_in(table, key, graph_,
                             [this](detail::NodeId node, std::string_view bytes) { return get_encoded(node, bytes); });
+}
+
+template <class Keyed, class F>
+void RunningJob::scan(const Keyed& table, F f) const {
+    detail::scan_table(
+        table, f, graph_, [this](detail::NodeId node, std::string_view bytes) { return get_encoded(node, bytes); },
+        [this](detail::NodeId node, const detail::VisitEntry& visit) { return scan_encoded(node, visit); });
 }
 
 }  // namespace keyline

@@ -38,7 +38,8 @@ struct Budget {
     std::size_t decoded;     // and what the first stage has made of it.
     std::size_t chunk;       // The most that a source should put in one chunk.
     std::size_t queues = 0;  // For each connection.
-    /// While the process holds more than this, the tables give up some of their share. 0 leaves it unwatched.
+    /// While the process holds more than this beyond the budgets of its jobs, the tables give up some of their share.
+    /// 0 leaves it unwatched.
     std::size_t resident = 0;
 };
 

@@ -85,6 +85,7 @@ Task<> Conductor::commit(bool is_last) {
             waited_ = job_.shard.platform().steady_clock() - start;
             job_.store->confirm();
         }
+        for (const auto& sink : job_.sinks) sink->confirm();
         job_.feed.acknowledge(is_last);
     };
     co_await job_.shard.offload(work);
@@ -105,6 +106,7 @@ Task<> Conductor::finish_without_state() {
     const std::function<void()> commit = [this] { job_.committer->commit(); };
     if (job_.committer != nullptr && (!was_stopped_ || !job_.committer->is_transactional()))
         co_await job_.shard.offload(commit);
+    for (const auto& sink : job_.sinks) sink->confirm();
     if (!was_stopped_) job_.feed.acknowledge(true);
 }
 

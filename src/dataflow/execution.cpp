@@ -4,6 +4,7 @@
 #include "dataflow/outbox.hpp"
 #include "dataflow/portions.hpp"
 #include "dataflow/retime.hpp"
+#include "dataflow/table_scan.hpp"
 #include "dataflow/timed_cell.hpp"
 #include "runtime/resident.hpp"
 
@@ -18,6 +19,21 @@ namespace keyline::dataflow {
 namespace {
 
 constexpr std::chrono::milliseconds tick_every(200);
+/// A barrier waits for the calls of all records before it, so a job that makes calls has few records in a chunk.
+constexpr std::size_t most_chunk_bytes_with_calls = 4 << 10;
+
+bool makes_calls(const Graph& graph) {
+    return std::ranges::any_of(graph.nodes, [](const Node& node) { return node.runs_tasks && node.make; });
+}
+
+Task<> at_once(const std::function<void()>& work) {
+    work();
+    co_return;
+}
+
+bool can_run_again(const Graph& graph) {
+    return !has_source(graph, Supply::passing) && !has_source(graph, Supply::endless);
+}
 
 }  // namespace
 
@@ -27,6 +43,7 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
       shards_(options.shards, around_.platform),
       rejects_path_(options.rejects),
       started_(around_.platform.steady_clock()),
+      stop_grace_(std::clamp<runtime::Duration>(options.stop_grace, {}, std::chrono::years(100))),
       memory_bytes_(options.memory_bytes),
       layout_(lay_out(*graph_, options.shards)),
       meters_(*graph_),
@@ -35,6 +52,10 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
       shared_(graph_->nodes.size()),
       crews_(options.shards) {
     if (graph_->nodes.empty()) throw Error("the job has no source");
+    if (makes_calls(*graph_)) {
+        around_.budget.chunk = std::min(budget().chunk, most_chunk_bytes_with_calls);
+        ledger_.on_halt = [this] { shards_.notify_all(); };
+    }
     if (around_.make_committer) recover_commit(options);
     resume_parts(options);
     make_endpoints();
@@ -71,8 +92,7 @@ void Execution::close() noexcept {
 void Execution::recover_commit(const RunOptions& options) {
     SnapshotStore* const store = around_.snapshots;
     const std::string folder = store != nullptr ? store->name() : "";
-    const bool can_run_again = !has_source(*graph_, Supply::passing) && !has_source(*graph_, Supply::endless);
-    CommitterSetup setup{graph_->name, folder, can_run_again, budget().queues, options.reset};
+    CommitterSetup setup{graph_->name, folder, can_run_again(*graph_), budget().queues, options.reset};
     if (store != nullptr && store->last()) setup.last = store->last()->receipt();
     if (store != nullptr && store->prepared()) setup.prepared = store->prepared()->receipt();
     committer_ = around_.make_committer(setup);
@@ -109,8 +129,8 @@ void Execution::make_endpoints() {
     const std::string state_folder = around_.snapshots != nullptr ? around_.snapshots->name() : "";
     const bool is_endless = has_source(*graph_, Supply::endless);
     const auto make_sink = [&](const auto& make, Part& part) {
-        sinks_.push_back(
-            make({around_.platform, part.name, state_folder, was_finished_, part.saved, is_endless, committer_.get()}));
+        sinks_.push_back(make({around_.platform, part.name, state_folder, was_finished_, part.saved, is_endless,
+                               committer_.get(), can_run_again(*graph_)}));
         if (is_endless && !part.saved) part.saved = sinks_.back()->save();
         return sinks_.back().get();
     };
@@ -176,6 +196,7 @@ void Execution::staff(unsigned index) {
     const auto needs_ticks = [](const Node& node) { return node.reads_clock || node.live_time.moves_watermark(); };
     if (index == 0 && std::ranges::any_of(graph_->nodes, needs_ticks)) shard.spawn(tick());
     for (std::size_t sink = 0; index == 0 && sink < sinks_.size(); ++sink) shard.spawn(pump(*sinks_[sink]));
+    if (index == 0 && makes_calls(*graph_)) shard.spawn(limit_stop());
     shard.spawn(crew.keeper->run());
     shard.spawn(crew.inquiries.serve(shard));
 
@@ -287,10 +308,36 @@ Task<> Execution::tick() {
     }
 }
 
+/// A call may never end, so a stop waits only so long. What cannot be read again is worth waiting for while calls do
+/// end.
+Task<> Execution::limit_stop() {
+    const auto is_stopping = [this] { return conductor_->is_stopping().load(); };
+    co_await shards_[0].until(is_stopping);
+    const bool is_patient =
+        has_source(*graph_, Supply::passing) || (around_.snapshots == nullptr && !can_run_again(*graph_));
+    const auto never = [] { return false; };
+    while (!has_cut_calls_) {
+        const std::uint64_t ended = sum_of(&Counts::calls_ended);
+        const runtime::Duration due = around_.platform.steady_clock() + std::max(stop_grace_, runtime::Duration(100));
+        co_await shards_[0].until(never, due);
+        has_cut_calls_ = is_calling() && (!is_patient || sum_of(&Counts::calls_ended) == ended);
+    }
+    end();
+}
+
+bool Execution::is_calling() const {
+    const std::uint64_t started = sum_of(&Counts::calls_started);
+    return started > sum_of(&Counts::calls_ended);
+}
+
+std::uint64_t Execution::sum_of(std::atomic<std::uint64_t> Counts::* count) const {
+    std::uint64_t sum = 0;
+    for (const Crew& crew : crews_) sum += crew.counts.*count;
+    return sum;
+}
+
 std::uint64_t Execution::records_written() const {
-    std::uint64_t written = settler_->bad + settler_->late;
-    for (const Crew& crew : crews_) written += crew.counts.records_out;
-    return written;
+    return settler_->bad + settler_->late + sum_of(&Counts::records_out);
 }
 
 void Execution::end() noexcept {
@@ -309,7 +356,7 @@ Summary Execution::summary() const {
                     .elapsed = std::min(ended_.load(), around_.platform.steady_clock()) - started_,
                     .resumed = is_resumed_,
                     .already_finished = was_finished_,
-                    .stopped = conductor_->was_stopped()};
+                    .stopped = conductor_->was_stopped() || has_cut_calls_};
     if (summary.bad + summary.late != 0) summary.rejects = rejects_path_;
     std::uint64_t far_ahead = 0;
     for (const Crew& crew : crews_) {
@@ -321,6 +368,11 @@ Summary Execution::summary() const {
         summary.warnings.push_back(
             fmt::format("{} record{} had a time over a day ahead of the clock, which moved no watermark", far_ahead,
                         far_ahead == 1 ? "" : "s"));
+    }
+    if (has_cut_calls_) {
+        summary.warnings.emplace_back(
+            "calls of map_async outlasted the `stop_grace` and were destroyed, so the job ended without a last "
+            "checkpoint");
     }
     report_sources(summary);
     for (const auto& sink : sinks_) sink->report(summary);
@@ -354,12 +406,38 @@ std::optional<std::string> Execution::get(NodeId node, std::string_view key, con
     const unsigned shard = state::owner_of(state::group_of_bytes(key, is_word), shards_.size());
     Keys keys(is_word);
     keys.add(key);
-    std::future<Inquiries::Answer> asked = crews_[shard].inquiries.ask(*crews_[shard].tables.at(node), std::move(keys));
+    Crew& crew = crews_[shard];
+    const Inquiries::Answer answer =
+        wait_for_answer(shard, crew.inquiries.ask(*crew.tables.at(node), std::move(keys)), step);
+    return answer ? std::optional<std::string>(own_state(node, *answer)) : std::nullopt;
+}
+
+bool Execution::scan(NodeId node, const detail::VisitEntry& visit, const std::function<void()>& step) {
+    const auto visit_entry = [&](std::string_view key, std::string_view entry) {
+        return visit(key, own_state(node, entry));
+    };
+    for (unsigned shard = 0; shard < shards_.size(); ++shard) {
+        const auto consult = [&](const std::function<void()>& work, Venue venue) {
+            const auto errand = [&] { return venue == Venue::aside ? shards_[shard].offload(work) : at_once(work); };
+            wait_for_answer(shard, crews_[shard].inquiries.ask(errand, work), step);
+        };
+        if (!scan_groups(*crews_[shard].tables.at(node), state::first_group_of(shard, shards_.size()),
+                         state::first_group_of(shard + 1, shards_.size()), consult, visit_entry))
+            return false;
+    }
+    return true;
+}
+
+Inquiries::Answer Execution::wait_for_answer(unsigned shard, std::future<Inquiries::Answer> asked,
+                                             const std::function<void()>& step) const {
     shards_[shard].notify();
     while (step && asked.wait_for(runtime::Duration::zero()) != std::future_status::ready) step();
-    Inquiries::Answer answer = asked.get();
-    if (answer && graph_->nodes[node].needs_timed_input) return std::string(TimedCellType::encoded_state(*answer));
-    return answer;
+    return asked.get();
+}
+
+/// The front end's part of an encoded entry.
+std::string_view Execution::own_state(NodeId node, std::string_view entry) const {
+    return graph_->nodes[node].needs_timed_input ? TimedCellType::encoded_state(entry) : entry;
 }
 
 /// Windows know what is in the store only once they have had a batch, and their combiners may hold records.

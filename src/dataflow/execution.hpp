@@ -44,6 +44,12 @@ public:
     /// The encoded state that a keyed node has for a key, if any. It blocks until the key's shard has answered, or
     /// calls `step` until then.
     std::optional<std::string> get(NodeId node, std::string_view key, const std::function<void()>& step = {});
+    /// The same for all of its keys. False if the visitor ended it.
+    bool scan(NodeId node, const detail::VisitEntry& visit, const std::function<void()>& step = {});
+    /// Whether some call of the host's coroutines has yet to end.
+    bool is_calling() const;
+    /// A stop has not waited for those, and so has taken no last checkpoint.
+    bool has_cut_calls() const { return has_cut_calls_; }
     /// Has the key's shard visit the states that any node with state has for it, and blocks until then. Throws `Error`
     /// if the job has stopped or takes longer, and in that case `visit` may yet be called.
     void inspect(NodeId node, std::string_view key, VisitState visit, runtime::Duration patience);
@@ -73,6 +79,11 @@ private:
     Task<> conduct();
     Task<> pump(Sink& sink);
     Task<> tick();
+    Task<> limit_stop();
+    std::uint64_t sum_of(std::atomic<std::uint64_t> Counts::* count) const;
+    Inquiries::Answer wait_for_answer(unsigned shard, std::future<Inquiries::Answer> asked,
+                                      const std::function<void()>& step) const;
+    std::string_view own_state(NodeId node, std::string_view entry) const;
     std::uint64_t records_written() const;
     bool brings_up_to_date(NodeId window, runtime::Duration deadline);
     void report_sources(Summary& summary) const;
@@ -82,6 +93,7 @@ private:
     runtime::Shards shards_;
     std::string rejects_path_;
     runtime::Duration started_;
+    runtime::Duration stop_grace_;
     std::size_t memory_bytes_;
     Layout layout_;
     Meters meters_;
@@ -106,6 +118,7 @@ private:
     std::optional<Conductor> conductor_;
 
     std::atomic<bool> is_over_ = false;
+    std::atomic<bool> has_cut_calls_ = false;
     std::atomic<runtime::Duration> ended_ = runtime::Duration::max();
 };
 

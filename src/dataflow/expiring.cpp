@@ -17,8 +17,6 @@ public:
         : logic_(std::move(logic)), sets_keys_(sets_keys), read_keys_(std::move(read_keys)) {}
 
     void bind(detail::Pages& pages) override { logic_->bind(pages); }
-    std::string save() const override { return logic_->save(); }
-    void restore(std::string_view saved) override { logic_->restore(saved); }
 
     void run(Records& in, detail::Events& events, Produced& out) override {
         Taken records;

@@ -37,7 +37,7 @@ std::optional<Feed::Ticket> Feed::deal(std::size_t growth) {
         if (is_full()) return std::nullopt;
     }
     if (pick_source) next_source_ = pick_source() % inputs_.size();
-    for (std::size_t tries = 0; tries < inputs_.size(); ++tries) {
+    for (std::size_t tries = 0; tries < inputs_.size() && pauses_ == 0; ++tries) {
         const std::size_t number = std::exchange(next_source_, (next_source_ + 1) % inputs_.size());
         Input& input = inputs_[number];
         if (input.has_ended || awaits_tables(input) || (!input.is_ending && is_ahead(input))) continue;
@@ -94,7 +94,6 @@ bool Feed::is_full() {
 }
 
 Feed::Ticket Feed::issue(std::size_t source, std::shared_ptr<Chunk> chunk, bool is_tick) {
-    constexpr std::size_t overhead_bytes = 1024;
     Ticket ticket{first_in_flight_ + in_flight_.size(), source, chunk.get()};
     const std::size_t bytes = chunk ? chunk->bytes() + overhead_bytes : 0;
     if (chunk && !is_tick) stopwatch.note_dealt(ticket.number);

@@ -20,6 +20,8 @@ class Feed {
 public:
     /// No more chunks than this are ever in flight.
     static constexpr std::size_t most_in_flight = 4096;
+    /// What each counts for, besides its own bytes.
+    static constexpr std::size_t overhead_bytes = 1024;
 
     struct Ticket {
         ChunkNumber number = 0;
@@ -57,6 +59,11 @@ public:
 
     /// Makes sure that something is dealt soon, if only an empty chunk.
     void tick();
+    /// Until each call of the first has had one of the second, it deals only ticks and requested markers.
+    void pause() { ++pauses_; }
+    void resume() {
+        if (--pauses_ == 0) changed();
+    }
     /// Every source has ended, or has given all that it had when the run started.
     bool is_caught_up() const { return caught_up_ == inputs_.size(); }
     void acknowledge(bool is_last);
@@ -137,6 +144,7 @@ private:
     std::size_t next_source_ = 0;
     std::optional<Marker> requested_;
     bool is_closed_ = false;
+    std::atomic<unsigned> pauses_ = 0;
     std::atomic<bool> wants_tick_ = false;
     std::atomic<bool> has_dealt_ = false;
 

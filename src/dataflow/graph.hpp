@@ -69,6 +69,10 @@ struct Node {
     Wakes wakes;
     /// It acts on the time of day, also while no record arrives.
     bool reads_clock = false;
+    /// The clock sets off some of its outputs, which are therefore not in the order of its watermark.
+    bool has_clock_timers = false;
+    /// It runs the host's coroutines.
+    bool runs_tasks = false;
     /// What it emits is ordered by time, not by the position of a record.
     bool emits_by_time = false;
     /// It also emits for records, which therefore have to be ordered by time before they reach it.

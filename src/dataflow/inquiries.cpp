@@ -45,8 +45,8 @@ std::future<Inquiries::Answer> Inquiries::ask(const state::HotTable& table, Keys
     return add({&table, std::move(key)});
 }
 
-std::future<Inquiries::Answer> Inquiries::ask(std::function<Task<>()> errand) {
-    return add({.key = Keys(), .errand = std::move(errand)});
+std::future<Inquiries::Answer> Inquiries::ask(std::function<Task<>()> errand, std::function<void()> instead) {
+    return add({.key = Keys(), .errand = std::move(errand), .instead = std::move(instead)});
 }
 
 std::future<Inquiries::Answer> Inquiries::add(Question question) {
@@ -62,8 +62,9 @@ void Inquiries::answer_all() {
     for (; !questions_.empty(); questions_.pop_front()) {
         Question& question = questions_.front();
         try {
-            if (question.errand) throw Error("the job has stopped");
-            question.answer.set_value(question.table->peek_now(question.key));
+            if (question.errand && !question.instead) throw Error("the job has stopped");
+            if (question.errand) question.instead();
+            question.answer.set_value(question.errand ? Answer() : question.table->peek_now(question.key));
         } catch (...) {
             question.answer.set_exception(std::current_exception());
         }

@@ -20,8 +20,9 @@ public:
 
     /// The encoded entry of a key. Any thread may ask, and then has to notify the shard.
     std::future<Answer> ask(const state::HotTable& table, Keys key);
-    /// The same for any work. What that throws is the answer, as is an `Error` once the shard has stopped.
-    std::future<Answer> ask(std::function<Task<>()> errand);
+    /// The same for any work. What that throws is the answer, as is an `Error` once the shard has stopped, unless
+    /// something is then to be done `instead`.
+    std::future<Answer> ask(std::function<Task<>()> errand, std::function<void()> instead = {});
 
 private:
     struct Question {
@@ -29,6 +30,7 @@ private:
         Keys key;
         std::promise<Answer> answer;
         std::function<Task<>()> errand;  // In place of the table and the key.
+        std::function<void()> instead;
     };
 
     std::future<Answer> add(Question question);

@@ -91,7 +91,8 @@ private:
                   .follows_time = stream.depth != 0,
                   .lag = stream.lag,
                   .partitioned_source = partitioned_source};
-        if ((node.emits_by_time && !node.wakes) || node.hold == end_of_time) stream.clock.reset();
+        if ((node.emits_by_time && !node.wakes) || node.has_clock_timers || node.hold == end_of_time)
+            stream.clock.reset();
         if (node.starts_clock) stream.clock = id;
         stream.lag = stream.clock && !node.starts_clock ? delayed(stream.lag, node.hold) : 0;
         stream.has_foreign_records = false;

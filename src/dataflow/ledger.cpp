@@ -13,10 +13,11 @@ void Ledger::add(std::vector<Reject> rejects) {
             reject.kind == Reject::Kind::bad && on_error_ == OnError::stop && !is_excused_(reject.position);
     const std::lock_guard lock(mutex_);
     for (Reject& reject : rejects) {
-        if (has_halt_ && halt_ < reject.position) continue;
+        if (halts_ != 0 && halt_ < reject.position) continue;
         if (reject.stops_job) {
             halt_ = reject.position;
-            has_halt_ = true;
+            ++halts_;
+            on_halt();
         }
         rejects_.push_back(std::move(reject));
         has_rejects_ = true;
@@ -33,10 +34,13 @@ void Ledger::add(Reject::Kind kind, const Batch& batch, Failures failures, std::
     add(std::move(rejects));
 }
 
+std::size_t Ledger::rows_before_halt(const Batch& batch) const {
+    const std::lock_guard lock(mutex_);
+    return batch.positions.count_before(halt_, 0, batch.size);
+}
+
 void Ledger::truncate(Batch& batch) const {
-    std::unique_lock lock(mutex_);
-    const std::size_t kept = batch.positions.count_before(halt_, 0, batch.size);
-    lock.unlock();
+    const std::size_t kept = rows_before_halt(batch);
     if (kept != batch.size) batch.keep(row_range(0, kept));
 }
 

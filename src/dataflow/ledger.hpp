@@ -37,9 +37,16 @@ public:
     void add(std::vector<Reject> rejects);
     void add(Reject::Kind kind, const Batch& batch, Failures failures, std::string_view step);
     void drop_beyond_halt(Batch& batch) const {
-        if (has_halt_.load(std::memory_order_acquire)) [[unlikely]]
+        if (halts() != 0) [[unlikely]]
             truncate(batch);
     }
+
+    /// Changes whenever the halt does.
+    std::uint64_t halts() const { return halts_.load(std::memory_order_acquire); }
+    /// How many of the batch's rows lie before the halt, of which there has to be one.
+    std::size_t rows_before_halt(const Batch& batch) const;
+    /// Called after that has changed.
+    std::function<void()> on_halt = [] {};
 
     /// Removes those of the chunks before this one, and gives them in order.
     std::vector<Reject> take_before(ChunkNumber end);
@@ -49,7 +56,7 @@ private:
 
     const OnError on_error_;
     const std::function<bool(const Position&)> is_excused_;
-    std::atomic<bool> has_halt_ = false;
+    std::atomic<std::uint64_t> halts_ = 0;
     std::atomic<bool> has_rejects_ = false;
     mutable std::mutex mutex_;
     Position halt_;

@@ -30,6 +30,8 @@ struct alignas(64) Counts {
     std::atomic<std::uint64_t> records_in = 0;
     std::atomic<std::uint64_t> records_out = 0;
     std::atomic<std::uint64_t> far_ahead = 0;  // Times too far ahead of the clock to move a watermark.
+    std::atomic<std::uint64_t> calls_started = 0;
+    std::atomic<std::uint64_t> calls_ended = 0;
 };
 
 /// What an operator shows of itself. Any thread may read it.

@@ -45,6 +45,9 @@ private:
 /// In place of the index of a record that has outlived its chunk.
 constexpr std::uint32_t carried_index = UINT32_MAX;
 
+/// Stands for a time by the clock. It lies beyond all event times, and before the end of input.
+constexpr Micros by_the_clock = end_of_time - (Micros{1} << 60);
+
 /// Takes the start of a timed tail off it, and gives the index there if it is a record's.
 std::optional<std::uint32_t> read_index(std::string_view& tail) {
     ordered::read_word(tail);
@@ -69,6 +72,17 @@ std::optional<std::string_view> carried_origin(const Position& position) {
     if (index_of(position.head) != timed_index || read_index(tail) != carried_index) return std::nullopt;
     ordered::read_word(tail);
     return stored::read_text(tail);
+}
+
+void write_clock_tail(Array<char>& tail, Micros due, std::uint16_t rank) {
+    for (const Micros time : {end_of_time, by_the_clock, due}) write_timed_tail(tail, time, rank);
+}
+
+std::optional<Micros> clock_time_of(const Position& position) {
+    if (time_of(position) != by_the_clock) return std::nullopt;
+    std::string_view tail = position.tail;
+    tail.remove_prefix(2 * (sizeof(Micros) + sizeof(std::uint16_t)));
+    return ordered::to_signed(ordered::read_word(tail));
 }
 
 std::optional<std::uint32_t> record_index(const Position& position) {

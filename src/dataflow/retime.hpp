@@ -16,6 +16,11 @@ std::unique_ptr<Operator> make_hold_back(Micros by);
 void write_carried_tail(Array<char>& tail, Micros time, std::uint64_t place, std::string_view origin);
 std::optional<std::string_view> carried_origin(const Position& position);
 
+/// Starts the tail of what a clock timer sets off, which follows all else that its step emits in the chunk.
+void write_clock_tail(Array<char>& tail, Micros due, std::uint16_t rank);
+/// When the clock timer that set this off was due, if one did.
+std::optional<Micros> clock_time_of(const Position& position);
+
 /// The index in its chunk of the record that this descends from. Nothing if time set it off, or it has been carried.
 std::optional<std::uint32_t> record_index(const Position& position);
 

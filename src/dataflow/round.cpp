@@ -64,11 +64,11 @@ bool Round::start_wake() {
         if (next_row_ < plan_.records.size && (!plan_.interleaves || watermark_of(next_row_) < due)) return false;
         take_in_hand(is_new ? new_wakes_.top().second : plan_.records.size + next_wake_++);
         if (is_new) new_wakes_.pop();
-        if (cell().armed != due) continue;
+        if (woken_for() != due) continue;
 
-        cause_ = {cause_.number + 1, Cause::no_row, due};
-        watermark_ = due;
-        cell().timers.list_until(due, pages_, due_timers_);
+        watermark_ = is_by_clock() ? plan_.watermark_after : due;
+        cause_ = {cause_.number + 1, Cause::no_row, due, std::max(cell().last, watermark_)};
+        woken_timers().list_until(plan_.rings_until.value_or(due), pages_, due_timers_);
         std::ranges::reverse(due_timers_);
         return is_waking_ = true;
     }
@@ -79,12 +79,14 @@ const Event* Round::next_of_wake() {
     while (!due_timers_.empty()) {
         const Micros due = due_timers_.back();
         due_timers_.pop_back();
-        if (cell().timers.remove(due, pages_)) return emit(Event::Kind::timer, due);
+        if (woken_timers().remove(due, pages_))
+            return emit(is_by_clock() ? Event::Kind::clock_timer : Event::Kind::timer, due);
     }
-    const bool may_expire = spec_.ttl && spec_.ttl->clock != Clock::record_time && cause_.due <= plan_.watermark_after;
+    const bool may_expire =
+        !is_by_clock() && spec_.ttl && spec_.ttl->clock != Clock::record_time && cause_.due <= plan_.watermark_after;
     if (may_expire && expiry_of(cell()) <= cause_.due) return emit(Event::Kind::expiry, expiry_of(cell()));
     is_waking_ = false;
-    cell().armed = end_of_time;
+    woken_for() = end_of_time;
     arm();
     return nullptr;
 }
@@ -101,11 +103,11 @@ const Event* Round::next_of_record() {
 }
 
 const Event* Round::emit(Event::Kind kind, Micros time) {
-    void* const state = cell().moved_to != nullptr ? cell().moved_to : type_.state(&cell());
-    event_ = {kind,       static_cast<std::uint32_t>(log_.size()),    place_, state, time,
+    void* const own = plan_.clock != nullptr ? plan_.clock->type->state(state()) : state();
+    event_ = {kind,       static_cast<std::uint32_t>(log_.size()),    place_, own, time,
               watermark_, is_past_the_end() ? end_of_time : reached()};
     Logged& logged = *log_.extend(1);
-    logged.cause = {cause_.number, cause_.row, cause_.due};
+    logged.cause = {cause_.number, cause_.row, cause_.due, cause_.time};
     logged.place = place_;
     is_unsettled_ = true;
     return &event_;
@@ -128,9 +130,12 @@ void Round::settle() {
         const Micros timer = std::clamp(due, earliest_time, latest_time);
         if (kind == Request::erase) retire();
         if (kind == Request::cancel) key.timers.remove(timer, pages_);
-        if (kind != Request::set || (is_past_the_end() && !spec_.timers_run_out)) continue;
-        key.timers.add(timer, pages_);
-        if (!std::exchange(key.is_live, true)) key.last = is_waking_ ? cause_.due : clock_of(place_);
+        if (kind == Request::cancel_clock) clock_cell().timers.remove(timer, pages_);
+        if ((kind != Request::set && kind != Request::set_clock) || (is_past_the_end() && !spec_.timers_run_out))
+            continue;
+        (kind == Request::set ? key.timers : clock_cell().timers).add(timer, pages_);
+        if (std::exchange(key.is_live, true)) continue;
+        key.last = !is_waking_ ? clock_of(place_) : is_by_clock() ? cause_.time : cause_.due;
     }
     requests_.clear();
     if (needs_arming && !is_waking_) arm();
@@ -140,7 +145,7 @@ void Round::settle() {
 void Round::retire() {
     constexpr std::size_t spares_at_once = 64;
     TimedCell& key = cell();
-    retired_.push_back(key.moved_to != nullptr ? key.moved_to : type_.state(&key));
+    retired_.push_back(state());
     if (spare_states_.empty() || spare_states_.back().size() == spares_at_once)
         spare_states_.emplace_back(type_.inner(), spares_at_once);
     key.moved_to = spare_states_.back().add_initial();
@@ -150,6 +155,7 @@ void Round::retire() {
 }
 
 void Round::arm() {
+    if (plan_.clock != nullptr) arm_clock();
     TimedCell& key = cell();
     const bool wakes_to_expire =
         spec_.ttl && spec_.ttl->clock != Clock::record_time && watermark_ <= plan_.watermark_after;
@@ -159,14 +165,25 @@ void Round::arm() {
     if (due >= key.armed) return;
 
     key.armed = due;
-    Array<char> bytes;
-    plan_.keys.write(place_, bytes);
-    TimerQueue::Entry entry{due, std::string(stored::view(bytes))};
+    TimerQueue::Entry entry = entry_for(due);
     if (entry < plan_.limit) {
         new_wakes_.emplace(std::move(entry), place_);
     } else {
         queue_.add(std::move(entry));
     }
+}
+
+void Round::arm_clock() {
+    ClockCell& key = clock_cell();
+    // A timer that keeps setting another in the past must not keep the round from ending.
+    const Micros due = std::max(key.timers.first(), is_by_clock() ? plan_.wall_clock + 1 : 0);
+    if (due < key.armed) plan_.clock->queue.add(entry_for(key.armed = due));
+}
+
+TimerQueue::Entry Round::entry_for(Micros due) const {
+    Array<char> bytes;
+    plan_.keys.write(place_, bytes);
+    return {due, std::string(stored::view(bytes))};
 }
 
 const Keys& Round::keys() const {

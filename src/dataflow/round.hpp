@@ -1,7 +1,6 @@
 #pragma once
 
-#include "dataflow/timed_cell.hpp"
-#include "dataflow/timer_queue.hpp"
+#include "dataflow/clock_timers.hpp"
 #include "state/states.hpp"
 
 #include <deque>
@@ -28,6 +27,10 @@ public:
         Micros watermark_before;
         Micros watermark_after;
         Micros wall_clock;
+        /// Null if the step has none.
+        ClockTimers* clock;
+        /// If it is set, the wakes are from their queue, and fire those up to this time.
+        std::optional<Micros> rings_until;
     };
 
     /// What an event's outputs descend from: a record, or one waking of a key.
@@ -39,6 +42,8 @@ public:
         std::uint32_t number = 0;
         std::uint32_t row = no_row;
         Micros due = 0;
+        /// Of a waking by the clock: the event time that the key has come to.
+        Micros time = 0;
     };
 
     Round(const detail::ProcessSpec& spec, const TimedCellType& type, TimerQueue& queue, detail::Pages& pages,
@@ -47,10 +52,14 @@ public:
     const detail::Event* next() override;
     void set_timer(Micros due) override { requests_.push_back({Request::set, due}); }
     void cancel_timer(Micros due) override { requests_.push_back({Request::cancel, due}); }
+    void set_clock_timer(Micros due) override { requests_.push_back({Request::set_clock, due}); }
+    void cancel_clock_timer(Micros due) override { requests_.push_back({Request::cancel_clock, due}); }
     void erase() override { requests_.push_back({Request::erase}); }
     void undo() override;
+    Micros now() const override { return plan_.wall_clock; }
     const Keys& keys() const override;
 
+    bool is_by_clock() const { return plan_.rings_until.has_value(); }
     const Cause& cause(std::uint32_t event) const { return log_[event].cause; }
 
     /// After the call: puts states back in their cells, and gives the keys that have none any more.
@@ -58,7 +67,7 @@ public:
 
 private:
     struct Request {
-        enum Kind : std::uint8_t { set, cancel, erase } kind;
+        enum Kind : std::uint8_t { set, cancel, set_clock, cancel_clock, erase } kind;
         Micros due = 0;
     };
     struct Logged {
@@ -68,9 +77,16 @@ private:
     using Wake = std::pair<TimerQueue::Entry, std::uint32_t>;
 
     TimedCell& cell() const { return *static_cast<TimedCell*>(plan_.cells[place_]); }
+    void* state() const { return cell().moved_to != nullptr ? cell().moved_to : type_.state(&cell()); }
+    ClockCell& clock_cell() const { return ClockCellType::header(state()); }
+    /// Those of the key in hand that its waking is about.
+    Timers& woken_timers() const { return is_by_clock() ? clock_cell().timers : cell().timers; }
+    Micros& woken_for() const { return is_by_clock() ? clock_cell().armed : cell().armed; }
     Micros watermark_of(std::size_t row) const;
     Micros reached() const { return plan_.interleaves || !cause_.is_record() ? watermark_ : plan_.watermark_before; }
-    bool is_past_the_end() const { return is_waking_ && cause_.due > plan_.watermark_after; }
+    bool is_past_the_end() const {
+        return is_waking_ && (is_by_clock() ? plan_.rings_until == end_of_time : cause_.due > plan_.watermark_after);
+    }
     Micros clock_of(std::size_t row) const;
     Micros expiry_of(const TimedCell& cell) const;
 
@@ -82,6 +98,8 @@ private:
     void settle();
     void retire();
     void arm();
+    void arm_clock();
+    TimerQueue::Entry entry_for(Micros due) const;
 
     const detail::ProcessSpec& spec_;
     const TimedCellType& type_;

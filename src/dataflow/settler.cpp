@@ -9,6 +9,7 @@ namespace keyline::dataflow {
 namespace {
 
 Origin origin_of_timed(const Position& position) {
+    if (const std::optional<Micros> due = clock_time_of(position)) return {"clock time " + row::timestamp_text(*due)};
     const Micros due = time_of(position) + 1;
     return {due == end_of_time ? "the end of input" : "event time " + row::timestamp_text(due)};
 }

@@ -30,6 +30,9 @@ public:
     // These block, and are called away from the shards.
     /// Makes all that was flushed durable. It may run beside `write`.
     virtual void sync() = 0;
+    /// Says that the checkpoint in which it was last saved is durable, or that a job without state has come to rest,
+    /// by its end or by a stop. It may run beside `write`.
+    virtual void confirm() {}
     /// Puts the output in its place, once the job has succeeded. After a crash it is called again, without `open`.
     virtual void publish() = 0;
 
@@ -52,6 +55,8 @@ struct SinkSetup {
     /// Nothing will ever be published, so it writes in place, after what is there. It is saved before it is opened.
     bool is_endless = false;
     Committer* committer = nullptr;
+    /// All sources end, and give the same records to another run.
+    bool can_run_again = false;
 };
 
 /// Flushes the sink at a barrier and at the end, and saves it at a barrier.

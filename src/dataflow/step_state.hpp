@@ -9,7 +9,7 @@
 namespace keyline::dataflow {
 
 /// A step's tables, counted from its first.
-enum StepTable : state::TableId { main_table = 0, slice_table = 1, timer_table = 1, page_table = 2 };
+enum StepTable : state::TableId { main_table = 0, slice_table = 1, timer_table = 1, page_table = 2, clock_table = 3 };
 
 /// What a stateful step saves besides its tables. It says how those are to be read, too.
 struct SavedStep {

@@ -22,13 +22,14 @@ public:
           by_wall_clock_(spec.ttl && spec.ttl->clock == Clock::wall),
           interleaves_(setup.has_one_watermark && !by_wall_clock_),
           process_(spec.make()),
-          type_(std::make_shared<TimedCellType>(spec.state.type)),
+          clock_type_(spec.has_clock_timers ? std::make_shared<ClockCellType>(spec.state.type) : nullptr),
+          type_(std::make_shared<TimedCellType>(clock_type_ ? clock_type_ : spec.state.type)),
           step_(setup, {SavedStep::Kind::timed, spec.state.word_keys}),
           kind_(step_.main_kind({type_, spec.state.word_keys})),
           table_(std::make_shared<state::HotTable>(kind_, std::nullopt, step_.is_restored())),
           queue_(step_, setup.budget) {
         process_->bind(step_.pages);
-        process_->restore(step_.saved.shared);
+        if (clock_type_) clock_ = std::make_unique<ClockTimers>(clock_type_, step_, setup);
     }
 
     const state::HotTable* table() const override { return table_.get(); }
@@ -39,8 +40,8 @@ public:
 
     Task<> process(Batch& batch, Next next) override {
         if (spec_.is_sink) Counts::add(setup_.counts.records_out, batch.size);
-        if (step_.is_restored() && !std::exchange(has_started_, true)) co_await queue_.restore();
-        const Micros now = by_wall_clock_ ? setup_.shard.platform().wall_clock() : 0;
+        if (step_.is_restored() && !std::exchange(has_started_, true)) co_await restore_queues();
+        const Micros now = setup_.shard.platform().wall_clock();
         const Micros reached = std::max(step_.saved.watermark, reached_by(batch, now));
         if (!is_past_records_) last_watermark_ = reached;
         const bool is_ending =
@@ -50,8 +51,7 @@ public:
         Batch out;
         for (std::size_t begin = 0; begin < batch.size || queue_.has_due(horizon);) {
             co_await step_.room();
-            std::vector<TimerQueue::Entry> wakes;
-            while (wakes.size() < batch_rows && queue_.has_due(horizon)) wakes.push_back(queue_.take());
+            std::vector<TimerQueue::Entry> wakes = queue_.take_due(horizon);
             const bool is_last = !queue_.has_due(horizon);
             const TimerQueue::Entry limit =
                 is_last ? TimerQueue::Entry{std::min(horizon, end_of_time - 1) + 1} : wakes.back();
@@ -63,7 +63,7 @@ public:
             table_->resolve(keys, 0, cells_.data());
             Round round(spec_, *type_, queue_, step_.pages,
                         {records, std::move(wakes), keys, cells_.data(), limit, interleaves_, step_.saved.watermark,
-                         last_watermark_, now});
+                         last_watermark_, now, clock_.get()});
             out = co_await run(round, records, batch.frontier.chunk(), next);
             if (is_last) break;
 
@@ -72,13 +72,14 @@ public:
             out = {};
         }
         step_.saved.watermark = reached;
+        if (clock_ && batch.frontier.ends_chunk()) co_await fire_clock_timers(batch, now, out, next);
         is_past_records_ |= interleaves_ && batch.marker && batch.marker->ends_records;
         out.frontier = std::move(batch.frontier);
         out.marker = batch.marker;
         if (out.marker && out.marker->watermark != end_of_time) out.marker->watermark = held(out.marker->watermark);
         if (out.barrier() != 0) {
             queue_.store_all();
-            step_.saved.shared = process_->save();
+            if (clock_) clock_->queue.store_all();
         }
         step_.pass(out.marker);
         co_await next.push(out);
@@ -90,6 +91,43 @@ private:
         std::optional<std::uint32_t> cause;
         std::uint32_t child = 0;
     };
+
+    Task<> restore_queues() {
+        co_await queue_.restore();
+        if (clock_) co_await clock_->queue.restore();
+    }
+
+    /// They follow all else in their chunk. `out` has outputs that are not yet passed on, before and after.
+    Task<> fire_clock_timers(const Batch& batch, Micros now, Batch& out, Next next) {
+        const Micros until = batch.marker && batch.marker->watermark == end_of_time ? end_of_time : now;
+        while (clock_->queue.has_due(until)) {
+            if (out.size != 0) {
+                out.frontier = just_after(out.positions[out.size - 1]);
+                co_await next.push(out);
+            }
+            co_await step_.room();
+            Batch none;
+            std::vector<TimerQueue::Entry> wakes = clock_->queue.take_due(until);
+            const Keys keys = keys_of(none, wakes);
+            if (table_->is_backed()) co_await table_->load(keys);
+            cells_.resize(keys.size());
+            table_->resolve(keys, 0, cells_.data());
+            Round round(spec_, *type_, queue_, step_.pages,
+                        {none,
+                         std::move(wakes),
+                         keys,
+                         cells_.data(),
+                         {start_of_time},
+                         interleaves_,
+                         last_watermark_,
+                         last_watermark_,
+                         now,
+                         clock_.get(),
+                         until});
+            out = co_await run(round, none, batch.frontier.chunk(), next);
+        }
+        clock_->note_fired();
+    }
 
     /// How far time is known to have come by the end of the batch, short of the end of input.
     Micros reached_by(const Batch& batch, Micros now) const {
@@ -198,6 +236,12 @@ private:
                 tails.write(records.positions.tail(cause.row));
                 out.times[i] = records.times.empty() ? start_of_time : records.times[cause.row];
                 out.watermarks[i] = records.watermarks.empty() ? start_of_time : held(records.watermarks[cause.row]);
+            } else if (round.is_by_clock()) {
+                heads[i] = head_of(chunk, timed_index);
+                write_clock_tail(tails.bytes(), cause.due, setup_.rank);
+                round.keys().write(events[i], tails.bytes());
+                out.times[i] = cause.time;
+                out.watermarks[i] = by_wall_clock_ ? start_of_time : held(last_watermark_);
             } else {
                 heads[i] = head_of(chunk, timed_index);
                 write_wake_tail(tails.bytes(), cause.due);
@@ -230,11 +274,13 @@ private:
     const bool by_wall_clock_;
     const bool interleaves_;
     std::unique_ptr<detail::Process> process_;
+    std::shared_ptr<const ClockCellType> clock_type_;
     std::shared_ptr<const TimedCellType> type_;
     StepState step_;
     state::TableKind kind_;
     std::shared_ptr<state::HotTable> table_;
     TimerQueue queue_;
+    std::unique_ptr<ClockTimers> clock_;
     Array<void*> cells_;
     bool has_started_ = false;
     /// Results that the end of input sets off upstream move time on, but the watermark stays where records left it.
@@ -264,6 +310,8 @@ keyline::detail::NodeId keyline::detail::add_process(Graph& graph, NodeId input,
               .hold = spec.hold};
     if (spec.ttl)
         node.definition += fmt::format(", for {}us{}", spec.ttl->duration, by_wall_clock ? " by the clock" : "");
+    if (spec.has_clock_timers) node.definition += ", with clock timers";
+    node.has_clock_timers = spec.has_clock_timers;
     node.reads_clock = by_wall_clock;
     if (!by_wall_clock) node.wakes = [](Micros, Micros) { return true; };
     return add_node(graph, std::move(node));

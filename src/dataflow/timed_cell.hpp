@@ -21,6 +21,7 @@ public:
     bool remove(Micros due, detail::Pages& pages);
     void clear(detail::Pages& pages);
 
+    void discard(detail::Pages& pages) const { rest_.discard(pages); }
     void destroy() { rest_.destroy(); }
     std::size_t heap_bytes() const { return rest_.heap_bytes(); }
     void encode(Array<char>& out) const;

@@ -43,12 +43,12 @@ std::string stored_entry(Micros due, std::string_view key) {
     return entry;
 }
 
-TimerQueue::TimerQueue(StepState& step, const Budget& budget)
+TimerQueue::TimerQueue(StepState& step, const Budget& budget, StepTable table)
     : step_(step),
       most_loose_bytes_(std::min<std::size_t>(budget.tables / 32, 16 << 20)),
       kind_{.space = step.space,
             .layout = {std::make_shared<QueueType>(), true},
-            .id = step.table_id(timer_table),
+            .id = step.table_id(table),
             .has_any_group = true},
       queues_(std::make_shared<state::HotTable>(kind_, std::nullopt, step.is_restored())),
       head_of_(state::group_count, heads_.end()) {
@@ -139,6 +139,12 @@ TimerQueue::Entry TimerQueue::take() {
     loose_bytes_ -= bytes_of(entry);
     step_.space.account() -= bytes_of(entry);
     return entry;
+}
+
+std::vector<TimerQueue::Entry> TimerQueue::take_due(Micros horizon) {
+    std::vector<Entry> due;
+    while (due.size() < batch_rows && has_due(horizon)) due.push_back(take());
+    return due;
 }
 
 void TimerQueue::fetch() {

@@ -19,7 +19,7 @@ public:
         friend auto operator<=>(const Entry&, const Entry&) = default;
     };
 
-    TimerQueue(StepState& step, const Budget& budget);
+    TimerQueue(StepState& step, const Budget& budget, StepTable table = timer_table);
     TimerQueue(const TimerQueue&) = delete;
     TimerQueue& operator=(const TimerQueue&) = delete;
     ~TimerQueue() { step_.space.account() -= loose_bytes_; }
@@ -30,9 +30,13 @@ public:
     void store_all();
 
     void add(Entry entry);
+    /// `end_of_time` if it is empty.
+    Micros first_due() const;
     bool has_due(Micros horizon) const { return first_due() <= std::min(horizon, end_of_time - 1); }
     /// Removes the first.
     Entry take();
+    /// Removes the first of those that are due, up to a batch of them.
+    std::vector<Entry> take_due(Micros horizon);
 
 private:
     /// Sorted, with the first at the back.
@@ -41,7 +45,6 @@ private:
     void count_in(const Entry& entry);
     void sort_fresh();
     void add_run(Run in_order);
-    Micros first_due() const;
     /// Makes some of the first stored entries loose.
     void fetch();
     detail::Collection& queue_of(unsigned group);

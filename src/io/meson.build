@@ -12,6 +12,7 @@ sources = files(
   'simulation.cpp',
   'simulator.cpp',
   'sink.cpp',
+  'socket.cpp',
   'source.cpp',
   'stored_state.cpp',
   'tcp.cpp',

@@ -19,13 +19,20 @@ namespace {
 /// About what going to sleep and being woken costs.
 constexpr runtime::Duration spin_time{100};
 
+/// However many jobs run, their budgets together stay within what the process may use.
+std::size_t default_budget() {
+    const std::size_t allowed = runtime::allowed_memory();
+    const std::size_t left = allowed - std::min(allowed, runtime::Claim::all_bytes());
+    return std::max(std::min(allowed / 4, left / 2), least_memory_bytes);
+}
+
 RunOptions completed(RunOptions options) {
     if (options.shards > most_shards) throw Error(fmt::format("a job runs on at most {} shards", most_shards));
     if (options.memory_bytes != 0 && options.memory_bytes < least_memory_bytes)
         throw Error("the memory budget must be at least 64MiB");
     if (options.checkpoint_every.count() <= 0) throw Error("the time between checkpoints must be more than 0");
     if (options.shards == 0) options.shards = std::min(runtime::allowed_cores(), most_shards);
-    if (options.memory_bytes == 0) options.memory_bytes = std::max(runtime::allowed_memory() / 4, least_memory_bytes);
+    if (options.memory_bytes == 0) options.memory_bytes = default_budget();
     options.checkpoint_every = std::min<runtime::Duration>(options.checkpoint_every, std::chrono::years(100));
     return options;
 }
@@ -37,7 +44,7 @@ Budget watched_budget(const RunOptions& options) {
     constexpr std::size_t most_at_start = 28 << 20;
     const std::size_t hosts_bytes = std::max(runtime::resident_memory(), most_at_start) - most_at_start;
     Budget budget(options.memory_bytes, options.shards);
-    budget.resident = options.memory_bytes + options.memory_bytes / 16 + code_bytes + hosts_bytes;
+    budget.resident = options.memory_bytes / 16 + code_bytes + hosts_bytes;
     return budget;
 }
 
@@ -56,14 +63,15 @@ void block_signals() {
 class detail::Run {
 public:
     Run(const std::shared_ptr<const Graph>& graph, const RunOptions& options)
-        : platform_(runtime::make_real_platform(Budget(options.memory_bytes, options.shards).writers)),
+        : claim_(std::in_place, options.shards, options.memory_bytes),
+          platform_(runtime::make_real_platform(Budget(options.memory_bytes, options.shards).writers)),
           launch_(graph, options, watched_budget(options), *platform_, state::open_rocks_store),
           keeps_state_(launch_.keeps_state()),
           running_(options.shards) {
         dataflow::Execution& execution = launch_.execution();
         execution.conductor().on_checkpoint = [this] { announce(); };
         // A shard that spins would take the core from one that has work.
-        const runtime::Duration spin = options.shards <= runtime::allowed_cores() ? spin_time : runtime::Duration{};
+        const runtime::Duration spin = runtime::Claim::all_shards() <= runtime::allowed_cores() ? spin_time : runtime::Duration{};
         std::vector<runtime::Shard*> shards;
         shards.reserve(options.shards);
         for (unsigned shard = 0; shard < options.shards; ++shard) shards.push_back(&execution.shards()[shard]);
@@ -98,7 +106,7 @@ public:
         std::unique_lock lock(mutex_);
         const std::uint64_t number = launch_.execution().conductor().request_checkpoint();
         changed_.wait(lock, [&] { return running_ == 0 || launch_.execution().conductor().served() >= number; });
-        if (running_ == 0 && error_) std::rethrow_exception(error_);
+        if (launch_.execution().conductor().served() < number || error_) throw_unless_saved();
     }
 
     Summary metrics() {
@@ -107,16 +115,36 @@ public:
     }
 
     std::optional<std::string> get(NodeId node, std::string_view key) {
-        if (std::ranges::find(threads_, std::this_thread::get_id(), &std::jthread::get_id) != threads_.end()) {
-            throw Error("a function of a job cannot call `get` on it, since its own shard would have to answer");
-        }
+        refuse_own_thread("get");
         std::optional<std::string> state = launch_.execution().get(node, key);
         const std::lock_guard lock(mutex_);
-        if (error_) std::rethrow_exception(error_);
+        throw_unless_saved();
         return state;
     }
 
+    bool scan(NodeId node, const VisitEntry& visit) {
+        refuse_own_thread("scan");
+        const bool is_whole = launch_.execution().scan(node, visit);
+        const std::lock_guard lock(mutex_);
+        throw_unless_saved();
+        return is_whole;
+    }
+
 private:
+    void refuse_own_thread(const char* method) const {
+        if (std::ranges::find(threads_, std::this_thread::get_id(), &std::jthread::get_id) == threads_.end()) return;
+        throw Error(fmt::format("a function of a job cannot call `{}` on it, since its own shard would have to answer",
+                                method));
+    }
+
+    /// A job that ended without its last checkpoint has lost what it had spilled since the one before.
+    void throw_unless_saved() {
+        if (error_) std::rethrow_exception(error_);
+        if (keeps_state_ && launch_.execution().has_cut_calls())
+            throw Error(
+                "the job was stopped without a last checkpoint, since calls of map_async outlasted `stop_grace`");
+    }
+
     void serve(dataflow::Execution& execution, runtime::Shard& shard) {
         block_signals();
         pthread_setname_np(pthread_self(), fmt::format("keyline-{}", shard.index()).c_str());
@@ -140,6 +168,7 @@ private:
         // The last shard clears up, so that files are closed and the state folder is free when `wait` returns.
         summary_ = execution.summary();
         launch_.close();
+        claim_.reset();
         changed_.notify_all();
     }
 
@@ -148,6 +177,7 @@ private:
         changed_.notify_all();
     }
 
+    std::optional<runtime::Claim> claim_;
     std::unique_ptr<runtime::Platform> platform_;
     std::mutex mutex_;
     std::condition_variable changed_;
@@ -182,6 +212,9 @@ bool RunningJob::wait_for(std::chrono::microseconds timeout) { return run_->wait
 void RunningJob::checkpoint() { run_->checkpoint(); }
 std::optional<std::string> RunningJob::get_encoded(detail::NodeId node, std::string_view key) const {
     return run_->get(node, key);
+}
+bool RunningJob::scan_encoded(detail::NodeId node, const detail::VisitEntry& visit) const {
+    return run_->scan(node, visit);
 }
 Summary RunningJob::metrics() const { return run_->metrics(); }
 

@@ -25,7 +25,7 @@ public:
     dataflow::Execution& execution() { return launch_.execution(); }
 
 private:
-    Budget pick_budget(const RunOptions& options, std::size_t least_chunk_bytes);
+    Budget pick_budget(const detail::Graph& graph, const RunOptions& options, std::size_t least_chunk_bytes);
 
     std::mt19937_64 random_;
     runtime::SimulatedPlatform platform_;

@@ -3,6 +3,8 @@
 
 #include <keyline/simulator.hpp>
 
+#include <thread>
+
 namespace keyline {
 namespace {
 
@@ -105,6 +107,45 @@ struct Simulator::World {
         step_while([this] { return !simulation->platform().is_still(); });
     }
 
+    /// Whether nothing can happen until the clock moves or a callback comes.
+    bool awaits_calls() { return simulation->platform().is_still() && simulation->execution().is_calling(); }
+
+    void set_clock(Time time) {
+        options.start = std::max(options.start, time);
+        simulation->platform().held_wall_clock = options.start.time_since_epoch().count();
+        simulation->execution().shards().notify_all();
+    }
+
+    /// Moves the clock to the first time that something waits for, unless that lies beyond `limit`.
+    bool ring_alarm(Time limit) {
+        std::set<Micros>& alarms = simulation->platform().alarms;
+        if (alarms.empty() || Time(Duration(*alarms.begin())) > limit) return false;
+        set_clock(Time(Duration(alarms.extract(alarms.begin()).value())));
+        return true;
+    }
+
+    /// If only the host's tasks keep the job from ending, gives them what they wait for.
+    void help_tasks() {
+        if (!simulation->platform().is_still()) return;
+        dataflow::Execution& execution = simulation->execution();
+        const bool has_tasks = std::ranges::any_of(graph->nodes, &dataflow::Node::runs_tasks);
+        if (!has_tasks || (!execution.is_calling() && execution.feed().has_ended()) || ring_alarm(Time::max())) return;
+        const auto limit = std::chrono::steady_clock::now() + patience;
+        while (simulation->platform().is_still()) {
+            if (std::chrono::steady_clock::now() > limit)
+                throw Error("the job cannot finish, since a task waits for a callback that nobody calls");
+            std::this_thread::sleep_for(Duration(50));
+        }
+    }
+
+    /// For a question to the shards. Once the job is over, they answer only when they have been closed.
+    std::function<void()> stepper() {
+        return [&run = running()] {
+            if (run.run(1)) run.close();
+        };
+    }
+
+    static constexpr std::chrono::seconds patience{5};
     /// So small that even a few generated records are cut apart.
     static constexpr std::size_t least_chunk_bytes = 32;
 
@@ -141,15 +182,16 @@ void Simulator::run() {
     // Its barrier also tells the steps what the clock shows.
     dataflow::Conductor& conductor = world_->running().execution().conductor();
     const std::uint64_t checkpoint = conductor.request_checkpoint();
-    world_->step_while([&] { return conductor.served() < checkpoint; });
+    world_->step_while([&] { return conductor.served() < checkpoint && !world_->awaits_calls(); });
     world_->settle();
 }
 
 void Simulator::advance(Duration time) {
     if (time < Duration::zero()) throw Error("the clock cannot go back");
     run();
-    world_->options.start += time;
-    world_->running().platform().held_wall_clock = world_->options.start.time_since_epoch().count();
+    const Time target = world_->options.start + time;
+    while (world_->ring_alarm(target)) world_->settle();
+    world_->set_clock(target);
     run();
 }
 
@@ -164,7 +206,10 @@ void Simulator::crash() {
 Summary Simulator::finish() {
     dataflow::Execution& execution = world_->running().execution();
     for (const auto& input : world_->inputs) input->close();
-    world_->step_while([] { return true; });
+    world_->step_while([this] {
+        world_->help_tasks();
+        return true;
+    });
     return execution.summary();
 }
 
@@ -173,11 +218,11 @@ void Simulator::settle() { world_->settle(); }
 const detail::Graph* Simulator::graph() const { return world_->job_graph.get(); }
 
 std::optional<std::string> Simulator::state_of(detail::NodeId node, std::string_view key) {
-    io::Simulation& simulation = world_->running();
-    // Once the job is over, its shards answer only when they have been closed.
-    return simulation.execution().get(node, key, [&] {
-        if (simulation.run(1)) simulation.close();
-    });
+    return world_->running().execution().get(node, key, world_->stepper());
+}
+
+bool Simulator::scan_states(detail::NodeId node, const detail::VisitEntry& visit) {
+    return world_->running().execution().scan(node, visit, world_->stepper());
 }
 
 void Simulator::write_file(const std::string& path, std::string contents) {

@@ -148,6 +148,22 @@ Link Link::merge(std::initializer_list<Link> others) const {
     return next;
 }
 
+Link add_async(const Link& input, AsyncSpec spec) {
+    const bool sets_keys = spec.sets_keys;
+    Link next = input.at(add_async(input.plan->edit(), input.node, std::move(spec)));
+    next.has_keys |= sets_keys;
+    return next;
+}
+
+Link add_coroutine_source(const std::shared_ptr<Plan>& plan, CoroutineSourceSpec spec, bool sets_keys) {
+    const NodeId node = add_coroutine_source(plan->edit(), std::move(spec));
+    return {plan, node, node, Timing::none, sets_keys};
+}
+
+Link add_custom_sink(const Link& input, CustomSinkSpec spec) {
+    return input.at(add_custom_sink(input.plan->edit(), input.node, std::move(spec)));
+}
+
 Link Link::followed() const { return at(dataflow::add_followed_table(plan->edit(), node)); }
 
 Link Link::gather() const { return at(add_gather(plan->edit(), node)); }

@@ -1,6 +1,7 @@
 #include <keyline/detail/typed/regroup.hpp>
 #include <keyline/error.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -79,6 +80,28 @@ std::shared_ptr<TableNode> TableNode::final(bool is_last_reader, WindowSpec from
 
 void TableNode::check_job(const Graph* graph) const {
     if (!link_.plan->is(graph)) throw Error("the table belongs to another job");
+}
+
+TableNode::Holders TableNode::holders() const {
+    return running_ ? Holders{running_} : parent_ ? parent_->holders() : holders_;
+}
+
+void TableNode::scan_keys(const ReadState& read, const ScanState& scan,
+                          const std::function<bool(std::string_view, const ReadState&)>& visit) const {
+    std::vector<NodeId> scanned;
+    for (const auto& holder : holders()) {
+        const NodeId node = *holder->added;
+        const auto visit_state = [&](std::string_view key, std::string_view state) {
+            if (std::ranges::any_of(scanned, [&](NodeId earlier) { return read(earlier, key).has_value(); }))
+                return true;
+            return visit(key, [&](NodeId asked, std::string_view wanted) {
+                return asked == node && wanted == key ? std::optional<std::string>(state) : read(asked, wanted);
+            });
+        };
+        if (!scan(node, visit_state)) return;
+        scanned.push_back(node);
+    }
+    if (scanned.empty()) throw Error("the table keeps no state to scan; scan entries().first() of it");
 }
 
 bool FloatSum::add(Extra& sum, double item, int sign) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -13,6 +14,9 @@ namespace keyline::runtime {
 namespace {
 
 namespace fs = std::filesystem;
+
+constinit std::atomic<unsigned> claimed_shards = 0;
+constinit std::atomic<std::size_t> claimed_bytes = 0;
 
 /// The folders of the process's groups and of all above them, for the unified hierarchy and for a controller's own.
 std::vector<fs::path> control_groups(const std::string& controller) {
@@ -60,5 +64,18 @@ std::size_t allowed_memory() {
     }
     return static_cast<std::size_t>(bytes);
 }
+
+Claim::Claim(unsigned shards, std::size_t bytes) : shards_(shards), bytes_(bytes) {
+    claimed_shards += shards;
+    claimed_bytes += bytes;
+}
+
+Claim::~Claim() {
+    claimed_shards -= shards_;
+    claimed_bytes -= bytes_;
+}
+
+unsigned Claim::all_shards() { return claimed_shards; }
+std::size_t Claim::all_bytes() { return claimed_bytes; }
 
 }  // namespace keyline::runtime

@@ -1,5 +1,6 @@
 sources = files(
   'allowance.cpp',
+  'awaitables.cpp',
   'drivers.cpp',
   'epoll_reactor.cpp',
   'file.cpp',
@@ -10,6 +11,7 @@ sources = files(
   'shard.cpp',
   'simulated_disk.cpp',
   'simulated_platform.cpp',
+  'task_pool.cpp',
   'uring_reactor.cpp',
 )
 uses = ['base']

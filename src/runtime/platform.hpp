@@ -24,6 +24,12 @@ public:
     /// The time since some fixed moment.
     virtual Duration steady_clock() = 0;
 
+    /// The clock by which the host's tasks sleep.
+    virtual Duration task_clock() { return steady_clock(); }
+    /// The steady time to wait for, for a coroutine that waits until that clock gets to `due`. There is none if the
+    /// shards will be notified then.
+    virtual std::optional<Duration> set_alarm(Duration due) { return due; }
+
     /// Runs work that blocks, away from the shards. It must not throw.
     virtual void offload(std::function<void()> work, Work kind) = 0;
     /// When this returns, no such work is running or will run.

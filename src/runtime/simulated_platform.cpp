@@ -27,8 +27,14 @@ private:
 };
 
 std::unique_ptr<Reactor> SimulatedPlatform::make_reactor() {
-    is_awake_.push_back(true);
+    is_awake_.emplace_back(true);
     return std::make_unique<ShardReactor>(*this, is_awake_.size() - 1);
+}
+
+std::optional<Duration> SimulatedPlatform::set_alarm(Duration due) {
+    if (!held_wall_clock) return due;
+    alarms.insert(due.count());
+    return std::nullopt;
 }
 
 bool SimulatedPlatform::step(const Shards& shards) {
@@ -49,7 +55,7 @@ bool SimulatedPlatform::step(const Shards& shards) {
     for (std::size_t actor = 0; actor <= helpers; ++actor) {
         const bool can_act = actor == disk      ? !movable.empty()
                              : actor == helpers ? !offloads_.empty()
-                                                : is_awake_[actor];
+                                                : is_awake_[actor].load();
         ends.push_back((ends.empty() ? 0 : ends.back()) + (can_act ? speeds_[actor] : 0));
     }
     if (ends.back() == 0) return has_deadline;
@@ -86,8 +92,10 @@ bool SimulatedPlatform::is_still() const {
 
 void SimulatedPlatform::step_shard(Shard& shard) {
     if (shard.step(random_() % 4 == 0 ? random_() : 0)) return;
+    is_awake_[shard.index()] = false;
     shard.fall_asleep();
-    is_awake_[shard.index()] = shard.step();
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (shard.step()) is_awake_[shard.index()] = true;
 }
 
 void SimulatedPlatform::complete(std::size_t index) {

@@ -4,6 +4,9 @@
 #include "runtime/shard.hpp"
 #include "runtime/simulated_disk.hpp"
 
+#include <deque>
+#include <set>
+
 namespace keyline::runtime {
 
 /// A world on one thread, in which a seed decides all that timing would: which shard and coroutine runs, when transfers
@@ -16,6 +19,8 @@ public:
     std::unique_ptr<Reactor> make_reactor() override;
     Micros wall_clock() override { return held_wall_clock.value_or(start_of_day + now_.count()); }
     Duration steady_clock() override { return now_; }
+    Duration task_clock() override { return held_wall_clock ? Duration(*held_wall_clock) : now_; }
+    std::optional<Duration> set_alarm(Duration due) override;
     void offload(std::function<void()> work, Work) override { offloads_.push_back(std::move(work)); }
     void end_offloads() noexcept override { offloads_.clear(); }
 
@@ -26,6 +31,8 @@ public:
 
     Micros start_of_day = Micros{1'800'000'000} * 1'000'000;
     std::optional<Micros> held_wall_clock;
+    /// The times of that clock at which whoever moves it has to notify the shards.
+    std::set<Micros> alarms;
     /// While this is set no write ends, as behind a reader that has stopped.
     bool stalls_writes = false;
 
@@ -43,7 +50,7 @@ private:
     SimulatedDisk& disk_;
     std::mt19937_64& random_;
     Duration now_{};
-    std::vector<bool> is_awake_;
+    std::deque<std::atomic<bool>> is_awake_;  // A callback of the host may wake a shard from any thread.
     /// Some shards, or the disk, are much slower than the rest for a while.
     std::vector<std::uint64_t> speeds_;
     std::vector<Pending> pending_;

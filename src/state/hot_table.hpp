@@ -55,6 +55,17 @@ public:
     /// The encoded state of one key, if it has one. It leaves the table as it is.
     runtime::Task<std::optional<std::string>> peek(const Keys& key) const;
     std::optional<std::string> peek_now(const Keys& key) const;
+    /// What memory has of some key groups.
+    struct Listing {
+        ByteRows keys;
+        ByteRows states;  // Encoded.
+        ByteRows erased;
+        unsigned end_group = 0;
+        /// The store may have further keys.
+        bool is_partial = false;
+    };
+    /// Lists as many groups from this one on as take about a MiB, and leaves the table as it is.
+    Listing list(unsigned first_group) const;
     /// Notes what the states own, now that they may have changed.
     void measure(std::span<void* const> states);
     /// Removes the keys, whether or not they are in memory.

@@ -119,6 +119,40 @@ HotTable::ColdRead HotTable::peek_in_memory(const Keys& key, std::optional<std::
     return state || !backed_ ? ColdRead() : plan_read(key, rows_not_in_slots(key, 0));
 }
 
+HotTable::Listing HotTable::list(unsigned first_group) const {
+    constexpr std::size_t enough_bytes = 1 << 20;
+    const Segment& segment = *segments_[segment_number(first_group)];
+    const std::size_t bytes_per_group = segment.weight() * segments_.size() / groups_ + 1;
+    const std::size_t most =
+        std::min<std::size_t>(first_group + enough_bytes / bytes_per_group, first_group_ + groups_);
+    const Storage& storage = kind_.space.keeper().storage();
+    Listing listing{.end_group = first_group + 1,
+                    .is_partial = backed_ && (storage.is_restored() || storage.entries_written != 0)};
+    while (listing.end_group < most && segment_number(listing.end_group) == segment_number(first_group))
+        ++listing.end_group;
+    const auto is_listed = [&](unsigned group) { return first_group <= group && group < listing.end_group; };
+
+    Segment::KeySpace space;
+    for (const std::uint32_t index : segment.taken_slots()) {
+        if (!is_listed(segment.group(index))) continue;
+        const bool is_erased = has_flags() && (segment.flags(index) & erased) != 0;
+        (is_erased ? listing.erased : listing.keys).push_back(segment.key(index, space));
+        if (is_erased) continue;
+        kind_.layout.type->encode(segment.state(index), listing.states.bytes());
+        listing.states.end_row();
+    }
+    if (!segment.packed) return listing;
+    Packed::KeySpace packed_space;
+    segment.packed->for_each([&](const Packed::Entry& entry) {
+        const std::string_view key = segment.packed->key_of(entry, packed_space);
+        if (!is_listed(group_of_bytes(key, kind_.layout.word_keys))) return true;
+        listing.keys.push_back(key);
+        listing.states.push_back(entry.value);
+        return true;
+    });
+    return listing;
+}
+
 void HotTable::insert_found(const Keys& keys, const ColdRead& read) {
     for (const ColdRead::Part& part : read.parts) {
         for (const std::uint32_t row : part.rows) prefetch(keys, row);

@@ -8,7 +8,7 @@ namespace keyline::state {
 /// watches the process instead, and says how much of one shard's share to give up.
 class Pressure {
 public:
-    /// With no `resident_target` nothing is ever given up.
+    /// The `resident_target` is on top of the budgets of all running jobs. With none, nothing is ever given up.
     Pressure(runtime::Platform& platform, std::size_t share, std::size_t resident_target, unsigned shards)
         : platform_(platform), share_(share), target_(resident_target), shards_(shards) {}
 

@@ -28,3 +28,15 @@ test(
   ),
   timeout: 300,
 )
+
+test(
+  'library, embedded',
+  executable(
+    'embedded_test',
+    files('embedding_test.cpp', 'tasks_test.cpp'),
+    include_directories: test_includes,
+    dependencies: [layers['io']] + test_libraries,
+  ),
+  timeout: 300,
+  suite: 'threaded',
+)

@@ -89,4 +89,12 @@ void misuse_tables(const kl::Stream<int, int>& keyed, const kl::Table<int, int>&
     kl::slice(fixed, keyed, "why", [](const auto& batch, const auto&) { return batch; });  // call latest() on a stream
     kl::slice(fixed, by_name, "why", [](const auto& batch, const auto&) { return batch; });  // use lookup_keyed_singleton
     kl::slice(fixed, "why", [](const auto&) {});  // must return a kl::Batch or another range
+    keyed.map_async([](int value) { return value; });  // a coroutine that returns a kl::Task<T>
+    keyed.map_async([](int) -> kl::Task<> { co_return; });  // co_return the new value
+    keyed.map_async([](const long& value) -> kl::Task<long> { co_return value; });  // or as exactly their types
+    keyed.map_async([](int) -> kl::Task<int> { co_await std::suspend_always(); co_return 1; });  // give it the callback() of a kl::Completion
+    job.source(0, [](int, kl::Outlet<int, int>&) {});  // returns kl::Task<>
+    keyed.write_to([](int) {});  // for a plain function, use for_each
+    keyed.write_to(std::unique_ptr<int>());  // pass a function that makes one
+    running.scan(table.final(), [](int, int) {});  // keeps no state to scan
 }

@@ -91,6 +91,7 @@ struct ProcessSpec {
     Micros hold = 0;
     /// Its timers follow the watermark of the table that was merged into its input, rather than the least of all.
     bool awaits_table = false;
+    bool has_clock_timers = false;
 };
 
 /// Windows `[n * step, n * step + size)`. With a zone, both are whole days, and days start at its midnights.

@@ -71,7 +71,8 @@ public:
     /// groups have no starts or ends. It sets `out.values`, of the class that `apply` gives, and may set `out.rows`.
     virtual void expire(const Groups& /*groups*/, Produced& /*out*/) {}
 
-    /// For a keyed step: state that belongs to no key and is the same on every shard. `restore` follows `bind`.
+    /// For a keyed step with no time to live: state that belongs to no key and is the same on every shard. `restore`
+    /// follows `bind`.
     virtual std::string save() const { return {}; }
     virtual void restore(std::string_view /*saved*/) {}
 };

@@ -11,6 +11,7 @@ struct Event {
     enum class Kind : std::uint8_t {
         record,
         timer,
+        clock_timer,
         expiry,  // The key's time to live has run out. Its state and timers go after this.
     };
 
@@ -40,11 +41,16 @@ public:
     /// It fires when the watermark reaches `due`, or if it has already, as soon as the watermark moves on.
     virtual void set_timer(Micros due) = 0;
     virtual void cancel_timer(Micros due) = 0;
+    /// The same by the time of day, for a step that `has_clock_timers`. It fires when the clock reaches `due`.
+    virtual void set_clock_timer(Micros due) = 0;
+    virtual void cancel_clock_timer(Micros due) = 0;
     /// Removes the key's state and timers.
     virtual void erase() = 0;
     /// For an event that failed: forgets what it has asked for, and does not renew the time to live.
     virtual void undo() = 0;
 
+    /// The time of day when the batch came.
+    virtual Micros now() const = 0;
     /// The keys of the events so far, by their numbers.
     virtual const Keys& keys() const = 0;
 };
@@ -55,10 +61,6 @@ public:
 
     /// Called once, before anything else.
     virtual void bind(Pages& /*pages*/) {}
-
-    /// As in `Logic`.
-    virtual std::string save() const { return {}; }
-    virtual void restore(std::string_view /*saved*/) {}
 
     /// Takes all events, and sets `out.rows` to the event that each output comes from. It sets `out.values`, unless all
     /// outputs are input records as they came. Unless it sets them, outputs have their event's key, and the time of

@@ -13,7 +13,7 @@
 namespace keyline::connector::net {
 namespace {
 
-using Candidates = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
+using Candidates = std::shared_ptr<addrinfo>;
 
 Candidates look_up(const Address& address, const std::string& host) {
     const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
@@ -67,6 +67,8 @@ bool Address::is_loopback() const {
            (inet_pton(AF_INET6, host.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
+Candidates look_up(const Address& address) { return look_up(address, address.host); }
+
 runtime::Descriptor listen_at(Address& address) {
     const Candidates found = look_up(address, address.host == "localhost" ? "127.0.0.1" : address.host);
     runtime::Descriptor listener = socket_for(*found);
@@ -84,8 +86,8 @@ runtime::Descriptor listen_at(Address& address) {
 
 runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address,
                                               const std::atomic<bool>* give_up) {
-    Candidates found(nullptr, freeaddrinfo);
-    const std::function<void()> find = [&] { found = look_up(address, address.host); };
+    Candidates found;
+    const std::function<void()> find = [&] { found = look_up(address); };
     co_await shard.offload(find);
     int code = 0;
     for (const addrinfo* one = found.get(); one != nullptr && code != ECANCELED; one = one->ai_next) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+struct addrinfo;
+
 /// Sockets on the shards' reactors.
 namespace keyline::connector::net {
 
@@ -34,6 +36,9 @@ struct Guard {
 
     friend bool operator==(const Guard&, const Guard&) = default;
 };
+
+/// The ways to reach it. It blocks unless the host is a number. Throws `Error`.
+std::shared_ptr<addrinfo> look_up(const Address& address);
 
 /// Binds that address and no other, and sets its port if that is 0. The socket does not block. Throws `Error`.
 runtime::Descriptor listen_at(Address& address);

@@ -226,7 +226,10 @@ TableParts<K, Sides<Type, L, R>> table_join(const TableParts<K, L>& left, const 
         }
         return sides_of<Type, L, R>(std::move(row), wanted ? get_right(*wanted, read) : std::nullopt);
     };
-    return {std::make_shared<TableNode>(changes), get};
+    const auto node = std::make_shared<TableNode>(changes);
+    node->add_holders(left.node->holders());
+    if (Type == JoinType::outer) node->add_holders(right.node->holders());
+    return {node, get};
 }
 
 constexpr Bound bound_of_join(JoinType type, Bound left, Bound right, bool by_key) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyline/detail/graph.hpp>
+#include <keyline/detail/embedding.hpp>
 #include <keyline/time.hpp>
 
 // The part of the typed handles that needs no types.
@@ -79,5 +79,9 @@ struct Link {
     Timing timing = Timing::none;
     bool has_keys = false;
 };
+
+Link add_async(const Link& input, AsyncSpec spec);
+Link add_coroutine_source(const std::shared_ptr<Plan>& plan, CoroutineSourceSpec spec, bool sets_keys);
+Link add_custom_sink(const Link& input, CustomSinkSpec spec);
 
 }  // namespace keyline::detail

@@ -105,6 +105,11 @@ public:
         rows_.push_back(row_);
     }
 
+    void add(std::size_t row, Result&& result) {
+        row_ = static_cast<std::uint32_t>(row);
+        add(std::move(result));
+    }
+
     void finish(Produced& out) {
         output_.finish(out);
         out.rows = std::move(rows_);

@@ -8,23 +8,28 @@ namespace keyline::detail {
 /// In place of the function for timers.
 struct NoTimers {};
 
-inline NoTimers on_timer_in() { return {}; }
-template <class First, class... Rest>
-auto on_timer_in(const First& first, const Rest&... rest) {
-    if constexpr (is_a<First, OnTimer>)
+template <template <class...> class Option>
+NoTimers handler_in() {
+    return {};
+}
+template <template <class...> class Option, class First, class... Rest>
+auto handler_in(const First& first, const Rest&... rest) {
+    if constexpr (is_a<First, Option>)
         return first.function;
     else
-        return on_timer_in(rest...);
+        return handler_in<Option>(rest...);
 }
 
-template <class K, class V, class S, class Emitted, class OnRecord, class OnDue>
+template <class K, class V, class S, class Emitted, class OnRecord, class OnDue, class OnClock>
 class ProcessLogic final : public Process {
 public:
     static constexpr bool has_timers = !std::is_same_v<OnDue, NoTimers>;
+    static constexpr bool has_clock_timers = !std::is_same_v<OnClock, NoTimers>;
 
     struct Functions {
         OnRecord on_record;
         OnDue on_timer;
+        OnClock on_clock_timer;
     };
 
     explicit ProcessLogic(const Functions& functions) : functions_(functions) {}
@@ -37,15 +42,20 @@ public:
         Expansion<Emitted> outputs(in.size);
         while (const Event* const event = events.next()) {
             if (event->kind == Event::Kind::expiry) continue;
-            Context<Emitted> context(outputs, events, *event, has_timers);
+            Context<Emitted> context(outputs, events, *event, has_timers, has_clock_timers);
             S& state = *static_cast<S*>(event->state);
+            const auto fire = [&]<class F>([[maybe_unused]] F& f) {
+                if constexpr (!std::is_same_v<F, NoTimers>)
+                    detail::call(f, key_at<K>(events.keys(), event->number), context.time(), state, context);
+            };
             const auto handle = [&] {
                 if (event->kind == Event::Kind::record) {
                     detail::consume(functions_.on_record, input.key(event->row), input.values[event->row], state,
                                     context);
-                } else if constexpr (has_timers) {
-                    detail::call(functions_.on_timer, key_at<K>(events.keys(), event->number), context.time(), state,
-                                 context);
+                } else if (event->kind == Event::Kind::timer) {
+                    fire(functions_.on_timer);
+                } else {
+                    fire(functions_.on_clock_timer);
                 }
             };
             if (!outputs.from_row(event->number, out.failures, [&] { all_or_nothing(state, handle); })) events.undo();
@@ -61,16 +71,20 @@ private:
 template <class K, class V, class S, class Emitted, class F, class... Options>
 ProcessSpec process_spec(F f, const Options&... options) {
     check_copyable<F>();
-    using OnDue = decltype(on_timer_in(options...));
+    using OnDue = decltype(handler_in<OnTimer>(options...));
+    using OnClock = decltype(handler_in<OnClockTimer>(options...));
+    check_takes_state<OnClock, K, Time, S, Context<Emitted>>();
     check_takes_state<OnDue, K, Time, S, Context<Emitted>>();
-    using Made = ProcessLogic<K, V, S, Emitted, F, OnDue>;
+    using Made = ProcessLogic<K, V, S, Emitted, F, OnDue, OnClock>;
     return {.name = "process",
-            .make = factory<Process, Made>(typename Made::Functions{std::move(f), on_timer_in(options...)}),
+            .make = factory<Process, Made>(typename Made::Functions{std::move(f), handler_in<OnTimer>(options...),
+                                                                    handler_in<OnClockTimer>(options...)}),
             .state = state_spec<K, S>(encoding_in<S>(options...)),
             .read_keys = read_keys<K>,
             .ttl = {},
             .sets_keys = !IsKept<typename Parts<Emitted>::Key>,
-            .has_timers = Made::has_timers};
+            .has_timers = Made::has_timers,
+            .has_clock_timers = Made::has_clock_timers};
 }
 
 }  // namespace keyline::detail

@@ -222,8 +222,10 @@ TableParts<K, V> table_of_latest(const Link& latest, Decode decode) {
         const bool is_unread = *demand == Demand::nothing || (after == before && *demand != Demand::versions);
         return is_unread ? std::nullopt : std::optional(Change<V>{optional(before), optional(after)});
     });
-    return {std::make_shared<TableNode>(changes, demand),
-            stored_in<K>(std::make_shared<DeferredNode>(DeferredNode{.spec = {}, .added = latest.node}), optional)};
+    const auto holder = std::make_shared<DeferredNode>(DeferredNode{.spec = {}, .added = latest.node});
+    const auto node = std::make_shared<TableNode>(changes, demand);
+    node->add_holders({holder});
+    return {node, stored_in<K>(holder, optional)};
 }
 
 /// The same for rows that `pack` wrote.

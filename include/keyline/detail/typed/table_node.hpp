@@ -2,6 +2,7 @@
 
 #include <keyline/detail/typed/link.hpp>
 #include <keyline/detail/typed/sameness.hpp>
+#include <keyline/running.hpp>
 
 // What the handle of a table holds.
 namespace keyline::detail {
@@ -30,6 +31,11 @@ bool is_change(const Change<V>& change) {
                                                 : change.old_value || change.new_value;
 }
 
+/// Gives the stored state that a node of a job has for a key.
+using ReadState = std::function<std::optional<std::string>(NodeId node, std::string_view key)>;
+/// Visits all stored states of a node. False if the visitor ended that.
+using ScanState = std::function<bool(NodeId node, const VisitEntry& visit)>;
+
 /// The part of a table that needs no types, shared by the copies of its handle. Its node gives `Change`s.
 class TableNode {
 public:
@@ -54,6 +60,15 @@ public:
     /// Throws `Error` unless it is in this graph.
     void check_job(const Graph* graph) const;
 
+    /// The nodes that between them have a state for each of its keys. There are none if it is kept nowhere.
+    using Holders = std::vector<std::shared_ptr<const DeferredNode>>;
+    Holders holders() const;
+    /// For a node that has neither a state nor a parent.
+    void add_holders(const Holders& more) { holders_.insert(holders_.end(), more.begin(), more.end()); }
+    /// Calls `visit` for each key of those, with a way to read states that already has the one that was found.
+    void scan_keys(const ReadState& read, const ScanState& scan,
+                   const std::function<bool(std::string_view key, const ReadState& read)>& visit) const;
+
 private:
     Link changes();
     std::optional<Link> fold_again(const std::string& name) const;
@@ -62,14 +77,12 @@ private:
     std::shared_ptr<TableNode> parent_;
     std::optional<TransformSpec> step_;
     std::shared_ptr<Demand> demand_;
+    Holders holders_;
 
     // With a state.
     std::shared_ptr<DeferredNode> running_;
     std::optional<WindowSpec> final_;
 };
-
-/// Gives the stored state that a node of a job has for a key.
-using ReadState = std::function<std::optional<std::string>(NodeId node, std::string_view key)>;
 
 /// A table, whatever its bound.
 template <class K, class V>

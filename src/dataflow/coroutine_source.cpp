@@ -1,0 +1,146 @@
+#include "dataflow/execution.hpp"
+#include "dataflow/host_records.hpp"
+#include "runtime/task_pool.hpp"
+
+#include <keyline/detail/embedding.hpp>
+
+#include <algorithm>
+
+namespace keyline::dataflow {
+namespace {
+
+/// What a coroutine may emit between one wait for room and the next.
+constexpr std::size_t most_unread_bytes = 64 << 20;
+
+/// The records of a host's coroutine, which runs on the last shard, since the first has the most to do.
+class CoroutineSource final : public Source, detail::Intake {
+public:
+    CoroutineSource(const detail::CoroutineSourceSpec& spec, const SourceSetup& setup)
+        : name_(setup.name),
+          is_endless_(spec.is_endless),
+          record_bytes_(spec.record_bytes),
+          chunk_records_(std::clamp<std::size_t>(setup.chunk_bytes / record_bytes_, 1, 2 * batch_rows)),
+          most_waiting_(2 * chunk_records_ * setup.shards.size()),
+          pool_(setup.shards[setup.shards.size() - 1]),
+          logic_(spec.make()) {
+        if (!setup.saved) return;
+        std::string_view saved = *setup.saved;
+        emitted_ = taken_ = stored::read_count(saved);
+        logic_->restore(saved);
+    }
+
+    Task<> pump(runtime::Shard& shard, const std::function<void()>& arrived) override {
+        if (&shard != &pool_.shard()) co_return;
+        arrived_ = &arrived;
+        keyline::Task<> task = logic_->run(*this);
+        const Closing closing{pool_};
+        const std::function<bool()> can_go_on = [this] { return held_ != nullptr && waiting() < most_waiting_; };
+        for (pool_.resume(task.handle()); !task.handle().done(); pool_.run()) {
+            if (held_ == nullptr && !pool_.has_work() && !has_rested_.exchange(true)) arrived();
+            co_await pool_.wait(can_go_on);
+            emitted_at_turn_ = emitted_;
+            if (can_go_on()) held_->wake();
+        }
+        try {
+            task.await_resume();
+        } catch (...) {
+            throw Error("in the source \"" + name_ + "\": " + as_error(std::current_exception()).what());
+        }
+        has_returned_ = true;
+        arrived();
+    }
+
+    void wind_down() override { owed_ = emitted_.load(); }
+    bool is_drained() override { return taken_ >= owed_; }
+
+    std::shared_ptr<Chunk> take() override {
+        std::unique_lock lock(mutex_);
+        const std::size_t count = std::min(waiting(), chunk_records_);
+        if (count == 0) return nullptr;
+        auto chunk = std::make_shared<HostRecords>(logic_->take(count), taken_, record_bytes_);
+        taken_ += count;
+        lock.unlock();
+        pool_.shard().notify();
+        if (owed_ != 0) (*arrived_)();  // The conductor waits for the last of them.
+        return chunk;
+    }
+
+    bool has_ended() override { return has_returned_ && waiting() == 0; }
+    bool is_behind() override { return waiting() != 0; }
+    bool has_read_present() override { return is_endless_ && has_rested_ && waiting() == 0; }
+
+    std::string save() override {
+        Array<char> bytes;
+        stored::write_count(bytes, taken_);
+        return std::string(stored::view(bytes)) + logic_->save();
+    }
+
+private:
+    struct Closing {
+        ~Closing() { pool.close(); }
+        runtime::TaskPool& pool;
+    };
+
+    struct Holding {
+        ~Holding() { held = nullptr; }
+        detail::Waiter*& held;
+    };
+
+    std::size_t waiting() const {
+        const std::uint64_t taken = taken_;
+        return emitted_ - taken;
+    }
+
+    void add(void* entry) override {
+        std::unique_lock lock(mutex_);
+        const std::size_t before = waiting();
+        if (before > most_waiting_ + most_unread_bytes / record_bytes_)
+            throw Error("it emits faster than the job reads; co_await room() of its outlet between records");
+        logic_->add(entry);
+        ++emitted_;
+        lock.unlock();
+        if (before == 0) (*arrived_)();
+    }
+
+    keyline::Task<> room() override {
+        if (waiting() < most_waiting_ && emitted_ - emitted_at_turn_ < chunk_records_) co_return;
+        if (held_ != nullptr) throw Error("only one task at a time may await room() of an outlet");
+        detail::Waiter waiter;
+        const Holding holding{held_ = &waiter};
+        co_await waiter.suspension();
+    }
+
+    const std::string name_;
+    const bool is_endless_;
+    const std::size_t record_bytes_;
+    const std::size_t chunk_records_;
+    const std::size_t most_waiting_;
+    runtime::TaskPool pool_;
+    const std::function<void()>* arrived_ = nullptr;
+    detail::Waiter* held_ = nullptr;
+    std::uint64_t emitted_at_turn_ = 0;
+
+    std::mutex mutex_;
+    std::unique_ptr<detail::SourceLogic> logic_;
+    // Numbers of records from the job's first.
+    std::atomic<std::uint64_t> emitted_ = 0;
+    std::atomic<std::uint64_t> taken_ = 0;
+    std::atomic<std::uint64_t> owed_ = 0;  // Before a stop.
+    /// The coroutine has waited for something other than room, and so has given all that it had at hand.
+    std::atomic<bool> has_rested_ = false;
+    std::atomic<bool> has_returned_ = false;
+};
+
+}  // namespace
+}  // namespace keyline::dataflow
+
+keyline::detail::NodeId keyline::detail::add_coroutine_source(Graph& graph, CoroutineSourceSpec spec) {
+    using namespace dataflow;
+    const auto make = [spec](const SourceSetup& setup) { return std::make_unique<CoroutineSource>(spec, setup); };
+    return add_node(graph, {.name = "source",
+                            .make_source = make,
+                            .supply = spec.is_endless ? Supply::endless : Supply::fixed,
+                            .role = Role::source,
+                            .definition = "a coroutine at " + spec.definition,
+                            .runs_tasks = true});
+}
