@@ -323,6 +323,9 @@ def test_a_pipe_that_never_ends_is_sampled_and_later_records_do_not_stop_the_job
     [
         ("", "in", "it is empty"),
         ("{}\n", "in", "no JSON object in it has a field"),
+        ("[]", "in", "no JSON object in it has a field"),
+        ('[{"a":1}', "in", "in: the JSON array is never closed"),
+        ("名前\n数\n".encode("shift_jis"), "in", "--encoding NAME"),
         (gzip.compress(b"a\n"), "in", "gzip"),
         (b"PK\x03\x04", "in", "save the sheet as CSV"),
         (PLAIN.encode("utf-16le"), "in", "--encoding utf-16le"),

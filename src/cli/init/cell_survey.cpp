@@ -12,13 +12,13 @@
 namespace keyline::cli::init {
 namespace {
 
+/// The one that most lines match is taken, and of equals the first.
 std::vector<std::string> log_patterns() {
-    const auto quoted = [](std::string_view name) { return fmt::format(R"re( "(?P<{}>(?:[^"\\]|\\.)*)")re", name); };
-    const std::string access = R"((?P<client>\S+) (?P<identity>\S+) (?P<user>\S+) \[(?P<time>[^\]]+)\])" +
-                               quoted("request") + R"( (?P<status>\d+) (?P<bytes>\S+))";
+    const std::string access = R"((?P<client>\S+) (?P<identity>\S+) (?P<user>\S+) \[(?P<time>[^\]]+)\] )"
+                               R"re("(?P<request>.*?)" (?P<status>\d+) (?P<bytes>\S+))re";
     const std::string message = "(?P<message>.*)";
     return {access,
-            access + quoted("referrer") + quoted("agent"),
+            access + R"re( "(?P<referrer>.*?)" "(?P<agent>(?:[^"\\]|\\.)*)")re",
             access + "(?: (?P<rest>.*))?",
             R"((?P<time>[A-Z][a-z]{2} +\d+ [\d:]{8}|\d{4}-\S+T\S+) (?P<host>\S*[a-z\d]\S*) )"
             R"((?P<program>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?: ?)" +

@@ -110,6 +110,7 @@ void ColumnSurvey::conclude(Draft& draft) const {
     }
     choose_nulls(guesses, draft);
     std::vector<row::Field> fields;
+    fields.reserve(columns_.size());
     for (std::size_t column = 0; column < columns_.size(); ++column) {
         fields.push_back({names_[column], draft.adopt({names_[column]}, guesses[column])});
     }

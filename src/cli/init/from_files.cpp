@@ -51,14 +51,20 @@ std::shared_ptr<const format::Reader> framing_of(const std::string& format) {
     return format::make_reader({.type = format}, {format::text_schema()});
 }
 
-bool survey_json(const Sample& sample, const Sample::Head& head, bool is_named_so, Draft& draft) {
+bool survey_json(const Sample& sample, const Sample::Head& head, const std::string& name, Draft& draft) {
     const std::string_view text = head.text();
     const std::string_view start = row::trimmed(text);
-    const bool opens_so =
-        start.starts_with('{') || (start.starts_with('[') && row::trimmed(start.substr(1)).starts_with('{'));
+    const std::string_view in_array = start.starts_with('[') ? row::trimmed(start.substr(1)) : "";
+    const bool opens_so = start.starts_with('{') || in_array.starts_with('{') || in_array == "]";
     if (!opens_so && !are_mostly_objects(lines_in(text))) return false;
     const auto reader = framing_of("json");
-    const format::Frame frame = reader->framer()->cut(text, head.is_whole);
+    format::Frame frame;
+    try {
+        frame = reader->framer()->cut(text, head.is_whole);
+    } catch (const Error& error) {
+        throw Error(name + ": " + error.what());
+    }
+    const bool is_named_so = name.find("json") != name.npos;
     const Texts first = json_values_in(text.substr(0, frame.end), frame.layout.get());
     if (!first.empty() && !are_mostly_objects(first) && !(is_named_so && !json_objects(first).empty())) return false;
     JsonSurvey survey(draft, first, false);
@@ -116,8 +122,7 @@ void survey_text(const Sample& sample, const Sample::Head& head, const std::stri
     const std::string named = format::options_for_path(name).type;
     Texts lines = lines_in(head.is_whole ? text : text.substr(0, text.rfind('\n') + 1));
     lines.resize(std::min(lines.size(), lines_looked_at));
-    if (survey_keyed_lines(sample, lines, draft) || survey_json(sample, head, name.find("json") != name.npos, draft))
-        return;
+    if (survey_keyed_lines(sample, lines, draft) || survey_json(sample, head, name, draft)) return;
     if ((named != "csv" && survey_log(sample, lines, draft)) || survey_csv(sample, head, named == "csv", draft)) return;
     draft.source.format.type = "text";
     draft.set_schema(format::text_schema());
@@ -154,6 +159,16 @@ void survey_file(Sample& sample, std::size_t file, std::string encoding, Draft& 
     survey_text(sample, head, name, draft);
 }
 
+/// A document such as GeoJSON wraps its records in one object.
+void note_lone_list(Draft& draft) {
+    if (draft.records != 1) return;
+    for (const auto& [name, type] : draft.source.schema.declared.fields()) {
+        if (type.kind() != row::Kind::list || type.element().kind() != row::Kind::record) continue;
+        draft.notes.push_back(fmt::format("For a record from each element of `{}`, add the step `flat_map`.", name));
+        return;
+    }
+}
+
 /// Reads the sample as the job will.
 void try_out(const Sample& sample, Draft& draft) {
     const io::TextFormats formats(draft.source);
@@ -184,8 +199,14 @@ Draft draft_for_files(const std::vector<std::string>& addresses, const std::stri
     if (file == sample.files()) throw Error(sample.name(0) + ": it is empty, so there is nothing to learn from");
     Draft draft;
     draft.source.addresses = addresses;
-    survey_file(sample, file, encoding, draft);
-    try_out(sample, draft);
+    try {
+        survey_file(sample, file, encoding, draft);
+        try_out(sample, draft);
+    } catch (const Error& error) {
+        if (!std::string_view(error.what()).ends_with("`encoding`")) throw;
+        throw Error(fmt::format("{}\n  help: name the right one with `--encoding NAME`", error.what()));
+    }
+    note_lone_list(draft);
     return draft;
 }
 

@@ -35,7 +35,8 @@ std::vector<kafka::Fetched> fetch_sample(const kafka::Topic& topic, bool& is_who
             const auto taken = open.find(piece.partition);
             if (taken == open.end()) continue;
             const bool has_ended = piece.is_at_end || piece.next >= ends[piece.partition];
-            if (has_ended || (taken->second += piece.messages.size()) >= share) {
+            taken->second += piece.messages.size();
+            if (has_ended || taken->second >= share) {
                 is_whole &= has_ended;
                 consumer.stop(piece.partition);
                 open.erase(taken);

@@ -10,16 +10,6 @@
 #include <bit>
 
 namespace keyline::cli::init {
-namespace {
-
-namespace ondemand = simdjson::ondemand;
-using row::Kind;
-using row::Type;
-
-/// An object with more names than this is a map, whose names are data.
-constexpr std::size_t most_inner_fields = 100;
-constexpr std::size_t most_fields_in_all = 5000;
-constexpr std::size_t deepest_record = 16;
 
 /// All the values that have stood at one place.
 struct JsonPlace {
@@ -34,6 +24,17 @@ struct JsonPlace {
     std::map<std::string_view, std::size_t> places;  // Within `fields`.
     std::string why_opaque;                          // Empty unless it has to stay JSON.
 };
+
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using row::Kind;
+using row::Type;
+
+/// An object with more names than this is a map, whose names are data.
+constexpr std::size_t most_inner_fields = 100;
+constexpr std::size_t most_fields_in_all = 5000;
+constexpr std::size_t deepest_record = 16;
 
 class JsonConclusion {
 public:
