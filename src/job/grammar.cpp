@@ -161,6 +161,13 @@ constexpr Option state_options[] = {
     id,
 };
 constexpr Option kept_row_options[] = {ttl, id};
+constexpr Option top_record_options[] = {
+    {"by", Holds::expression_or_expressions, "what records are ranked by", required},
+    {"order", Holds::text, "`descending`, where the greatest comes first, or `ascending`"},
+    {"as", Holds::text, "the field that holds the rank, from 1"},
+    ttl,
+    id,
+};
 constexpr Option other_as{"as", Holds::text, "the field that holds the other side's value", required};
 constexpr Option lookup_options[] = {
     other_as,
@@ -196,6 +203,7 @@ constexpr Verb all_verbs[] = {
     {{"state", Holds::types, "the variables to keep for each key"}, state_options, make_state},
     {{"first", Holds::nothing, "a table of each key's first record"}, kept_row_options, make_first},
     {{"latest", Holds::nothing, "a table of each key's latest record"}, kept_row_options, make_latest},
+    {{"top", Holds::text, "how many of each key's best records to keep, as a table"}, top_record_options, make_top},
     {{"lookup", Holds::text, "the table to look up in"}, lookup_options, make_lookup, Verb::as_stream, true},
     {{"join", Holds::text, "the stream or table to join with"}, join_options, make_join, Verb::as_table, true},
     {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates, Verb::as_table},

@@ -55,6 +55,7 @@ sources = files(
   'steps/state.cpp',
   'steps/stream_join.cpp',
   'steps/table_join.cpp',
+  'steps/top.cpp',
   'steps/updates.cpp',
   'steps/windowed_aggregate.cpp',
   'stored_row.cpp',

@@ -19,6 +19,7 @@ std::unique_ptr<Step> make_flat_map(const StepSite& site);
 std::unique_ptr<Step> make_aggregate(const StepSite& site);
 std::unique_ptr<Step> make_first(const StepSite& site);
 std::unique_ptr<Step> make_latest(const StepSite& site);
+std::unique_ptr<Step> make_top(const StepSite& site);
 std::unique_ptr<Step> make_lookup(const StepSite& site);
 std::unique_ptr<Step> make_join(const StepSite& site);
 std::unique_ptr<Step> make_table_join(const StepSite& site);

@@ -1,0 +1,245 @@
+#include "dataflow/packed/holder.hpp"
+#include "expr/packed.hpp"
+#include "job/entries.hpp"
+#include "job/packing.hpp"
+#include "job/steps/steps.hpp"
+#include "row/column.hpp"
+#include "row/key.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace keyline::job {
+namespace {
+
+using dataflow::Held;
+using row::VectorPtr;
+
+constexpr std::size_t most_ranks = 10'000;
+
+struct Ranking {
+    std::size_t limit;
+    Formula by;
+    bool descends;
+    row::Type record;
+    /// A record of the field that holds the rank, or of none.
+    row::Type added;
+};
+
+/// The changes that some of a batch's rows or keys have caused.
+struct RankChanges {
+    RowList causes;
+    Array<std::int64_t> ranks;
+    ByteRows before;
+    ByteRows after;
+};
+
+/// A key's entries are its records, best first. Once all ranks are taken, its `row` is the last entry's key, so that
+/// most records are turned away without a search.
+class RankedRows final : public detail::Logic {
+public:
+    RankedRows(const Ranking& ranking, const Shape& table, const Needs& later)
+        : ranking_(ranking), key_(table.key_type()), outlet_(table, later) {}
+
+    void bind(detail::Pages& pages) override { pages_ = &pages; }
+
+    void apply(Records& in, std::size_t begin, void* const* states, Produced& out) override {
+        const Batch batch(in);
+        if (begin == 0) {
+            failures_.clear();
+            by_ = ranking_.by.evaluate(batch, failures_);
+        }
+        auto failure = std::ranges::lower_bound(failures_, begin, {}, &Failure::row);
+        RankChanges changes;
+        std::uint32_t row = begin;
+        for (; row < batch.size && changes.causes.size() < 4 * batch_rows; ++row) {
+            if (failure != failures_.end() && failure->row == row) {
+                out.failures.push_back(*failure++);
+            } else {
+                add(*batch.slots[value_slot], row, *static_cast<Held*>(states[row]), changes);
+            }
+        }
+        if (row < batch.size) {
+            out.resume_at = row;
+        } else {
+            by_.reset();
+        }
+        emit(batch, std::move(changes), out);
+    }
+
+    void expire(const detail::Groups& groups, Produced& out) override {
+        RankChanges changes;
+        for (std::uint32_t group = 0; group < groups.keys.size(); ++group) {
+            Cursor entry(static_cast<const Held*>(groups.states[group])->entries, *pages_);
+            for (std::int64_t rank = 1; !entry.is_done(); entry.advance(), ++rank) {
+                changes.causes.push_back(group);
+                changes.ranks.push_back(rank);
+                changes.before.push_back(entry.value());
+                changes.after.end_row();
+            }
+        }
+        Batch keys(groups.keys.size());
+        keys.key = row::read_keys(key_.fields().front().type, groups.keys);
+        emit(keys, std::move(changes), out);
+    }
+
+private:
+    using Cursor = detail::Collection::Cursor;
+
+    /// Bytes that sort as the ranks do. Null comes last in either order, and ties go to the earlier record.
+    std::string_view place_of(std::uint32_t row, std::int64_t arrival) {
+        constexpr std::size_t after_null_tag = 2;
+        place_.clear();
+        place_.push_back(0);  // The list in which `keyline state` looks.
+        row::write_key(*by_, row, place_);
+        for (std::size_t i = after_null_tag; ranking_.descends && i < place_.size(); ++i)
+            place_[i] = static_cast<char>(~place_[i]);
+        ordered::write_word(place_, arrival);
+        return stored::view(place_);
+    }
+
+    void add(const row::Vector& records, std::uint32_t row, Held& held, RankChanges& changes) {
+        const std::string_view place = place_of(row, held.count);
+        if (held.row.size() != 0 && place > std::string_view(held.row)) return;
+        ++held.count;
+        packed_.clear();
+        expr::packed::write(records, row, packed_);
+        held.entries.put(*pages_, place, stored::view(packed_));
+
+        // Each entry from the new one on has taken the rank of the one after it.
+        moved_.clear();
+        places_.clear();
+        for (Cursor entry = Cursor::in_place(held.entries, *pages_, place); !entry.is_done(); entry.advance()) {
+            places_.push_back(entry.key());
+            moved_.push_back(entry.value());
+        }
+        const std::size_t ahead = held.entries.size() - moved_.size();
+        const std::size_t staying = std::min(moved_.size(), ranking_.limit - ahead);
+        for (std::size_t i = 0; i < staying; ++i) {
+            const std::string_view before = i + 1 < moved_.size() ? moved_[i + 1] : std::string_view();
+            if (before == moved_[i]) continue;
+            changes.causes.push_back(row);
+            changes.ranks.push_back(static_cast<std::int64_t>(ahead + i + 1));
+            changes.before.push_back(before);
+            changes.after.push_back(moved_[i]);
+        }
+        if (staying < moved_.size()) held.entries.erase(*pages_, places_[staying]);
+        if (held.entries.size() == ranking_.limit) held.row = places_[staying - 1];
+    }
+
+    void emit(const Batch& causes, RankChanges changes, Produced& out) const {
+        Batch batch(changes.causes.size());
+        for (const RecordVariable& variable : record_variables()) {
+            if (variable.slot && outlet_.carries(*variable.slot))
+                batch.slots[*variable.slot] = row::take(*causes.slots[*variable.slot], changes.causes);
+        }
+        const VectorPtr ranks = numbers(row::Kind::integer, changes.ranks);
+        if (outlet_.carries(is_absent_slot)) batch.slots[is_absent_slot] = absences(changes.after);
+        batch.slots[value_slot] = rows_of(std::move(changes.after), ranks);
+        if (outlet_.carries(before_slot)) {
+            batch.slots[was_absent_slot] = absences(changes.before);
+            batch.slots[before_slot] = rows_of(std::move(changes.before), ranks);
+        }
+        out.values = outlet_.column(batch);
+        out.keys =
+            row::RowColumn::of(row::make_record(key_, batch.size, {row::take(*causes.key, changes.causes), ranks}));
+        out.rows = std::move(changes.causes);
+    }
+
+    VectorPtr rows_of(ByteRows packed, const VectorPtr& ranks) const {
+        const VectorPtr records = unpack(std::move(packed), ranking_.record, ranking_.record);
+        if (ranking_.added.fields().empty()) return records;
+        return combine(outlet_.type(), *records, *row::make_record(ranking_.added, ranks->size(), {ranks}));
+    }
+
+    const Ranking& ranking_;
+    row::Type key_;
+    Outlet outlet_;
+    detail::Pages* pages_ = nullptr;
+
+    // Of the batch in hand, which may take several calls.
+    VectorPtr by_;
+    Failures failures_;
+
+    Array<char> place_;
+    Array<char> packed_;
+    ByteRows places_;
+    ByteRows moved_;
+};
+
+Ranking read_ranking(const StepSite& site) {
+    site.need_stream();
+    site.need_key();
+    std::size_t limit = 0;
+    const std::string& text = site.argument.text;
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, limit).ptr != end || limit < 1 || limit > most_ranks) {
+        site.argument.refuse("`top` takes the number of records to keep for each key",
+                             fmt::format("write a whole number from 1 to {}, and what ranks them as `by`", most_ranks));
+    }
+    const YamlNode* const order = site.entries.find("order");
+    if (order != nullptr && order->text != "descending" && order->text != "ascending") {
+        order->refuse(fmt::format("there is no `order: {}`", order->text),
+                      suggest(order->text, {"descending", "ascending"}, "the choices are"));
+    }
+    std::vector<row::Field> added;
+    if (const YamlNode* const field = site.entries.find("as")) {
+        site.need_record();
+        added.push_back({field->text, row::Type(row::Kind::integer)});
+    }
+    return {limit, Formula::of(*site.entries.find("by"), site.input), order == nullptr || order->text == "descending",
+            site.input.value, row::Type::record(std::move(added))};
+}
+
+class TopRecords final : public Step {
+public:
+    explicit TopRecords(const StepSite& site)
+        : name_(site.name), site_(site.argument), input_(site.input), ranking_(read_ranking(site)), ttl_(site.ttl()) {
+        shape_ = site.input;
+        if (!ranking_.added.fields().empty()) shape_.value = with_fields(input_.value, ranking_.added.fields());
+        shape_.key = row::Type::record({{"key", input_.key_type()}, {"rank", row::Type(row::Kind::integer)}});
+        shape_.table = TableShape{.deletes = ttl_.has_value()};
+        if (ttl_) shape_.keep_only_time();
+    }
+
+    Needs needs(const Needs& later) const override {
+        Needs needs{.uses = later.without_value().uses, .ordered = true};
+        return needs.add(Needs::whole_value()).add(ranking_.by.uses());
+    }
+
+    Flow build(const Wiring& wiring) const override {
+        warn_if_interleaved(wiring, input_, site_);
+        const row::Type key = input_.key_type();
+        std::vector<expr::NamedText> by;
+        for (const Formula::Entry& entry : ranking_.by.entries()) by.push_back({{}, entry.node->text});
+        const Description shown{Description::Kind::joined_records, key,
+                                row::Type::record({{"records", row::Type::list(input_.value)}})};
+        detail::KeyedSpec spec{.ttl = ttl_, .read_keys = key_reader(key)};
+        spec.step = {
+            .name = name_,
+            .make = [this, later = wiring.later] { return std::make_unique<RankedRows>(ranking_, shape_, later); },
+            .sets_keys = true,
+            .expands = true};
+        spec.state = {.type = dataflow::held_type(),
+                      .definition = fmt::format("the {} {} of {} by {}, ranked by {} {}", ranking_.limit,
+                                                ranking_.descends ? "greatest" : "least", input_.value.to_string(),
+                                                key.to_string(), ranking_.by.type().to_string(), fingerprint_of(by)),
+                      .description = shown.encode()};
+        const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, name_);
+        return {detail::add_keyed(wiring.graph, keyed, std::move(spec))};
+    }
+
+private:
+    std::string name_;
+    const YamlNode& site_;
+    Shape input_;
+    Ranking ranking_;
+    std::optional<detail::TimeToLive> ttl_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_top(const StepSite& site) { return std::make_unique<TopRecords>(site); }
+
+}  // namespace keyline::job
