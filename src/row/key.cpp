@@ -1,5 +1,6 @@
 #include "row/key.hpp"
 
+#include "row/words.hpp"
 #include "row/zone.hpp"
 
 namespace keyline::row {
@@ -8,6 +9,14 @@ namespace {
 void write_wide(Int128 value, Array<char>& out) {
     ordered::write_word(out, ordered::from_signed(static_cast<std::int64_t>(value >> 64)));
     ordered::write_word(out, static_cast<std::uint64_t>(value));
+}
+
+void write_key_text(std::string_view text, Array<char>& out) {
+    if (words::any_of(text, [](words::Word word) { return words::any_below(word, 2); }))
+        return ordered::write_text(out, text);
+    char* const first = out.extend(text.size() + 1);
+    if (!text.empty()) detail::copy_bytes(first, text.data(), text.size());
+    first[text.size()] = 0;
 }
 
 Int128 read_wide(std::string_view& in) {
@@ -101,7 +110,7 @@ void write_key(const Vector& values, std::size_t row, Array<char>& out) {
         case Kind::decimal: return write_wide(values.values<Int128>()[row], out);
         case Kind::string:
         case Kind::bytes:
-        case Kind::json: return ordered::write_text(out, values.values<std::string_view>()[row]);
+        case Kind::json: return write_key_text(values.values<std::string_view>()[row], out);
         case Kind::interval: {
             const Interval value = values.values<Interval>()[row];
             return write_wide(value.months * micros_per_month + value.days * Int128{micros_per_day} + value.micros,
@@ -118,6 +127,14 @@ void write_key(const Vector& values, std::size_t row, Array<char>& out) {
 }
 
 void write_keys(const Vector& values, ByteRows& out) {
+    if (values.type().kind() == Kind::integer && !values.may_have_nulls()) {
+        for (const std::int64_t value : values.values<std::int64_t>()) {
+            out.bytes().push_back(ordered::present);
+            ordered::write_word(out.bytes(), ordered::from_signed(value));
+            out.end_row();
+        }
+        return;
+    }
     for (std::size_t row = 0; row < values.size(); ++row) {
         write_key(values, row, out.bytes());
         out.end_row();

@@ -3,6 +3,7 @@
 #include <boost/sort/spreadsort/integer_sort.hpp>
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 namespace keyline::state {
@@ -40,9 +41,17 @@ Array<std::uint32_t> sort_bytes(std::size_t count, const std::function<std::stri
     for (std::uint32_t row = 0; row < count; ++row) items[row].row = row;
 
     std::vector<Run> runs{{items.begin(), items.end(), 0}};
+    std::string common;
     while (!runs.empty()) {
-        const Run run = runs.back();
+        Run run = runs.back();
         runs.pop_back();
+        // What all of them start with would take a round for each digit, and sort nothing.
+        if (run.begin != run.end) common = bytes_of(run.begin->row).substr(run.depth);
+        for (Item* item = run.begin; item != run.end && !common.empty(); ++item) {
+            const std::string_view rest = bytes_of(item->row).substr(run.depth);
+            if (!rest.starts_with(common)) common.erase(std::ranges::mismatch(common, rest).in1, common.end());
+        }
+        run.depth += common.size();
         for (Item* item = run.begin; item != run.end; ++item)
             item->digit = digit_of(bytes_of(item->row).substr(run.depth));
         boost::sort::spreadsort::integer_sort(

@@ -3,6 +3,9 @@
 #include "state/keeper.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
 
 namespace keyline::state {
 namespace {
@@ -12,6 +15,48 @@ constexpr std::size_t overhead_bytes = sizeof(HotTable) + sizeof(Segment) + 160;
 /// Beyond this a table misses the second-level cache, and slots are fetched ahead of their use.
 constexpr std::size_t cached_bytes = 1 << 20;
 constexpr std::size_t rows_ahead = 32;
+constexpr std::size_t probed_together = 128;
+
+/// A search for a key of bytes, and the slot that it has come to.
+struct Probe {
+    ByteKey key;
+    const Segment::View* view;
+    std::size_t index;
+};
+
+/// Left uninitialised, since many calls have a single key.
+union ProbeRoom {
+    ProbeRoom() {}  // NOLINT(modernize-use-equals-default): that one would be deleted.
+    Probe probe;
+};
+
+/// Moves each search on to a slot that is empty or seems to hold its key. Hashed keys collide at random, so one search
+/// after another would mispredict a branch for every few, and then wait for memory. These take a step each in turn.
+void pass_other_keys(std::span<ProbeRoom> probes) {
+    std::array<std::uint8_t, probed_together> open;
+    std::iota(open.begin(), open.end(), 0);
+    for (std::size_t left = probes.size(); left != 0;) {
+        const std::size_t count = std::exchange(left, 0);
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::uint8_t number = open[i];
+            auto& [key, view, index] = probes[number].probe;
+            const char* const slot = view->slot(index);
+            const auto tag = read_as<std::uint64_t>(slot);
+            const auto rest = read_as<std::uint64_t>(slot + sizeof tag);
+            const bool is_long = ByteKey::is_long(key.tag);
+            if (is_long) {
+                // These are addresses of the key's bytes if the tags are equal, and otherwise do no harm.
+                __builtin_prefetch(std::bit_cast<const char*>(rest));
+                __builtin_prefetch(std::bit_cast<const char*>(rest + key.bytes.size()));
+            }
+            const std::size_t goes_on = (tag != 0) & ((tag != key.tag) | (!is_long & (rest != key.head)));
+            index = index + goes_on == view->capacity ? 0 : index + goes_on;
+            __builtin_prefetch(view->slot(index), 1);
+            open[left] = number;
+            left += goes_on;
+        }
+    }
+}
 
 }  // namespace
 
@@ -110,47 +155,68 @@ bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restric
     const std::size_t state_offset = kind_.layout.state_offset;
     const Segment::View only = segments_.front()->view();
     const bool segmented = Large && segments_.size() > 1;
-    const std::uint64_t* const words = keys.words().data();
-    const auto key_at = [&](std::size_t row) {
-        if constexpr (std::is_same_v<Key, WordKey>) {
-            return WordKey(words[row]);
-        } else {
-            return ByteKey(keys, row);
-        }
+    const auto view_for = [&](const Key& key) __attribute__((always_inline)) -> const Segment::View& {
+        return segmented ? segments_[segment_number(key.group())]->view() : only;
     };
     // Unless this is inlined first, g++ takes it for a function without effect, and drops its calls.
-    const auto fetch = [&](std::size_t row) __attribute__((always_inline)) {
-        const Key key = key_at(row);
-        const Segment::View& view = segmented ? segments_[segment_number(key.group())]->view() : only;
+    const auto fetch = [&](const Key& key, const Segment::View& view) __attribute__((always_inline)) {
         const std::size_t home = view.home(key.hash());
         view.prefetch(home);
         if (Tracked) __builtin_prefetch(view.flags + home, 1);
+        return home;
     };
+    // The search goes on from `index`.
+    const auto settle = [&](std::size_t row, const Key& key, const Segment::View& view, std::size_t index)
+                            __attribute__((always_inline)) {
+                                if (!key.is_in(view.slot(index))) [[unlikely]] {
+                                    index = view.find(key, index);
+                                    if (read_as<std::uint64_t>(view.slot(index)) == 0) {
+                                        Segment& segment = *segments_[segmented ? segment_number(key.group()) : 0];
+                                        if (segment.needs_room()) {
+                                            make_room(segment);
+                                            return false;
+                                        }
+                                        segment.insert(index, key);
+                                    }
+                                }
+                                states[row] = view.slot(index) + state_offset;
+                                if constexpr (Tracked) {
+                                    std::uint8_t& flags = view.flags[index];
+                                    if ((flags & (pending | erased)) != 0) [[unlikely]] {
+                                        before_change(find(key));
+                                    }
+                                    flags |= dirty | used | (flags & used) << 1;
+                                }
+                                return true;
+                            };
 
-    for (std::size_t row = begin; Large && row < std::min(end, begin + rows_ahead); ++row) fetch(row);
-    for (std::size_t row = begin; row < end; ++row) {
-        if (Large && row + rows_ahead < end) fetch(row + rows_ahead);
-        const Key key = key_at(row);
-        const Segment::View& view = segmented ? segments_[segment_number(key.group())]->view() : only;
-        std::size_t index = view.home(key.hash());
-        if (!key.is_in(view.slot(index))) [[unlikely]] {
-            index = view.find(key, index);
-            if (read_as<std::uint64_t>(view.slot(index)) == 0) {
-                Segment& segment = *segments_[segmented ? segment_number(key.group()) : 0];
-                if (segment.needs_room()) {
-                    make_room(segment);
-                    return false;
-                }
-                segment.insert(index, key);
+    if constexpr (std::is_same_v<Key, WordKey>) {
+        const std::uint64_t* const words = keys.words().data();
+        for (std::size_t row = begin; Large && row < std::min(end, begin + rows_ahead); ++row)
+            fetch(Key(words[row]), view_for(Key(words[row])));
+        for (std::size_t row = begin; row < end; ++row) {
+            if (Large && row + rows_ahead < end) {
+                const Key later(words[row + rows_ahead]);
+                fetch(later, view_for(later));
             }
+            const Key key(words[row]);
+            const Segment::View& view = view_for(key);
+            if (!settle(row, key, view, view.home(key.hash()))) return false;
         }
-        states[row] = view.slot(index) + state_offset;
-        if constexpr (Tracked) {
-            std::uint8_t& flags = view.flags[index];
-            if ((flags & (pending | erased)) != 0) [[unlikely]] {
-                before_change(find(key));
+    } else {
+        std::array<ProbeRoom, probed_together> probes;
+        for (std::size_t first = begin; first < end; first += probed_together) {
+            const std::size_t count = std::min(probed_together, end - first);
+            for (std::size_t i = 0; i < count; ++i) {
+                const Key key(keys, first + i);
+                const Segment::View& view = view_for(key);
+                new (&probes[i].probe) Probe{key, &view, fetch(key, view)};
             }
-            flags |= dirty | used | (flags & used) << 1;
+            if (count > 1) pass_other_keys({probes.data(), count});
+            for (std::size_t i = 0; i < count; ++i) {
+                const Probe& probe = probes[i].probe;
+                if (!settle(first + i, probe.key, *probe.view, probe.index)) return false;
+            }
         }
     }
     return true;
