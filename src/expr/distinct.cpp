@@ -2,6 +2,9 @@
 #include "expr/state_parts.hpp"
 #include "expr/stored.hpp"
 
+#include <array>
+#include <utility>
+
 namespace keyline::expr {
 namespace {
 
@@ -11,9 +14,16 @@ class KeySet {
 public:
     bool insert(Pages& pages, Text key) { return many_.put(pages, key, {}); }
     bool insert(Pages& pages, Int key) {
+        if (recent_ != nullptr && std::exchange((*recent_)[recent_place(key)], key) == key) return false;
         const auto [place, found] = find(key);
         if (found) return false;
-        if (few_.size() == most_few * sizeof key) return insert(pages, bytes_of(ordered_word(key)));
+        if (few_.size() == most_few * sizeof key) {
+            if (recent_ == nullptr && many_.size() >= std::tuple_size_v<Recent> / 2) {
+                recent_ = new Recent;
+                recent_->fill(key);
+            }
+            return insert(pages, bytes_of(ordered_word(key)));
+        }
         few_.replace(place, 0, bytes_of(key));
         return true;
     }
@@ -21,6 +31,7 @@ public:
     /// Only to take back the latest keys, since it leaves a gap in the array.
     void erase(Pages& pages, Text key) { many_.erase(pages, key); }
     void erase(Pages& pages, Int key) {
+        delete std::exchange(recent_, nullptr);
         const auto [place, found] = find(key);
         found ? few_.replace(place, sizeof key, {}) : erase(pages, bytes_of(ordered_word(key)));
     }
@@ -34,15 +45,30 @@ public:
         if (few_.size() % sizeof(Int) != 0 || few_.size() > most_few * sizeof(Int)) packed::throw_malformed();
         many_.decode(in.rest);
     }
-    std::size_t heap_bytes() const { return few_.heap_bytes() + many_.heap_bytes(); }
+    std::size_t heap_bytes() const {
+        return few_.heap_bytes() + many_.heap_bytes() + (recent_ != nullptr ? sizeof(Recent) : 0);
+    }
     void discard(Pages& pages) const { many_.discard(pages); }
     void destroy() {
         few_.release();
         many_.destroy();
+        delete std::exchange(recent_, nullptr);
+    }
+
+    void prefetch() const {
+        const std::string_view few = few_;
+        __builtin_prefetch(few.data());
+        __builtin_prefetch(few.data() + few.size() / 2);
     }
 
 private:
     static constexpr std::size_t most_few = 256;
+    static constexpr int recent_bits = 11;
+    using Recent = std::array<Int, 1 << recent_bits>;
+
+    static std::size_t recent_place(Int key) {
+        return static_cast<std::uint64_t>(key) * 0x9E3779B97F4A7C15 >> (64 - recent_bits);
+    }
 
     /// Where a key is or belongs in the array, in bytes, and whether it is there. The search has no branch to
     /// mispredict.
@@ -58,6 +84,8 @@ private:
 
     Bytes few_;
     Collection many_;
+    /// Of a large set: some of its ints, each in a place given by its hash. Those that come often are found here.
+    Recent* recent_;
 };
 
 /// Its state is the set, and then the inner aggregate's state.
@@ -74,6 +102,7 @@ public:
         Array<std::uint32_t> new_rows;
         Array<void*> new_states;
         for (std::size_t i = 0; i < rows.size(); ++i) {
+            if (i + sets_ahead < rows.size()) states.at<KeySet>(i + sets_ahead).prefetch();
             if (feed.skips(rows[i]) || !states.at<KeySet>(i).insert(*states.pages, keys[rows[i]])) continue;
             new_rows.push_back(rows[i]);
             new_states.push_back(states.blocks[i]);
@@ -88,6 +117,7 @@ public:
         const Key* const keys = keys_of(feed);
         Array<std::uint8_t> skipped(feed.size);
         for (std::size_t row = 0; row < feed.size; ++row) {
+            if (row + sets_ahead < feed.size) states.at<KeySet>(row + sets_ahead).prefetch();
             skipped[row] = feed.skips(row) || !states.at<KeySet>(row).insert(*states.pages, keys[row]);
         }
         return inner_->add_running({feed.arguments, feed.size, skipped.data()}, inner(states), journal, call);
@@ -132,6 +162,8 @@ public:
     }
 
 private:
+    static constexpr std::size_t sets_ahead = 16;
+
     static States inner(States states) { return {states.blocks, states.offset + sizeof(KeySet), states.pages}; }
     static KeySet* set_in(void* state) { return static_cast<KeySet*>(state); }
     static const KeySet* set_in(const void* state) { return static_cast<const KeySet*>(state); }

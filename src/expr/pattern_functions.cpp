@@ -7,17 +7,35 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
+#include <thread>
 
 namespace keyline::expr {
 namespace {
 
-using Regexp = std::shared_ptr<const RE2>;
 using Piece = re2::StringPiece;
 
 constexpr Int last_group = 9;
 
 Piece piece_of(Text text) { return {text.data() == nullptr ? "" : text.data(), text.size()}; }
 Text text_in(Piece piece) { return {piece.data(), piece.size()}; }
+
+/// Threads that share an `RE2` contend for its lock in every match, so each compiles its own.
+class Regexp {
+public:
+    Regexp(Text pattern, const RE2::Options& options) : original_(std::make_shared<RE2>(piece_of(pattern), options)) {}
+
+    const RE2* operator->() const { return &**this; }
+    const RE2& operator*() const {
+        if (std::this_thread::get_id() == maker_) return *original_;
+        thread_local std::map<std::shared_ptr<const RE2>, RE2> copies;
+        return copies.try_emplace(original_, original_->pattern(), original_->options()).first->second;
+    }
+
+private:
+    std::shared_ptr<const RE2> original_;
+    std::thread::id maker_ = std::this_thread::get_id();
+};
 
 /// A `like` pattern, as the runs of characters between its `%` signs.
 class Like {
@@ -124,7 +142,7 @@ Prepared<Regexp> prepare_regexp(Binding& binding, Text letters) {
         if (Text("smnp").find(letter) != Text::npos) options.set_dot_nl(letter == 's');
     }
     return {binding, 1, [options](Text pattern) {
-                Regexp regexp = std::make_shared<RE2>(piece_of(pattern), options);
+                Regexp regexp(pattern, options);
                 if (regexp->ok()) return regexp;
                 throw Error(fmt::format("{} is not a regular expression: {}", shown(pattern), regexp->error()));
             }};

@@ -69,10 +69,13 @@ VectorPtr replace(const Call& call) {
     });
 }
 
-/// Appends the pieces between separators. An empty separator cuts between characters.
-void add_pieces(Text text, Text separator, Array<Text>& pieces) {
-    while (true) {
-        const std::size_t end = separator.empty() ? utf8::offset(text, 1) : text.find(separator);
+/// A search for one byte needs no second call to compare the rest.
+std::size_t find_part(Text text, Text part) { return part.size() == 1 ? text.find(part.front()) : text.find(part); }
+
+/// Appends the pieces between separators, until there are `most`. An empty separator cuts between characters.
+void add_pieces(Text text, Text separator, Array<Text>& pieces, std::size_t most = SIZE_MAX) {
+    while (pieces.size() < most) {
+        const std::size_t end = separator.empty() ? utf8::offset(text, 1) : find_part(text, separator);
         pieces.push_back(text.substr(0, end));
         if (end >= text.size()) return;
         text.remove_prefix(end + separator.size());
@@ -91,7 +94,7 @@ VectorPtr split_part(const Call& call) {
     Array<Text> pieces;
     return each_row(call, [&](Text text, Text separator, Int position) {
         pieces.clear();
-        add_pieces(text, separator, pieces);
+        add_pieces(text, separator, pieces, position > 0 ? position : SIZE_MAX);
         const auto index = element_index(position, pieces.size());
         return index ? pieces[*index] : Text();
     });

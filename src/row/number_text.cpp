@@ -1,5 +1,7 @@
 #include "row/number_text.hpp"
 
+#include "row/words.hpp"
+
 #include <fast_float/fast_float.h>
 #include <fmt/compile.h>
 
@@ -139,7 +141,20 @@ char* print_bool(char* out, bool value) {
     return out + (value ? 4 : 5);
 }
 
-char* print_int(char* out, std::int64_t value) { return fmt::format_to(out, FMT_COMPILE("{}"), value); }
+char* print_int(char* out, std::int64_t value) {
+    if (value < 0 || value >= 100'000'000) return fmt::format_to(out, FMT_COMPILE("{}"), value);
+    // All eight digits at once, since a loop over them would mispredict the number's length.
+    const auto number = static_cast<words::Word>(value);
+    const words::Word fours = number / 10'000 | number % 10'000 << 32;
+    const words::Word hundreds = fours * 10'486 >> 20 & 0x0000'007f'0000'007fU;
+    const words::Word pairs = hundreds | (fours - hundreds * 100) << 16;
+    const words::Word tens = pairs * 103 >> 10 & 0x000f'000f'000f'000fU;
+    const words::Word digits = tens | (pairs - tens * 10) << 8;
+    const int zeros = std::countr_zero(digits | words::Word{1} << 56) / 8;
+    const words::Word text = (digits | words::repeated('0')) >> 8 * zeros;
+    std::memcpy(out, &text, sizeof text);
+    return out + sizeof text - zeros;
+}
 
 char* print_float(char* out, double value) {
     if (std::isnan(value)) return std::copy_n("nan", 3, out);
