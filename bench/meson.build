@@ -2,6 +2,7 @@ executable('workloads', 'workloads/main.cpp', dependencies: layers['io'])
 executable('beyond_memory', 'workloads/beyond_memory.cpp', dependencies: layers['io'])
 executable('operators', 'workloads/operators.cpp', dependencies: layers['io'])
 executable('scaling', 'workloads/scaling.cpp', dependencies: layers['io'])
+executable('nexmark_events', 'workloads/nexmark_events.cpp', dependencies: dependency('fmt'))
 
 executable(
   'parts_bench',

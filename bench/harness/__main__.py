@@ -5,13 +5,15 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import kafka, operators, table
+from . import files, kafka, nexmark, operators, table
 from .contest import Contest
 from .process import BenchError
 from .programs import BENCH, Programs
 from .workloads import MILLION, Workload, all_workloads
 
 SUITES = {"operators": operators.run, "kafka": kafka.run}
+# These take all the options.
+JOB_SUITES = {"nexmark": nexmark.run, "files": files.run}
 
 
 def positive(text: str) -> int:
@@ -36,14 +38,14 @@ def make_parser() -> argparse.ArgumentParser:
         "names",
         nargs="*",
         metavar="WORKLOAD",
-        help=f"a workload (B-1M) or a group (B); default: all. Or one suite: {', '.join(SUITES)}",
+        help=f"a workload (B-1M) or a group (B); default: all. Or one suite: {', '.join(SUITES | JOB_SUITES)}",
     )
     add("--check", action="store_true", help="only check results against a plain loop, on small inputs")
     add("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND", help="an outside peer for A to D")
     add("--flink", action="store_true", help="run Flink too, which is slow")
     add("--pairs", type=positive, default=3, help="pairs of runs per comparison (default: %(default)s)")
-    add("--lines", type=positive, default=10 * MILLION, help="size of F's input (default: %(default)s)")
-    add("--seed", type=int, default=0, help="seed of F's input (default: %(default)s)")
+    add("--lines", type=positive, help="size of the input of F, nexmark or files (default: the usual one)")
+    add("--seed", type=int, default=0, help="seed of that input (default: %(default)s)")
     add("--build", type=Path, default=BENCH.parent / "build", metavar="DIR", help="where keyline's programs are")
     add("--no-build", action="store_true", help="install and build nothing first")
     return parser
@@ -55,7 +57,10 @@ def answers_to(workload: Workload, name: str) -> bool:
 
 def run_suite(arguments: argparse.Namespace) -> int:
     try:
-        SUITES[arguments.names[0]](arguments.build.resolve(), arguments.names[1:], arguments.pairs, arguments.check)
+        if arguments.names[0] in JOB_SUITES:
+            JOB_SUITES[arguments.names[0]](arguments)
+        else:
+            SUITES[arguments.names[0]](arguments.build.resolve(), arguments.names[1:], arguments.pairs, arguments.check)
     except BenchError as error:
         print(f"error: {arguments.names[0]}: {error}", file=sys.stderr)
         return 1
@@ -65,9 +70,9 @@ def run_suite(arguments: argparse.Namespace) -> int:
 def main() -> int:
     parser = make_parser()
     arguments = parser.parse_intermixed_args()
-    if arguments.names and arguments.names[0] in SUITES:
+    if arguments.names and arguments.names[0] in SUITES | JOB_SUITES:
         return run_suite(arguments)
-    known = all_workloads(arguments.lines, arguments.seed)
+    known = all_workloads(arguments.lines or 10 * MILLION, arguments.seed)
     for name in arguments.names:
         if not any(answers_to(workload, name) for workload in known):
             parser.error(f"no workload is called {name}; there are {', '.join(workload.name for workload in known)}")

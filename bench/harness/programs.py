@@ -28,6 +28,12 @@ class Run:
 Program = Callable[[Work], Run]
 
 
+def flink_command(program: str) -> Command:
+    target = BENCH / "peers/flink/target"
+    classes = f"{target}/classes:{target}/dependency/*"
+    return ["java", "-XX:+UseParallelGC", "-classpath", classes, f"keyline.bench.{program}"]
+
+
 def generated(command: Command, work: Work, options: Command = ()) -> Run:
     """Runs one of the jobs A to D in a program that follows the protocol of bench/README.md."""
     done = process.run([*command, work.job, str(work.records), str(work.keys), *options])
@@ -69,11 +75,9 @@ class Programs:
         return self._on_file(work, lambda bids, out: auctions.duckdb(script, threads=threads, input=bids, output=out))
 
     def flink(self, work: Work) -> Run:
-        target = BENCH / "peers/flink/target"
-        java = ["java", "-XX:+UseParallelGC", "-classpath", f"{target}/classes:{target}/dependency/*"]
         if work.job != AUCTIONS:
-            return generated([*java, "keyline.bench.Workloads"], work)
-        return self._on_file(work, lambda bids, out: process.run([*java, "keyline.bench.Auctions", bids, out]))
+            return generated(flink_command("Workloads"), work)
+        return self._on_file(work, lambda bids, out: process.run([*flink_command("Auctions"), bids, out]))
 
     def plain_digest(self, work: Work) -> tuple[int, int]:
         if work.job != AUCTIONS:
