@@ -185,7 +185,7 @@ bool HotTable::try_resolve(const Keys& keys, std::size_t begin, void** __restric
                                     if ((flags & (pending | erased)) != 0) [[unlikely]] {
                                         before_change(find(key));
                                     }
-                                    flags |= dirty | used | (flags & used) << 1;
+                                    mark_as_used(flags);
                                 }
                                 return true;
                             };
@@ -240,6 +240,11 @@ void HotTable::resolve(const Keys& keys, std::size_t begin, void** states) {
     KEYLINE_CHECK(keys.are_words() == kind_.layout.word_keys);
     keys.are_words() ? resolve_as<WordKey>(keys, begin, states) : resolve_as<ByteKey>(keys, begin, states);
     count_keys();
+}
+
+HotTable::Shortcut HotTable::shortcut_to(const Keys& key) const {
+    const auto [segment, index] = find(key, 0);
+    return {segment->state(index), &segment->flags(index), rebuilds_};
 }
 
 std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned salt, bool has_packed) const {

@@ -52,6 +52,22 @@ public:
     void load_now(const Keys& keys);
     /// Sets `states[row]` for each row from `begin` on. A key that is not there gets an initial state.
     void resolve(const Keys& keys, std::size_t begin, void** states);
+    /// Where a state was found, for finding it again without a search.
+    struct Shortcut {
+        void* state = nullptr;
+        std::uint8_t* flags = nullptr;
+        std::uint64_t rebuilds = 0;
+    };
+    /// For a key that has just been resolved.
+    Shortcut shortcut_to(const Keys& key) const;
+    /// As `resolve`, but null if the entry has moved, or needs more than to be marked as used.
+    void* follow(const Shortcut& shortcut) const {
+        if (shortcut.state == nullptr || shortcut.rebuilds != rebuilds_) return nullptr;
+        if (tracking_ != Tracking::by_flag) return shortcut.state;
+        if ((*shortcut.flags & (pending | erased)) != 0) return nullptr;
+        mark_as_used(*shortcut.flags);
+        return shortcut.state;
+    }
     /// The encoded state of one key, if it has one. It leaves the table as it is.
     runtime::Task<std::optional<std::string>> peek(const Keys& key) const;
     std::optional<std::string> peek_now(const Keys& key) const;
@@ -106,6 +122,8 @@ private:
         Segment* segment;
         std::size_t index;
     };
+
+    static void mark_as_used(std::uint8_t& flags) { flags |= dirty | used | (flags & used) << 1; }
 
     // In hot_table.cpp: finding and growing.
     std::size_t segment_number(unsigned group) const { return (group - first_group_) * segments_per_group_ >> 20; }

@@ -3,6 +3,9 @@
 #include "base/page.hpp"
 #include "state/keeper.hpp"
 
+#include <cstring>
+#include <utility>
+
 namespace keyline::state {
 namespace {
 
@@ -70,13 +73,20 @@ PageTable::Id PageTable::add(std::string bytes) {
 }
 
 std::string& PageTable::get(const Id& id) {
-    const Keys& key = key_of(id);
-    if (table_->is_backed()) stopping_on_error([&] { table_->load_now(key); });
-    void* state = nullptr;
-    table_->resolve(key, 0, &state);
-    table_->measure({&state, 1});
-    if (static_cast<std::string*>(state)->empty()) throw detail::StoreFailure{missing_page};
-    return *static_cast<std::string*>(state);
+    if (recent_.empty()) recent_.resize(256);
+    Recent& recent = recent_[static_cast<std::uint8_t>(id.front())];
+    const bool is_recent = std::memcmp(recent.id.data(), id.data(), id.size()) == 0;
+    void* state = is_recent ? table_->follow(recent.shortcut) : nullptr;
+    if (state == nullptr) {
+        const Keys& key = key_of(id);
+        if (table_->is_backed()) stopping_on_error([&] { table_->load_now(key); });
+        table_->resolve(key, 0, &state);
+        recent = {.id = id, .shortcut = table_->shortcut_to(key)};
+    }
+    auto& bytes = *static_cast<std::string*>(state);
+    if (std::exchange(recent.capacity, bytes.capacity()) != bytes.capacity()) table_->measure({&state, 1});
+    if (bytes.empty()) throw detail::StoreFailure{missing_page};
+    return bytes;
 }
 
 std::string PageTable::copy(const Id& id) {

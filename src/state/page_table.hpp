@@ -4,6 +4,8 @@
 
 #include <keyline/detail/collection.hpp>
 
+#include <vector>
+
 namespace keyline::state {
 
 /// The pages of one operator's collections on one shard. A page belongs to whichever shard has the key whose state
@@ -18,6 +20,13 @@ public:
     void erase(const Id& id) override;
 
 private:
+    /// A page that was used a short while ago, and its capacity when it was last measured.
+    struct Recent {
+        Id id{};
+        std::size_t capacity = 0;
+        HotTable::Shortcut shortcut;
+    };
+
     const Keys& key_of(const Id& id);
 
     TableKind kind_;
@@ -25,6 +34,8 @@ private:
     std::uint64_t first_epoch_;
     std::uint64_t made_ = 0;
     Keys key_;
+    /// By the low byte of a page's number. It is empty until a page is asked for.
+    std::vector<Recent> recent_;
 };
 
 }  // namespace keyline::state
