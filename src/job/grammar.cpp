@@ -163,7 +163,7 @@ constexpr Option state_options[] = {
 constexpr Option kept_row_options[] = {ttl, id};
 constexpr Option top_record_options[] = {
     {"by", Holds::expression_or_expressions, "what records are ranked by", required},
-    {"order", Holds::text, "`descending`, where the greatest comes first, or `ascending`"},
+    choice("order", "`descending`, where the greatest comes first, or `ascending`", "descending ascending"),
     {"as", Holds::text, "the field that holds the rank, from 1"},
     ttl,
     id,

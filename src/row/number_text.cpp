@@ -143,6 +143,12 @@ char* print_bool(char* out, bool value) {
 
 char* print_int(char* out, std::int64_t value) {
     if (value < 0 || value >= 100'000'000) return fmt::format_to(out, FMT_COMPILE("{}"), value);
+    if (value < 100) {
+        *out = static_cast<char>('0' + value / 10);
+        out += value < 10 ? 0 : 1;
+        *out = static_cast<char>('0' + value % 10);
+        return out + 1;
+    }
     // All eight digits at once, since a loop over them would mispredict the number's length.
     const auto number = static_cast<words::Word>(value);
     const words::Word fours = number / 10'000 | number % 10'000 << 32;
@@ -150,7 +156,9 @@ char* print_int(char* out, std::int64_t value) {
     const words::Word pairs = hundreds | (fours - hundreds * 100) << 16;
     const words::Word tens = pairs * 103 >> 10 & 0x000f'000f'000f'000fU;
     const words::Word digits = tens | (pairs - tens * 10) << 8;
-    const int zeros = std::countr_zero(digits | words::Word{1} << 56) / 8;
+    // Counted from the number, so that what is written next need not wait for the digits.
+    int zeros = 0;
+    for (words::Word bound = 10; bound <= 10'000'000; bound *= 10) zeros += number < bound ? 1 : 0;
     const words::Word text = (digits | words::repeated('0')) >> 8 * zeros;
     std::memcpy(out, &text, sizeof text);
     return out + sizeof text - zeros;

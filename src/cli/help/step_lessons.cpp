@@ -92,6 +92,15 @@ constexpr Lesson all_step_lessons[] = {
      .given = three_bids,
      .written = R"({"lot":"clock","price":3}
 {"lot":"vase","price":12})"},
+    {.name = "top",
+     .summary = "keeps each key's best records, as a table with a row for each rank",
+     .details = "The table's key is `{key, rank}`. Ties go to the earlier record, and a null comes last.",
+     .source = bid_source_by_lot,
+     .steps = "- top: 2\n  by: price\n  as: place\n- final",
+     .given = three_bids,
+     .written = R"({"lot":"clock","price":3,"place":1}
+{"lot":"vase","price":12,"place":1}
+{"lot":"vase","price":10,"place":2})"},
     {.name = "lookup",
      .summary = "adds a table's row to each record, or null",
      .details = "Sources that only the table needs are read first. A table that the record's own source feeds is seen "
