@@ -1,3 +1,3 @@
-foreach name : ['embedding', 'exactly_once', 'keyed_singletons', 'keys_and_state', 'library_tour', 'remainders', 'store_totals', 'topic_totals']
+foreach name : ['card_service', 'embedding', 'exactly_once', 'keyed_singletons', 'keys_and_state', 'library_tour', 'remainders', 'store_totals', 'topic_totals']
   executable(name, name + '.cpp', dependencies: keyline_dependency)
 endforeach

@@ -5,13 +5,13 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import files, kafka, nexmark, operators, table
+from . import files, kafka, nexmark, operators, service, table
 from .contest import Contest
 from .process import BenchError
 from .programs import BENCH, Programs
 from .workloads import MILLION, Workload, all_workloads
 
-SUITES = {"operators": operators.run, "kafka": kafka.run}
+SUITES = {"operators": operators.run, "kafka": kafka.run, "service": service.run}
 # These take all the options.
 JOB_SUITES = {"nexmark": nexmark.run, "files": files.run}
 

@@ -2,6 +2,7 @@
 
 #include <keyline/input.hpp>
 #include <keyline/running.hpp>
+#include <keyline/service.hpp>
 #include <keyline/stream.hpp>
 
 namespace keyline {
@@ -124,6 +125,26 @@ public:
     template <class K, class V>
     Table<K, V> read_table(const detail::Address& address, Envelope envelope, const Formats& formats) const {
         return Table<K, V>(detail::read_table<K, V>(plan_, address, {formats, envelope}));
+    }
+
+    /// Calls `f` now, with the `Requests<Request>`. It returns their responses under the same keys: a table whose
+    /// values are fixed, or a stream, of which each key's first record counts.
+    template <class Request, class F>
+    auto serve(F f, const ServiceOptions& options = {}) const {
+        using Response = detail::ResponseOf<Request, F>;
+        detail::check_value<Request>();
+        return Service<Request, Response>({plan_, detail::TypedCalls<Request, Response>::make, nullptr, {}, options}, f,
+                                          {});
+    }
+    /// The same, but it also answers each POST to `http://HOST:PORT/PATH`, which may be given as a `Live`. Throws
+    /// `Error` if the formats do not suit the types.
+    template <class Request, class F>
+    auto serve(const detail::Address& address, F f, const ServiceOptions& options = {}) const {
+        using Response = detail::ResponseOf<Request, F>;
+        detail::check_value<Request>();
+        return Service<Request, Response>({plan_, detail::TypedCalls<Request, Response>::make, &address,
+                                           detail::describe_column<Request, false, true>(), options},
+                                          f, detail::describe_column<Response, false, false>());
     }
 
     /// Returns at once. Throws `Error`, having changed nothing, if the job cannot start.

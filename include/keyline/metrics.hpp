@@ -62,6 +62,8 @@ struct SourceMetrics {
     std::vector<PartitionMetrics> partitions;
     /// Of a source that listens: the clients that are connected.
     std::optional<std::uint64_t> connections;
+    /// Of a source with a log: how often that has been synced.
+    std::optional<std::uint64_t> syncs;
     bool has_ended = false;
 };
 

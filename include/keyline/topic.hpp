@@ -33,7 +33,7 @@ struct Topic {
 
 /// An address for `read` and `read_table` whose records may keep the job waiting. `docs/live.md` describes each kind.
 struct Live {
-    /// A path or a pattern, `-` for standard input, or `tcp://HOST:PORT`.
+    /// A path or a pattern, `-` for standard input, `tcp://HOST:PORT` or `http://HOST:PORT/PATH`.
     std::string address;
     /// Files are read for ever, through growth, rotation and new files.
     bool follow = false;
@@ -42,6 +42,12 @@ struct Live {
     /// For records that get their times from `with_time`: once the source has been caught up and quiet for this long,
     /// time moves on with the clock. Without it, the records of a socket have the times of their arrival.
     std::optional<Duration> idle{};
+
+    // The rest is only for HTTP.
+    /// What clients have to give as their bearer token, unless it is empty.
+    std::string token{};
+    /// If the job has a state folder, a request is answered only once it is safe on disk.
+    bool durable = true;
 };
 
 namespace detail {
@@ -50,13 +56,19 @@ namespace detail {
 struct Address : Topic {
     Address(Topic topic) : Topic(std::move(topic)), is_typed(true) {}
     Address(const Live& live)
-        : Topic{.address = live.address, .idle = live.idle}, follow(live.follow), open(live.open) {}
+        : Topic{.address = live.address, .idle = live.idle},
+          follow(live.follow),
+          open(live.open),
+          token(live.token),
+          durable(live.durable) {}
     template <std::convertible_to<std::string> Text>
     Address(const Text& text) : Topic{text} {}
 
     bool is_typed = false;
     bool follow = false;
     bool open = false;
+    std::string token;
+    bool durable = true;
 };
 
 }  // namespace detail

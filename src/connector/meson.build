@@ -32,6 +32,7 @@ sources = files(
   'net/line_sender.cpp',
   'net/line_session.cpp',
   'net/server.cpp',
+  'request_log.cpp',
   'serial_reader.cpp',
 )
 uses = ['dataflow', 'format']

@@ -73,6 +73,7 @@ Task<> Conductor::commit(bool is_last) {
             snapshot.store_epoch = snapshot.epoch;
             snapshot.abandoned.clear();
         }
+        job_.feed.sync();
         for (const auto& sink : job_.sinks) sink->sync();
         if (job_.committer == nullptr) {
             job_.store->commit(snapshot);

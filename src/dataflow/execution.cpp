@@ -144,9 +144,11 @@ void Execution::make_endpoints() {
     for (NodeId id = 0; id < graph_->nodes.size(); ++id) {
         const Node& node = graph_->nodes[id];
         if (!node.make_source) continue;
+        std::vector<Source*> earlier(feed_.source_count());
+        for (std::size_t source = 0; source < earlier.size(); ++source) earlier[source] = &feed_.source(source);
         feed_.add(id, node.read_after, *part_of_[id], [&](const std::optional<std::string>& saved) {
             return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved,
-                                     budget().queues, outputs, rejects});
+                                     budget().queues, outputs, rejects, earlier});
         });
         if (node.live_time.stamps_arrivals || node.live_time.moves_watermark())
             feed_.add_clock(node.live_time, around_.platform);
@@ -249,6 +251,9 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .gets_broadcasts = node.broadcasts,
                           .wakes = link.wakes,
                           .partitioned_source = link.partitioned_source};
+        if (link.kind == Link::Kind::combiner || (link.kind == Link::Kind::main && !link.is_combined)) {
+            for (const MakeOperator& make : node.input_watchers) chain.push_back(make(setup));
+        }
         if (link.kind == Link::Kind::main && node.role == Role::step) chain.push_back(make_portions(setup));
         switch (link.kind) {
             case Link::Kind::main: chain.push_back(node.make(setup)); break;
@@ -257,6 +262,8 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
             case Link::Kind::hold_back: chain.push_back(make_hold_back(link.lag)); break;
         }
         if (link.kind == Link::Kind::main) readers.emplace_back(link.node, chain.size());
+        if (link.kind != Link::Kind::main) continue;
+        for (const MakeOperator& make : node.output_watchers) chain.push_back(make(setup));
         if (const state::HotTable* table = chain.back()->table()) crew.tables[link.node] = table;
         if (auto* const inspectable = dynamic_cast<Inspectable*>(chain.back().get()))
             crew.inspectables[link.node] = inspectable;

@@ -19,8 +19,11 @@ void Feed::add(detail::NodeId node, std::vector<detail::NodeId> read_after, Part
     inputs_.push_back({make(saved), &part, is_read_out, node, std::move(read_after)});
     ++live_;
     Source& source = *inputs_.back().source;
-    if (!saved && source.starts_at_present()) part.saved = '\0' + source.save();
+    if ((!saved && source.starts_at_present()) || (!is_read_out && source.reserves_numbers()))
+        part.saved = '\0' + source.save();
 }
+
+Source& Feed::source_of(detail::NodeId node) const { return *std::ranges::find(inputs_, node, &Input::node)->source; }
 
 void Feed::changed() {
     version_.fetch_add(1, std::memory_order_release);
@@ -126,6 +129,10 @@ void Feed::tick() {
     }
     wants_tick_ = true;
     changed();
+}
+
+void Feed::sync() {
+    for (const Input& input : inputs_) input.source->sync();
 }
 
 void Feed::acknowledge(bool is_last) {

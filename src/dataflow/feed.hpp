@@ -49,6 +49,8 @@ public:
     std::size_t source_count() const { return inputs_.size(); }
     Source& source(std::size_t number) const { return *inputs_[number].source; }
 
+    Source& source_of(detail::NodeId node) const;
+
     bool is_read_out(std::size_t number) const { return inputs_[number].is_read_out; }
 
     /// Changes whenever `deal` may have something again.
@@ -66,6 +68,7 @@ public:
     }
     /// Every source has ended, or has given all that it had when the run started.
     bool is_caught_up() const { return caught_up_ == inputs_.size(); }
+    void sync();
     void acknowledge(bool is_last);
 
     void wind_down();

@@ -87,6 +87,16 @@ struct Node {
     /// Its inputs are tables, and the first step with state from here on is right only if it has had all their changes.
     bool follows_tables = false;
 
+    /// A record may have several outputs.
+    bool expands = false;
+    /// What comes of a record may leave it only with a later chunk.
+    bool delays = false;
+    /// It ends a step that delays each record and then gives it on once.
+    bool ends_delay = false;
+    /// Operators that see its input or its output, and pass it on as it is.
+    std::vector<MakeOperator> input_watchers;
+    std::vector<MakeOperator> output_watchers;
+
     /// For a merge before a lookup: how many of its first inputs are tables, and what their watermarks count for.
     std::size_t tables = 0;
     Timekeeping table_time = Timekeeping::least;

@@ -54,14 +54,16 @@ Error stopping_error(Reject reject, Origin origin) {
 Task<> Settler::process(Batch& batch, Next) {
     const ChunkNumber end = batch.frontier.chunk() + (batch.frontier.ends_chunk() ? 1 : 0);
     std::vector<Reject> rejects = ledger_.take_before(end);
-    if (!rejects.empty()) co_await set_aside(std::move(rejects));
+    if (!rejects.empty()) co_await set_aside(rejects);
+    for (Source* source : with_clients_) source->note_settled(feed_, settled_, end, rejects);
+    settled_ = end;
     feed_.settle(end);
     if (!batch.marker) co_return;
     co_await pass_marker(rejects_, rejects_part_, *batch.marker, shard_);
     if (batch.marker->epoch != 0 || batch.marker->is_last) ++arrivals_;
 }
 
-Task<> Settler::set_aside(std::vector<Reject> rejects) {
+Task<> Settler::set_aside(std::vector<Reject>& rejects) {
     Array<char> lines;
     std::optional<Error> stop;
     for (Reject& reject : rejects) {

@@ -22,7 +22,11 @@ public:
     using RefusalsByName = std::map<std::string, Refusals, std::less<>>;
 
     Settler(runtime::Shard& shard, Feed& feed, Ledger& ledger, Sink& rejects, Part& rejects_part)
-        : shard_(shard), feed_(feed), ledger_(ledger), rejects_(rejects), rejects_part_(rejects_part) {}
+        : shard_(shard), feed_(feed), ledger_(ledger), rejects_(rejects), rejects_part_(rejects_part) {
+        for (std::size_t number = 0; number < feed.source_count(); ++number) {
+            if (feed.source(number).has_clients()) with_clients_.push_back(&feed.source(number));
+        }
+    }
 
     Task<> process(Batch& batch, Next next) override;
 
@@ -36,13 +40,15 @@ public:
 
 private:
     void count(const Reject& reject, std::string_view source);
-    Task<> set_aside(std::vector<Reject> rejects);
+    Task<> set_aside(std::vector<Reject>& rejects);
 
     runtime::Shard& shard_;
     Feed& feed_;
     Ledger& ledger_;
     Sink& rejects_;
     Part& rejects_part_;
+    std::vector<Source*> with_clients_;
+    ChunkNumber settled_ = 0;
     std::uint64_t arrivals_ = 0;
     mutable std::mutex counting_;
     RefusalsByName refusals_;

@@ -73,6 +73,9 @@ public:
     std::optional<Micros> arrival;
 };
 
+class Feed;
+struct Reject;
+
 /// One input of one run. Its constructor checks all that it can, and changes nothing.
 class Source {
 public:
@@ -98,11 +101,20 @@ public:
 
     /// Whether another run would start elsewhere, so that it has to be saved before anything is read.
     virtual bool starts_at_present() const { return false; }
+    /// Whether it has to be saved at the start of every run, since it takes numbers that no other run may use.
+    virtual bool reserves_numbers() const { return false; }
+    /// Makes all that it has given survive a crash, before a checkpoint does. It blocks, away from the shards.
+    virtual void sync() {}
     /// Says that what it last saved is committed, or at the end, that all it gave is. It may block for a moment.
     virtual void acknowledge(bool /*is_last*/) {}
 
     /// Its records come from clients of the network, so a bad one is set aside whatever `on_error` says.
     virtual bool has_clients() const { return false; }
+    /// For such a source, on shard 0: the feed's chunks in `[begin, end)` are through the job, with these rejects.
+    virtual void note_settled(Feed& /*feed*/, ChunkNumber /*begin*/, ChunkNumber /*end*/,
+                              const std::vector<Reject>& /*rejects*/) {}
+    /// For a simulator that finishes: a source that waits for requests ends after those that it has.
+    virtual void end_requests() {}
 
     /// The files that it reads, so that no sink writes over them.
     virtual std::vector<runtime::FileStatus> files() const { return {}; }
@@ -126,6 +138,8 @@ struct SourceSetup {
     /// The paths that the job's sinks write, and those of its rejects.
     std::vector<std::string> outputs;
     std::vector<std::string> rejects;
+    /// The sources of this run that were made before it, with which it may share a listener.
+    std::vector<Source*> earlier;
 };
 
 /// Throws `Error`.

@@ -307,7 +307,8 @@ keyline::detail::NodeId keyline::detail::add_process(Graph& graph, NodeId input,
               .description = spec.state.description,
               .emits_by_time = true,
               .needs_timed_input = true,
-              .hold = spec.hold};
+              .hold = spec.hold,
+              .delays = true};
     if (spec.ttl)
         node.definition += fmt::format(", for {}us{}", spec.ttl->duration, by_wall_clock ? " by the clock" : "");
     if (spec.has_clock_timers) node.definition += ", with clock timers";

@@ -164,23 +164,29 @@ namespace keyline::detail {
 NodeId add_transform(Graph& graph, NodeId input, TransformSpec spec) {
     using namespace dataflow;
     const auto make = [spec](const Setup& setup) { return std::make_unique<Transform>(spec, nullptr, setup); };
-    return add_node(graph,
-                    {.name = std::move(spec.name), .inputs = {input}, .sets_keys = spec.sets_keys, .make = make});
+    return add_node(graph, {.name = std::move(spec.name),
+                            .inputs = {input},
+                            .sets_keys = spec.sets_keys,
+                            .make = make,
+                            .expands = spec.expands});
 }
 
 NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec) {
     using namespace dataflow;
+    const bool delays = spec.step.delays || spec.step.expands;
     if (spec.ttl) {
         const auto make = [spec] { return make_expiring(spec.step.make(), spec.step.sets_keys, spec.read_keys); };
-        return add_process(graph, input,
-                           {.name = spec.step.name,
-                            .make = make,
-                            .state = spec.state,
-                            .read_keys = spec.read_keys,
-                            .ttl = spec.ttl,
-                            .sets_keys = spec.step.sets_keys,
-                            .has_timers = false,
-                            .is_sink = spec.step.is_sink});
+        const NodeId node = add_process(graph, input,
+                                        {.name = spec.step.name,
+                                         .make = make,
+                                         .state = spec.state,
+                                         .read_keys = spec.read_keys,
+                                         .ttl = spec.ttl,
+                                         .sets_keys = spec.step.sets_keys,
+                                         .has_timers = false,
+                                         .is_sink = spec.step.is_sink});
+        graph.nodes[node].delays = delays;
+        return node;
     }
     const auto make = [spec](const Setup& setup) { return std::make_unique<Transform>(spec.step, &spec, setup); };
     return add_node(graph, {.name = std::move(spec.step.name),
@@ -190,7 +196,8 @@ NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec) {
                             .make = make,
                             .role = Role::step,
                             .definition = std::move(spec.state.definition),
-                            .description = std::move(spec.state.description)});
+                            .description = std::move(spec.state.description),
+                            .delays = delays});
 }
 
 }  // namespace keyline::detail

@@ -211,7 +211,8 @@ keyline::detail::NodeId keyline::detail::add_window(Graph& graph, NodeId input, 
               .role = Role::step,
               .definition = spec.state.definition + " until the end",
               .description = spec.state.description,
-              .emits_by_time = true};
+              .emits_by_time = true,
+              .delays = true};
     if (spec.merges) node.make_combiner = [spec](const Setup& setup) { return make_combiner(spec, setup); };
     if (!slicing.is_global()) {
         node.definition = fmt::format("{} over {}us every {}us{}{}", spec.state.definition, windows.size, windows.step,

@@ -40,6 +40,17 @@ struct SourceSpec {
     bool is_timed_by_arrival = false;
     /// A socket may listen on an address that is not loopback, for anyone.
     bool is_open = false;
+
+    // Only for HTTP.
+    /// What clients have to give as their bearer token, unless it is empty.
+    std::string token;
+    /// A request is answered only once it is synced to a log in the state folder.
+    bool is_durable = true;
+    /// The number of its request, as an int, is the fifth vector of the values.
+    bool with_requests = false;
+    /// Finds the records that the front end could make nothing of, so that their requests are refused whole. Shards
+    /// call it at once.
+    std::function<void(Records& records, Failures& failures)> vet;
 };
 
 struct SinkSpec {

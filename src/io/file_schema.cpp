@@ -3,6 +3,7 @@
 #include "connector/file_list.hpp"
 #include "connector/filter.hpp"
 #include "format/formats.hpp"
+#include "io/endpoints.hpp"
 
 #include <fmt/core.h>
 
@@ -34,7 +35,8 @@ row::Type read_header(const std::string& path) {
 }  // namespace
 
 std::optional<row::Type> type_in_file(const format::Options& options, const std::vector<std::string>& addresses) {
-    if (options.type != "avro" || addresses.front() == connector::standard_stream) return std::nullopt;
+    if (options.type != "avro" || addresses.front() == connector::standard_stream || is_socket(addresses.front()))
+        return std::nullopt;
     runtime::FileSystem& files = runtime::real_file_system();
     const std::string path = connector::list_files(files, addresses).front();
     if (const auto status = files.status(path); status && status->kind == runtime::FileStatus::Kind::stream) {

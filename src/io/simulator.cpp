@@ -192,6 +192,7 @@ void Simulator::advance(Duration time) {
     const Time target = world_->options.start + time;
     while (world_->ring_alarm(target)) world_->settle();
     world_->set_clock(target);
+    world_->running().execution().feed().tick();
     run();
 }
 
@@ -206,6 +207,8 @@ void Simulator::crash() {
 Summary Simulator::finish() {
     dataflow::Execution& execution = world_->running().execution();
     for (const auto& input : world_->inputs) input->close();
+    for (std::size_t source = 0; source < execution.feed().source_count(); ++source)
+        execution.feed().source(source).end_requests();
     world_->step_while([this] {
         world_->help_tasks();
         return true;

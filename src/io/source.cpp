@@ -2,6 +2,7 @@
 #include "connector/file_reader.hpp"
 #include "connector/follow/reader.hpp"
 #include "dataflow/graph.hpp"
+#include "io/requests/spec.hpp"
 #include "io/tcp.hpp"
 #include "io/text_chunks.hpp"
 #include "io/text_watch.hpp"
@@ -78,6 +79,7 @@ detail::NodeId add_followed_files(detail::Graph& graph, const SourceSpec& spec) 
 
 detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
     if (spec.addresses.empty()) throw Error("a source needs a file to read");
+    if (std::ranges::any_of(spec.addresses, requests::is_http)) return requests::add_source(graph, spec);
     for (const std::string& address : spec.addresses) check_address(address);
     if (spec.follows && !std::ranges::all_of(spec.addresses, is_path))
         throw Error("only files can be followed\n  help: remove `follow`");
@@ -131,12 +133,14 @@ void check_address(const std::string& address) {
         connector::kafka::Topic::at(address);
         return;
     }
+    if (requests::is_http(address))
+        throw Error("an http:// address is for a source to listen on; to answer its requests, use `reply`");
     if (is_tcp(address)) return void(tcp_address(address));
     if (is_path(address) || address == connector::standard_stream) return;
-    throw Error(
-        fmt::format("there is no connector for {}:// addresses; give a path, a tcp:// or kafka:// address, or `-` for "
-                    "a standard stream",
-                    address.substr(0, address.find("://"))));
+    throw Error(fmt::format(
+        "there is no connector for {}:// addresses; give a path, an http://, tcp:// or kafka:// address, or `-` for "
+        "a standard stream",
+        address.substr(0, address.find("://"))));
 }
 
 }  // namespace keyline::io

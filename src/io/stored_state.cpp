@@ -8,6 +8,7 @@
 #include "dataflow/slicing.hpp"
 #include "dataflow/step_state.hpp"
 #include "dataflow/timed_cell.hpp"
+#include "io/requests/spec.hpp"
 #include "io/tcp.hpp"
 #include "io/topics.hpp"
 #include "row/time_text.hpp"
@@ -114,6 +115,7 @@ std::string StoredState::position_of(const dataflow::Part& part) {
         case Role::source:
             if (part.definition == connector::follow::source_definition) return followed_position(saved);
             if (part.definition.starts_with(topic_definition)) return topic_position(part.definition, saved);
+            if (part.definition == requests::source_definition) return requests::position_of(saved.substr(1));
             if (part.definition != "generated") return source_position(saved);
             saved.remove_prefix(1);
             return fmt::format("at record {}", stored::read_count(saved));

@@ -4,6 +4,8 @@
 #include "io/registry.hpp"
 #include "row/column.hpp"
 
+#include <keyline/detail/typed/loops.hpp>
+
 #include <fmt/core.h>
 
 #include <utility>
@@ -69,6 +71,8 @@ const std::string& checked(const detail::Address& place) {
     if (place.is_typed && !connector::kafka::Topic::is_address(place.address)) {
         throw Error("the address of a topic is kafka://HOST:PORT/TOPIC");
     }
+    if ((!place.token.empty() || !place.durable) && !place.address.starts_with("http://"))
+        throw Error("`token` and `durable` are only for an http:// address");
     if (place.idle && place.idle->count() < 0) throw Error("`idle` cannot be less than 0");
     return place.address;
 }
@@ -124,7 +128,9 @@ Reading::Reading(const detail::Address& place, const Spelling& spelling, std::op
              .claims_total_order = !place.is_typed && !spelling.envelope,
              .follows = place.follow,
              .is_timed_by_arrival = is_timed_by_arrival(place),
-             .is_open = place.open},
+             .is_open = place.open,
+             .token = place.token,
+             .is_durable = place.durable},
       max_delay(source.is_timed_by_arrival ? std::optional(Duration::zero()) : place.max_delay),
       values(std::move(value_column)),
       keys(std::move(key_column)) {
@@ -161,6 +167,21 @@ Reading::Reading(const detail::Address& place, const Spelling& spelling, std::op
                                 fixed->to_string(), schema.to_string()));
     }
     source.schema = {schema, schema, zone_of(format)};
+}
+
+void Reading::make_objects(Records& in, Failures& failures) const {
+    const row::VectorPtr rows = row::RowColumn::in(in.values).vectors.front();
+    row::VectorPtr key_rows;
+    if (keys) key_rows = key_field ? rows->children()[*key_field] : row::RowColumn::in(in.keys).vectors.front();
+    // They replace the input's columns, so that the core leaves out the rows that fail.
+    in.values = values.make(in.size);
+    in.keys = keys ? keys->make(in.size) : nullptr;
+    const ObjectsIn value_objects(values, *in.values);
+    const ObjectsIn key_objects = keys ? ObjectsIn(*keys, *in.keys) : ObjectsIn();
+    detail::each_row(in.size, failures, [&](std::size_t row) {
+        read_object(values.type, "value", *rows, row, value_objects[row]);
+        if (keys) read_object(keys->type, keys->type.name, *key_rows, row, key_objects[row]);
+    });
 }
 
 detail::Link Reading::timed(const detail::Link& records) const {

@@ -27,6 +27,8 @@ struct Reading {
     Reading(const detail::Address& address, const detail::Spelling& spelling,
             std::optional<ColumnDescription> key_column, ColumnDescription value_column);
 
+    /// Replaces the columns that the source gives by those of objects. Any thread may call it.
+    void make_objects(Records& in, Failures& failures) const;
     /// Gives what has been read a watermark, if it has the timestamps of a topic or the arrival times of a socket.
     detail::Link timed(const detail::Link& records) const;
 
@@ -51,6 +53,7 @@ public:
     /// Replaces the records' values by `rows`, and their keys by those that the sink takes. Puts `failures` in order.
     void hand_over(row::VectorPtr rows, Records& records, Failures& failures) const;
 
+    const SinkSpec& sink() const { return sink_; }
     /// Adds a step that does so, and the sink.
     detail::Link add(const detail::Link& input, detail::Factory<detail::Logic> make) const;
 

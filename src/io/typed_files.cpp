@@ -1,7 +1,4 @@
 #include "io/typed_endpoints.hpp"
-#include "row/column.hpp"
-
-#include <keyline/detail/typed/loops.hpp>
 
 namespace keyline::io {
 namespace {
@@ -11,22 +8,7 @@ public:
     explicit ReadObjects(Reading reading) : reading_(std::move(reading)) {}
 
     void apply(Records& in, std::size_t, void* const*, Produced& out) override {
-        const ColumnDescription& values = reading_.values;
-        const std::optional<ColumnDescription>& keys = reading_.keys;
-        const row::VectorPtr rows = row::RowColumn::in(in.values).vectors.front();
-        row::VectorPtr key_rows;
-        if (keys)
-            key_rows = reading_.key_field ? rows->children()[*reading_.key_field]
-                                          : row::RowColumn::in(in.keys).vectors.front();
-        // They replace the input's columns, so that the core leaves out the rows that fail.
-        in.values = values.make(in.size);
-        in.keys = keys ? keys->make(in.size) : nullptr;
-        const ObjectsIn value_objects(values, *in.values);
-        const ObjectsIn key_objects = keys ? ObjectsIn(*keys, *in.keys) : ObjectsIn();
-        detail::each_row(in.size, out.failures, [&](std::size_t row) {
-            read_object(values.type, "value", *rows, row, value_objects[row]);
-            if (keys) read_object(keys->type, keys->type.name, *key_rows, row, key_objects[row]);
-        });
+        reading_.make_objects(in, out.failures);
     }
 
 private:
@@ -56,7 +38,13 @@ namespace keyline::detail {
 Link read_file(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
                std::optional<ColumnDescription> keys, ColumnDescription values) {
     const io::Reading reading(address, spelling, std::move(keys), std::move(values));
-    const Link source = Link{plan}.at(io::add_source(plan->edit(), reading.source));
+    io::SourceSpec spec = reading.source;
+    spec.vet = [reading](Records& records, Failures& failures) {
+        const Array<std::uint32_t> rows = dataflow::row_range(0, records.size);
+        Records copy{records.size, records.values->copy(rows), records.keys ? records.keys->copy(rows) : nullptr};
+        reading.make_objects(copy, failures);
+    };
+    const Link source = Link{plan}.at(io::add_source(plan->edit(), spec));
     const Link objects = source.transform(
         {"read", [reading] { return std::make_unique<io::ReadObjects>(reading); }, reading.keys.has_value()});
     return reading.timed(objects.named_as(source)).named_as(source);

@@ -2,7 +2,7 @@
 
 #include "io/endpoints.hpp"
 #include "io/registry.hpp"
-#include "io/tcp.hpp"
+#include "io/requests/spec.hpp"
 #include "job/entries.hpp"
 #include "job/topic_entries.hpp"
 
@@ -14,7 +14,8 @@ namespace keyline::job {
 namespace {
 
 bool has_extension(std::string_view path) {
-    return !io::is_tcp(path) && path.find('.', path.rfind('/') + 1) != std::string_view::npos;
+    const bool ends_with_port = io::is_socket(path) && path.rfind('/') == path.find('/') + 1;
+    return !ends_with_port && path.find('.', path.rfind('/') + 1) != std::string_view::npos;
 }
 
 /// The pattern that matches this text alone.
@@ -101,12 +102,15 @@ Endpoint::Endpoint(const YamlNode& entries, const YamlNode& address, const std::
         const std::string_view folder = std::string_view(path).substr(0, path.size() - item->text.size());
         addresses.push_back(is_pattern ? matching_only(folder) + item->text : path);
     }
+    if (address.name == "reply") addresses = {"-"};
     if (addresses.empty()) address.refuse("this list is empty");
     // An address such as `-` says nothing of its format, so it stands for the same kind of data as the job's own.
     const bool replaces_format = !replacements.empty() && has_extension(replacements.front());
     format = format::options_for_path(replaces_format ? replacements.front() : addresses.front());
     is_for_topic = !io::topic_of(addresses.front()).empty();
+    is_for_http = io::requests::is_http(addresses.front());
     if (!replacements.empty()) addresses = replacements;
+    is_for_http |= io::requests::is_http(addresses.front());
     for (const std::string& one : addresses) check_topic_address(address, one);
     topic = io::topic_of(addresses.front());
     is_for_topic |= !topic.empty();

@@ -18,6 +18,10 @@ struct Endpoint {
     std::string topic;
     /// The job file's own address is a topic, or the one that replaces it.
     bool is_for_topic = false;
+    /// The same for HTTP.
+    bool is_for_http = false;
+    /// Of a sink: it answers requests. It has the address `-`, for when its source has been replaced by a file.
+    bool replies = false;
     /// Of the values.
     format::Options format;
     /// As far as the entries say: it has no key type.

@@ -69,7 +69,9 @@ constexpr Option source_options[] = {
     {"follow", Holds::flag, "whether files are read for ever, through growth, rotation and new files"},
     {"start", Holds::text, "where a new job starts in a topic: `earliest`, `latest` or a time"},
     {"end", Holds::text, "`now`, to end with what the topic holds when the job starts"},
+    {"durable", Holds::flag, "whether an HTTP request is answered only once it is safe on disk, as it is by default"},
     {"open", Holds::flag, "whether a listener that is not on loopback is open to anyone"},
+    {"token", Holds::text, "what HTTP clients have to give as their bearer token"},
     kafka,
 };
 constexpr Option stream_options[] = {
@@ -78,7 +80,11 @@ constexpr Option stream_options[] = {
 };
 constexpr Option sink_options[] = {
     from,
-    {"write", Holds::text, "a path, a topic, a TCP peer, or \"-\" for standard output", required},
+    {"write", Holds::text, "a path, a topic, a TCP peer, or \"-\" for standard output"},
+    {"reply", Holds::text, "in place of `write`: the HTTP source whose requests the records answer"},
+    {"to", Holds::expression, "the request that a record answers, if it is not its own `$request`"},
+    {"status", Holds::expression, "the HTTP status of a reply"},
+    {"timeout", Holds::duration, "how long a request waits for its reply"},
     {"headers", Holds::expression_or_expressions, "the headers of each message"},
     kafka,
     format,

@@ -28,6 +28,7 @@ sources = files(
   'plan_tables.cpp',
   'quantities.cpp',
   'regroup.cpp',
+  'reply.cpp',
   'settled_rows.cpp',
   'shape.cpp',
   'sink.cpp',

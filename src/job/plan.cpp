@@ -1,12 +1,14 @@
 #include "job/plan.hpp"
 
 #include "dataflow/graph.hpp"
+#include "io/requests/spec.hpp"
 #include "job/description.hpp"
 #include "job/endpoint.hpp"
 #include "job/fixed_table.hpp"
 #include "job/grammar.hpp"
 #include "job/merge.hpp"
 #include "job/regroup.hpp"
+#include "job/reply.hpp"
 #include "job/steps/steps.hpp"
 #include "job/time_order.hpp"
 
@@ -61,7 +63,9 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
         claim(source, source.name);
         Endpoint endpoint(source, *source.find("read"), replacements(addresses.sources, source));
         endpoint.stand_ins = addresses.stand_ins;
+        const bool has_clients = io::is_socket(endpoint.addresses.front());
         named_.push_back({&source, add(make_source(source, std::move(endpoint), types_), {})});
+        stages_.back().has_clients = has_clients;
         label(named_.back().stage, source.name, "source");
     }
     for (const YamlNode& stream : children_of(root.find("streams"))) {
@@ -70,24 +74,47 @@ Plan::Plan(const YamlNode& root, const Addresses& addresses, bool rejects)
         }
         add_stream(stream);
     }
-    for (const YamlNode& sink : sinks.children) {
-        claim(sink, sink.name);
-        const YamlNode* const envelope = sink.find("envelope");
-        std::size_t input = add_from(sink);
-        refuse_regrouped(shape_of(input), *sink.find("from"));
-        if (envelope == nullptr || envelope->text == "none") input = as_stream(input, sink.name);
-        Endpoint endpoint(sink, *sink.find("write"), replacements(addresses.sinks, sink));
-        endpoint.stand_ins = addresses.stand_ins;
-        sink_addresses_.push_back(endpoint.addresses.front());
-        add(make_sink(sink, std::move(endpoint), shape_of(input)), {input});
-        stages_.back().is_sink = true;
-        label(stages_.size() - 1, sink.name, "sink");
+    // Replies come last, since they have to know of every step and sink that a request may reach.
+    for (const bool replies : {false, true}) {
+        for (const YamlNode& sink : sinks.children) {
+            if ((sink.find("reply") != nullptr) == replies) add_sink(sink, addresses);
+        }
     }
+}
+
+void Plan::add_sink(const YamlNode& sink, const Addresses& addresses) {
+    claim(sink, sink.name);
+    const YamlNode* const envelope = sink.find("envelope");
+    std::size_t input = add_from(sink);
+    refuse_regrouped(shape_of(input), *sink.find("from"));
+    if (envelope == nullptr || envelope->text == "none") input = as_stream(input, sink.name);
+    Endpoint endpoint(sink, destination_of(sink, *root_.find("sources")), replacements(addresses.sinks, sink));
+    endpoint.stand_ins = addresses.stand_ins;
+    endpoint.replies = answers_requests(sink, addresses);
+    sink_addresses_.push_back(endpoint.replies ? "" : endpoint.addresses.front());
+    add(make_sink(sink, std::move(endpoint), shape_of(input)), {input});
+    stages_.back().is_sink = true;
+    label(stages_.size() - 1, sink.name, "sink");
+}
+
+/// Whether the sink answers an HTTP source, and the command line has replaced neither.
+bool Plan::answers_requests(const YamlNode& sink, const Addresses& addresses) const {
+    const YamlNode* const reply = sink.find("reply");
+    if (reply == nullptr || addresses.sinks.contains(sink.name)) return false;
+    const YamlNode& source = *root_.find("sources")->find(reply->text);
+    const Endpoint endpoint(source, *source.find("read"), replacements(addresses.sources, source));
+    if (!endpoint.is_for_http) {
+        reply->refuse(fmt::format("source `{}` has no requests to answer", source.name),
+                      "give it an address such as `http://127.0.0.1:8080/events`, or use `write`");
+    }
+    return io::requests::is_http(endpoint.addresses.front());
 }
 
 std::size_t Plan::add(std::unique_ptr<Step> step, std::vector<std::size_t> inputs) {
     if (stages_.size() == most_stages) root_.refuse(fmt::format("a job may have at most {} steps", most_stages));
-    stages_.push_back({std::move(step), std::move(inputs)});
+    const bool has_clients =
+        std::ranges::any_of(inputs, [this](std::size_t input) { return stages_[input].has_clients; });
+    stages_.push_back({.step = std::move(step), .inputs = std::move(inputs), .has_clients = has_clients});
     return stages_.size() - 1;
 }
 
@@ -180,15 +207,16 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
     }
     if (verb.make == make_call && first_call_ == nullptr) first_call_ = argument;
     const auto add_after = [&](std::size_t stage) {
-        const StepSite site{.entries = step,
-                            .argument = argument == nullptr ? step : *argument,
-                            .verb = verb.argument.name,
-                            .name = name,
-                            .input = shape_of(stage),
-                            .other = other ? &shape_of(*other) : nullptr,
-                            .types = types_,
-                            .functions = functions_,
-                            .rejects = rejects_};
+        const StepSite site{
+            .entries = step,
+            .argument = argument == nullptr ? step : *argument,
+            .verb = verb.argument.name,
+            .name = name,
+            .input = shape_of(stage),
+            .other = other ? &shape_of(*other) : nullptr,
+            .types = types_,
+            .functions = functions_,
+            .rejects = rejects_ || stages_[stage].has_clients || (other && stages_[*other].has_clients)};
         return label(add(verb.make(site), other ? std::vector{stage, *other} : std::vector{stage}), name, site.verb);
     };
     if (verb.fixed_table == Verb::as_table || !is_fixed(shape_of(input))) return add_after(input);

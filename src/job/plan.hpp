@@ -33,6 +33,8 @@ private:
         std::unique_ptr<Step> step;
         std::vector<std::size_t> inputs;  // Earlier stages.
         bool is_sink = false;
+        /// Some of its records come from the network, and are set aside if they are bad, whatever `on_error` says.
+        bool has_clients = false;
         std::string text;  // Of a step, in no form that is meant to be read.
         /// As metrics show it. What only the plan has added, such as a merge, has no name.
         std::string name{};
@@ -52,6 +54,8 @@ private:
     std::size_t add_from(const YamlNode& owner);
     std::size_t add_step(const YamlNode& step, const YamlNode& stream, std::size_t input);
     std::size_t resolve(const YamlNode& name);
+    void add_sink(const YamlNode& sink, const Addresses& addresses);
+    bool answers_requests(const YamlNode& sink, const Addresses& addresses) const;
     std::size_t add_stream(const YamlNode& stream);
     std::string claim_name(const YamlNode& step, const YamlNode& stream);
     void claim(const YamlNode& where, const std::string& name);

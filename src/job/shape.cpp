@@ -20,11 +20,15 @@ constexpr RecordVariable all_variables[] = {
     {"time", Kind::timestamp, std::nullopt, "it needs a `time` on every source, and ends at `final`"},
     {"offset", Kind::integer, offset_slot, from_source},
     {"partition", Kind::integer, partition_slot, from_source},
-    {"headers", Kind::json, headers_slot, "it comes from a topic, and ends at a window, a table with `ttl` or `final`"},
+    {"headers", Kind::json, headers_slot,
+     "it comes from a topic or HTTP, and ends at a window, a table with `ttl` or `final`"},
     {"window_start", Kind::timestamp, window_start_slot, from_window},
     {"window_end", Kind::timestamp, window_end_slot, from_window},
     {"index", Kind::integer, index_slot,
      "it starts at a `flat_map`, and ends at a window, a table with `ttl` or `final`"},
+    {"request", Kind::integer, request_slot,
+     "it comes from an HTTP source, and ends at a window, a table with `ttl`, `final`, or a merge or join with another "
+     "kind of source; before that, keep it in a field with `set`"},
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ enum Slot : std::uint8_t {
     offset_slot,  // Where sources put it.
     partition_slot,
     headers_slot,
+    request_slot,
     window_start_slot,
     window_end_slot,
     index_slot,

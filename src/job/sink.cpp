@@ -1,5 +1,6 @@
 #include "io/endpoints.hpp"
 #include "job/endpoint.hpp"
+#include "job/reply.hpp"
 #include "job/steps/steps.hpp"
 #include "job/tests/stand_ins.hpp"
 #include "job/topic_entries.hpp"
@@ -17,6 +18,7 @@ public:
     Sink(const YamlNode& entries, Endpoint endpoint, const Shape& input)
         : entries_(entries), stand_ins_(endpoint.stand_ins) {
         shape_ = input;
+        replies_ = endpoint.replies;
         spec_ = {.name = entries.name,
                  .address = endpoint.addresses.front(),
                  .format = std::move(endpoint.format),
@@ -33,27 +35,32 @@ public:
         } catch (const Error& error) {
             refuse_formats(entries, error);
         }
+        if (entries.find("reply") != nullptr) reply_.emplace(entries, input);
+        if (spec_.with_headers) further_ = &*headers_;
+        if (stand_ins_ != nullptr && reply_ && reply_->status()) further_ = &*reply_->status();
         if (input.table) changes_ = make_changes_of(input, entries.name + ".changes");
         makes_changes_ = !input.table && envelope != Envelope::none;
     }
 
     Needs needs(const Needs& /*later*/) const override {
         Needs needs = changes_ ? changes_->needs(Needs::whole_value()) : Needs::whole_value();
+        if (reply_) needs.add(reply_->uses());
         return headers_ ? needs.add(headers_->uses()) : needs;
     }
 
     Flow build(const Wiring& wiring) const override {
         detail::NodeId node = wiring.input().node;
         if (changes_) node = changes_->build({wiring.graph, wiring.inputs, Needs::whole_value(), wiring.warnings}).node;
-        if (makes_changes_ || spec_.with_headers) {
+        if (makes_changes_ || further_ != nullptr) {
             node = add_stateless(wiring.graph, node, entries_.name + (spec_.with_headers ? ".headers" : ".changes"),
                                  false, [this](Batch& batch, Produced& out) { wrap(batch, out); });
         }
         if (stand_ins_ != nullptr) {
             std::vector<row::Field> further;
-            if (spec_.with_headers) further.push_back({"$headers", headers_->type()});
+            if (further_ != nullptr) further.push_back({reply_ ? "$status" : "$headers", further_->type()});
             return {stand_ins_->add_sink(wiring.graph, node, spec_, shape_, std::move(further))};
         }
+        if (replies_) return {reply_->add(wiring.graph, node, spec_)};
         try {
             return {io::add_sink(wiring.graph, node, spec_)};
         } catch (const Error& error) {
@@ -76,7 +83,7 @@ private:
         if (changes_) batch.slots[value_slot] = values->children()[*values->type().find("after")];
         out.values = std::make_unique<row::RowColumn>(
             std::vector{makes_changes_ ? io::as_changes(values) : values,
-                        spec_.with_headers ? headers_->evaluate(batch, out.failures) : nullptr});
+                        further_ != nullptr ? further_->evaluate(batch, out.failures) : nullptr});
         if (out.failures.empty()) return;
         out.rows = all_rows(batch.size);
         remove_failed(*out.rows, out.failures);
@@ -106,8 +113,11 @@ private:
     StandIns* stand_ins_;
     io::SinkSpec spec_;
     std::optional<Formula> headers_;
-    std::unique_ptr<Step> changes_;  // Of a table.
-    bool makes_changes_ = false;     // Of a stream's records.
+    std::optional<Reply> reply_;
+    bool replies_ = false;
+    const Formula* further_ = nullptr;  // What the sink takes beside the value: headers, or in a test a reply's status.
+    std::unique_ptr<Step> changes_;     // Of a table.
+    bool makes_changes_ = false;        // Of a stream's records.
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "dataflow/lent_time.hpp"
 #include "format/message.hpp"
 #include "io/endpoints.hpp"
+#include "io/requests/spec.hpp"
 #include "job/endpoint.hpp"
 #include "job/entries.hpp"
+#include "job/reply.hpp"
 #include "job/table_source.hpp"
 #include "job/tests/stand_ins.hpp"
 #include "job/topic_entries.hpp"
@@ -31,7 +33,9 @@ public:
         shape_ = {.value = read_schema(types), .variables = {"offset", "partition"}, .sources = {entries.name}};
         read_message_keys(types);
         read_live_entries();
-        if (endpoint_.is_for_topic) shape_.variables.insert("headers");
+        if (endpoint_.is_for_topic || endpoint_.is_for_http) shape_.variables.insert("headers");
+        if (endpoint_.is_for_http) shape_.variables.insert("request");
+        http_ = read_http_entries(entries, endpoint_.is_for_http);
         if (is_topic() || is_socket()) shape_.variables.insert("time");
         if (const YamlNode* const zone = entries.find("zone")) zone_ = zone_of(*zone);
         if (const YamlNode* const time = entries.find("time")) read_time(*time);
@@ -73,7 +77,8 @@ public:
 
     Flow build(const Wiring& wiring) const override {
         const Needs read = needs(wiring.later);
-        const bool with_partition = !is_topic() && (read.reads("partition") || read.reads("headers"));
+        const bool with_partition =
+            !is_topic() && !is_http() && (read.reads("partition") || read.reads("headers") || read.reads("request"));
         detail::NodeId node = add_reader(wiring.graph, read);
         if (shape_.table) return table(wiring.graph, with_partition).add(wiring.graph, node, wiring.later);
         if (key_ || time_ || with_partition) {
@@ -129,6 +134,7 @@ private:
     }
 
     bool is_topic() const { return !endpoint_.topic.empty(); }
+    bool is_http() const { return io::requests::is_http(endpoint_.addresses.front()); }
     bool is_socket() const { return io::is_socket(endpoint_.addresses.front()); }
     bool is_timed_by_arrival() const { return is_socket() && !time_; }
     bool has_messages() const { return endpoint_.wrapping.key_format || !endpoint_.topic.empty(); }
@@ -224,7 +230,7 @@ private:
                 .format = endpoint_.format,
                 .schema = {shape_.value, read.part_of(shape_.value), zone_},
                 .wrapping = endpoint_.wrapping,
-                .with_offsets = read.reads("offset"),
+                .with_offsets = read.reads("offset") || (read.reads("request") && !is_http()),
                 .with_partitions = read.reads("partition"),
                 .with_headers = read.reads("headers"),
                 .with_times = reads_timestamps(),
@@ -233,7 +239,21 @@ private:
                 .idle = idle_,
                 .follows = follows_,
                 .is_timed_by_arrival = is_timed_by_arrival(),
-                .is_open = entries_.find("open") != nullptr && flag_of(*entries_.find("open"))};
+                .is_open = entries_.find("open") != nullptr && flag_of(*entries_.find("open")),
+                .token = http_.token,
+                .is_durable = http_.is_durable,
+                .with_requests = read.reads("request"),
+                .vet = [this](Records& records, Failures& failures) { vet(records, failures); }};
+    }
+
+    /// What depends on more than a record itself is found only once its request has been taken.
+    void vet(const Records& records, Failures& failures) const {
+        const auto is_known = [](const std::optional<Formula>& one) {
+            return one && std::ranges::none_of(one->uses().variables, find_record_variable);
+        };
+        if (shape_.table) return;
+        if (is_known(time_)) evaluate_times(Batch(records), failures);
+        if (is_known(key_) && key_->can_fail()) key_->evaluate(Batch(records), failures);
     }
 
     detail::NodeId add_reader(detail::Graph& graph, const Needs& read) const {
@@ -245,11 +265,12 @@ private:
         }
     }
 
-    /// A list of files is one partition, and has no headers.
+    /// A list of files is one partition, and has no headers. In the place of HTTP, each line is a request.
     static void as_one_partition(Batch& batch) {
         auto zeros = std::make_shared<row::Vector>(row::Type(Kind::integer), batch.size);
         std::ranges::fill(zeros->values<std::int64_t>(), 0);
         batch.slots[partition_slot] = std::move(zeros);
+        batch.slots[request_slot] = batch.slots[offset_slot];
         batch.slots[headers_slot] = row::all_null(row::Type(Kind::json), batch.size);
     }
 
@@ -284,6 +305,7 @@ private:
     Endpoint endpoint_;
     connector::kafka::Properties properties_;
     connector::kafka::Range range_;
+    HttpEntries http_;
     row::Zone zone_;
     std::optional<Formula> key_;
     std::optional<Formula> time_;

@@ -1,5 +1,6 @@
 #include "job/time_order.hpp"
 
+#include "dataflow/graph.hpp"
 #include "job/packing.hpp"
 
 namespace keyline::job {
@@ -26,8 +27,10 @@ public:
             packing_.unpack(std::move(rows.parts[0]), part, batch);
             outlet.emit(batch, out, batch.key);
         };
-        return {.node = add_unpacking(wiring.graph, sorted, name_ + ".unpack", shape_.key.has_value(), apply),
-                .sorted_by = sorted};
+        const detail::NodeId last =
+            add_unpacking(wiring.graph, sorted, name_ + ".unpack", shape_.key.has_value(), apply);
+        wiring.graph.nodes[last].ends_delay = true;
+        return {.node = last, .sorted_by = sorted};
     }
 
 private:

@@ -19,6 +19,9 @@ public:
     virtual FileSystem& files() = 0;
     virtual std::unique_ptr<Reactor> make_reactor() = 0;
 
+    /// Its shards take turns on the caller's thread, and its reactors know no sockets.
+    virtual bool is_simulated() const { return false; }
+
     /// The time of day, which may jump.
     virtual Micros wall_clock() = 0;
     /// The time since some fixed moment.

@@ -17,6 +17,7 @@ public:
 
     FileSystem& files() override { return disk_; }
     std::unique_ptr<Reactor> make_reactor() override;
+    bool is_simulated() const override { return true; }
     Micros wall_clock() override { return held_wall_clock.value_or(start_of_day + now_.count()); }
     Duration steady_clock() override { return now_; }
     Duration task_clock() override { return held_wall_clock ? Duration(*held_wall_clock) : now_; }

@@ -8,6 +8,7 @@ test(
       'large_key_test.cpp',
       'live_sources_test.cpp',
       'persistence_test.cpp',
+      'services_test.cpp',
       'streams_test.cpp',
       'types_test.cpp',
     ),

@@ -37,7 +37,7 @@ def run_example(name, folder):
     return subprocess.run([BUILT / name], cwd=folder, capture_output=True, text=True, check=True)
 
 
-@pytest.mark.parametrize("name", ["embedding", "keyed_singletons", "keys_and_state", "library_tour"])
+@pytest.mark.parametrize("name", ["card_service", "embedding", "keyed_singletons", "keys_and_state", "library_tour"])
 def test_an_example_prints_what_it_should(name):
     assert run_example(name, EXAMPLES).stdout == (EXAMPLES / "expected" / f"{name}.txt").read_text()
 

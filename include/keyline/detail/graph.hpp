@@ -36,6 +36,7 @@ struct TransformSpec {
     bool sets_keys = false;
     bool expands = false;  // A row may have several outputs.
     bool is_sink = false;  // Its input counts as the job's output.
+    bool delays = false;   // A row may wait in its state for later ones. With a state, one that expands may anyway.
 };
 
 /// State that outlives a run. It belongs to its node's name, and is refused if its definition has changed.

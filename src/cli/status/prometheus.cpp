@@ -130,6 +130,8 @@ void expose_sources(const std::vector<SourceMetrics>& sources, Exposition& out) 
     add_known(&SourceMetrics::lag_records);
     out.family("source_connections", "Clients that are connected to a source.");
     add_known(&SourceMetrics::connections);
+    out.family("source_syncs_total", "Syncs of a source's log of requests.");
+    add_known(&SourceMetrics::syncs);
     out.family("partition_lag_records", "Offsets of a partition that have not been read.");
     for_partitions([&](const PartitionMetrics& one, const std::string& labels) { out.add(one.lag_records, labels); });
     out.family("partition_watermark_seconds", "How far event time has come in a partition, since 1970.");

@@ -94,6 +94,7 @@ keyline::detail::NodeId keyline::detail::add_lookup_as_of(Graph& graph, NodeId s
     const NodeId merged = add_lookup_merge(graph, {add_right_side(graph, table), stream}, Timekeeping::awaited);
     const NodeId waiting = add_process(graph, merged, std::move(waits));
     const NodeId node = add_process(graph, waiting, holding<Versions>(step));
+    graph.nodes[node].delays = false;
     add_companion(graph, node, waiting, "waiting");
     return node;
 }

@@ -141,10 +141,14 @@ keyline::detail::NodeId keyline::detail::add_sliding(Graph& graph, NodeId input,
     check_sliding(spec);
     if (spec.count == 0) {
         spec.step.definition += fmt::format(", trailing {}us", spec.span);
-        return add_process(graph, input, holding<Trailing>(spec.step, spec.span));
+        const NodeId node = add_process(graph, input, holding<Trailing>(spec.step, spec.span));
+        graph.nodes[node].delays = false;
+        return node;
     }
     spec.step.definition += fmt::format(", over {} records every {}", spec.count, spec.every);
     ProcessSpec process = holding<Counting>(spec.step, spec.count, spec.every);
     process.has_timers = false;
-    return add_process(graph, input, std::move(process));
+    const NodeId node = add_process(graph, input, std::move(process));
+    graph.nodes[node].delays = false;
+    return node;
 }

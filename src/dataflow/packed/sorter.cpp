@@ -153,5 +153,6 @@ keyline::detail::NodeId keyline::detail::add_sorted_by_time(Graph& graph, NodeId
                             .description = std::move(step.description),
                             .wakes = [](Micros, Micros) { return true; },
                             .emits_by_time = true,
-                            .starts_clock = true});
+                            .starts_clock = true,
+                            .delays = true});
 }

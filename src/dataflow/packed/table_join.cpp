@@ -76,6 +76,8 @@ keyline::detail::NodeId keyline::detail::add_table_join(Graph& graph, JoinSpec s
     using namespace dataflow;
     spec.step.definition += ", " + std::string(name_of(spec.type));
     const NodeId merged = add_merge(graph, {spec.left, add_right_side(graph, spec.right)});
-    return add_keeping_rows(graph, add_followed_table(graph, merged), spec.step, 3,
-                            [type = spec.type] { return std::make_unique<TableJoin>(type); });
+    const NodeId node = add_keeping_rows(graph, add_followed_table(graph, merged), spec.step, 3,
+                                         [type = spec.type] { return std::make_unique<TableJoin>(type); });
+    graph.nodes[node].delays = true;
+    return node;
 }

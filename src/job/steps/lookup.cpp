@@ -1,3 +1,4 @@
+#include "dataflow/graph.hpp"
 #include "job/joining.hpp"
 #include "job/steps/steps.hpp"
 #include "row/column.hpp"
@@ -121,8 +122,9 @@ public:
             batch.slots[value_slot] = added_.combine(outlet.type(), *batch.slots[value_slot], std::move(rows.parts[1]));
             outlet.emit(batch, out, rekeys() ? batch.key : nullptr);
         };
-        return {.node = add_unpacking(wiring.graph, found, name_ + ".unpack", rekeys(), apply),
-                .sorted_by = wiring.input().sorted_by};
+        const detail::NodeId last = add_unpacking(wiring.graph, found, name_ + ".unpack", rekeys(), apply);
+        wiring.graph.nodes[last].ends_delay = true;
+        return {.node = last, .sorted_by = wiring.input().sorted_by};
     }
 
 private:

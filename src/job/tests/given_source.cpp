@@ -60,7 +60,8 @@ public:
         if (source_.has_times_) times.push_back(message_->time);
         return decoded.good_records(
             {lone_value(row::Kind::integer, message_->offset), lone_value(row::Kind::integer, message_->partition),
-             lone_value<std::string_view>(row::Kind::json, message_->headers)},
+             lone_value<std::string_view>(row::Kind::json, message_->headers),
+             lone_value(row::Kind::integer, message_->offset)},
             std::move(times));
     }
 
@@ -123,8 +124,9 @@ detail::NodeId GivenSource::add_to(detail::Graph& graph) {
 void GivenSource::give(const YamlNode* records) {
     messages_.clear();
     if (records == nullptr) return;
-    // A file's lines count from 1, and a topic's messages from 0.
-    const Message start{.offset = io::topic_of(spec_.addresses.front()).empty() ? 0 : -1};
+    // A file's lines count from 1, and the records of a topic or of HTTP from 0.
+    const std::string& address = spec_.addresses.front();
+    const Message start{.offset = io::topic_of(address).empty() && !address.starts_with("http://") ? 0 : -1};
     for (const YamlNode& item : records->children) {
         messages_.push_back(read(TestRecord(item, variables_), messages_.empty() ? start : messages_.back()));
     }

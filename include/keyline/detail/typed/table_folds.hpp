@@ -190,7 +190,7 @@ TableParts<K, A> early_stop_table(const char* name, const Link& input, Step step
     const TableSetup<Step> setup{std::move(step)};
     const auto node = std::make_shared<TableNode>(
         input,
-        KeyedSpec{{name, factory<Logic, Made>(setup)},
+        KeyedSpec{{.name = name, .make = factory<Logic, Made>(setup), .delays = !std::is_same_v<Step, TakeFirst>},
                   tallied_spec<K, Nothing>(optional, DefaultOf<std::optional<A>>{}),
                   {},
                   read_keys<K>},
