@@ -14,9 +14,9 @@
 namespace keyline::detail {
 
 /// One shard's calls of one function.
-class Calls {
+class FunctionCalls {
 public:
-    virtual ~Calls() = default;
+    virtual ~FunctionCalls() = default;
 
     /// Where the next call's argument goes.
     virtual void* argument(std::size_t index) = 0;
@@ -26,9 +26,9 @@ public:
 };
 
 template <class Result, class... Arguments>
-class CallsOf final : public Calls {
+class FunctionCallsOf final : public FunctionCalls {
 public:
-    explicit CallsOf(Result (*function)(Arguments...)) : function_(function) {}
+    explicit FunctionCallsOf(Result (*function)(Arguments...)) : function_(function) {}
 
     void* argument(std::size_t index) override {
         return std::apply([&](Arguments&... each) { return std::array{static_cast<void*>(&each)...}[index]; },
@@ -57,14 +57,14 @@ struct CompiledFunction {
           signature(signature),
           arguments{describe<Arguments>()...},
           result(describe<Result>()),
-          make([function] { return std::make_unique<CallsOf<Result, Arguments...>>(function); }) {}
+          make([function] { return std::make_unique<FunctionCallsOf<Result, Arguments...>>(function); }) {}
 
     std::string name;
     /// What the job file declared when the code was generated.
     std::string signature;
     std::vector<Description> arguments;
     Description result;
-    Factory<Calls> make;
+    Factory<FunctionCalls> make;
 };
 
 /// The whole of `main`, for a runner with all of `keyline`'s commands. `library` is the pkg-config file of the library

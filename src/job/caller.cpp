@@ -61,7 +61,7 @@ Caller::Caller(const Function& function, const Shape& input, const YamlNode& cal
     }
 }
 
-std::unique_ptr<detail::Calls> Caller::make_calls() const {
+std::unique_ptr<detail::FunctionCalls> Caller::make_calls() const {
     KEYLINE_CHECK(compiled_ != nullptr);
     return compiled_->make();
 }
@@ -78,7 +78,7 @@ std::vector<row::VectorPtr> Caller::arguments(const Batch& batch, Slot slot, Fai
     return arguments;
 }
 
-const void* Caller::call_on_row(detail::Calls& calls, std::span<const row::VectorPtr> arguments, std::uint32_t row,
+const void* Caller::call_on_row(detail::FunctionCalls& calls, std::span<const row::VectorPtr> arguments, std::uint32_t row,
                                 Failures& failures) const {
     try {
         for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -95,7 +95,7 @@ const void* Caller::call_on_row(detail::Calls& calls, std::span<const row::Vecto
     return nullptr;
 }
 
-Caller::Results Caller::call(detail::Calls& calls, const Batch& batch, Slot slot, std::size_t begin,
+Caller::Results Caller::call(detail::FunctionCalls& calls, const Batch& batch, Slot slot, std::size_t begin,
                              Failures& failures) const {
     Failures own;
     const std::vector<row::VectorPtr> converted = arguments(batch, slot, own);

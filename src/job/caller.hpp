@@ -5,12 +5,12 @@
 #include "job/functions.hpp"
 
 namespace keyline::detail {
-class Calls;
+class FunctionCalls;
 }
 
 namespace keyline::job {
 
-/// Calls a C++ function on the records of a flow. Any thread may use it, with `Calls` of its own.
+/// Calls a C++ function on the records of a flow. Any thread may use it, with `FunctionCalls` of its own.
 class Caller {
 public:
     struct Results {
@@ -25,10 +25,10 @@ public:
     Caller(const Function& function, const Shape& input, const YamlNode& call);
 
     const expr::Uses& uses() const { return reads_.uses; }
-    std::unique_ptr<detail::Calls> make_calls() const;
+    std::unique_ptr<detail::FunctionCalls> make_calls() const;
 
     /// `slot` is the value, or the old row of a table's changes. Adds the rows that fail to `failures`.
-    Results call(detail::Calls& calls, const Batch& batch, Slot slot, std::size_t begin, Failures& failures) const;
+    Results call(detail::FunctionCalls& calls, const Batch& batch, Slot slot, std::size_t begin, Failures& failures) const;
 
 private:
     /// How the key or the value becomes an argument.
@@ -38,7 +38,7 @@ private:
     };
 
     std::vector<row::VectorPtr> arguments(const Batch& batch, Slot slot, Failures& failures) const;
-    const void* call_on_row(detail::Calls& calls, std::span<const row::VectorPtr> arguments, std::uint32_t row,
+    const void* call_on_row(detail::FunctionCalls& calls, std::span<const row::VectorPtr> arguments, std::uint32_t row,
                             Failures& failures) const;
 
     const Function& function_;

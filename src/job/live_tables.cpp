@@ -6,7 +6,7 @@
 #include "row/json_writer.hpp"
 #include "row/key.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

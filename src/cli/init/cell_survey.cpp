@@ -4,7 +4,7 @@
 #include "cli/init/csv_shape.hpp"
 #include "row/field_finder.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>

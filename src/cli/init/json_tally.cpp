@@ -105,7 +105,7 @@ struct JsonTally::Walker {
 
     void add_elements(ondemand::value value, JsonPlace& place, std::size_t depth) {
         if (!place.element) place.element = std::make_unique<JsonPlace>();
-        for (const ondemand::value element : value.get_array()) add(element, *place.element, depth + 1);
+        for (auto element : value.get_array()) add(element.value(), *place.element, depth + 1);
     }
 
     void add_fields(ondemand::value value, JsonPlace& place, std::size_t depth) {
@@ -159,7 +159,7 @@ void JsonTally::add(std::span<const std::string_view> objects) {
     all.append(simdjson::SIMDJSON_PADDING, ' ');
     ondemand::document document =
         walker_->parser.iterate(all.data(), all.size() - simdjson::SIMDJSON_PADDING, all.size());
-    for (const ondemand::value object : document.get_array()) walker_->add_fields(object, walker_->root, 0);
+    for (auto object : document.get_array()) walker_->add_fields(object.value(), walker_->root, 0);
 }
 
 row::Type JsonTally::conclude(Draft& draft) const {

@@ -2,7 +2,7 @@
 
 #include "cli/status/texts.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

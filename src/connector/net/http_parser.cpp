@@ -74,6 +74,8 @@ private:
     }
 
     void on_response_impl(int, Text, int, Failure&) override {}
+    // NOLINTNEXTLINE(modernize-use-override): only later releases of Boost have it, and give trailers to it instead.
+    void on_trailer_field_impl(http::field, Text, Text, Failure&) {}
     void on_header_impl(Failure&) override {}
     void on_body_init_impl(const boost::optional<std::uint64_t>&, Failure&) override {}
     void on_chunk_header_impl(std::uint64_t, Text, Failure&) override {}

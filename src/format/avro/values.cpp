@@ -3,11 +3,11 @@
 #include "row/base64.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace keyline::format::avro {
@@ -34,7 +34,11 @@ bool to_plain(const Node& node, Scalar& value, Array<char>& room) {
             std::string digits(value.text);
             std::erase(digits, '-');
             if (digits.size() != 32 || !std::ranges::all_of(digits, absl::ascii_isxdigit)) return false;
-            room.append(absl::HexStringToBytes(digits));
+            for (const char* pair = digits.data(); pair != digits.data() + digits.size(); pair += 2) {
+                std::uint8_t byte = 0;
+                std::from_chars(pair, pair + 2, byte, 16);
+                room.push_back(static_cast<char>(byte));
+            }
             value.text = stored::view(room);
             return true;
         }

@@ -20,7 +20,8 @@ void count_place(std::size_t& places, std::size_t depth) {
 }
 
 row::Type as_record(const row::Type& type) {
-    return type.kind() == row::Kind::record ? type : row::Type::record({{"value", type}});
+    if (type.kind() == row::Kind::record) return type;
+    return row::Type::record({{"value", type}});
 }
 
 std::optional<BadRecord> read_whole(Plan& plan, Columns& columns, std::string_view bytes, std::uint32_t row) {

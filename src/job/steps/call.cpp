@@ -129,7 +129,7 @@ private:
         out.rows = std::move(rows);
     }
 
-    void change_rows(detail::Calls& calls, Batch& batch, const Outlet& outlet, Produced& out) const {
+    void change_rows(detail::FunctionCalls& calls, Batch& batch, const Outlet& outlet, Produced& out) const {
         change_row(calls, batch, value_slot, is_absent_slot, out.failures);
         if (outlet.carries(before_slot)) {
             // An old row that fails was set aside when it was new, so later steps never had it.
@@ -140,7 +140,7 @@ private:
         outlet.emit_computed(batch, out);
     }
 
-    void change_row(detail::Calls& calls, Batch& batch, Slot slot, Slot absent, Failures& failures) const {
+    void change_row(detail::FunctionCalls& calls, Batch& batch, Slot slot, Slot absent, Failures& failures) const {
         const row::VectorPtr results = caller_.call(calls, batch, slot, 0, failures).values;
         replace(batch, slot, results);
         if (function_.kind == Operator::map) return;
