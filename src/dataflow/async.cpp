@@ -52,7 +52,7 @@ private:
         std::size_t started = 0;
         std::size_t ended = 0;
         std::size_t passed = 0;
-        std::unique_ptr<detail::Calls> calls;
+        std::unique_ptr<detail::AsyncCalls> calls;
         std::vector<Task<>> callers;
     };
 

@@ -7,9 +7,9 @@
 namespace keyline::detail {
 
 /// The calls for the rows of one batch, which may be under way together.
-class Calls {
+class AsyncCalls {
 public:
-    virtual ~Calls() = default;
+    virtual ~AsyncCalls() = default;
 
     /// Keeps the row's result, or adds its failure.
     virtual Task<> call(std::size_t row, Failures& failures) = 0;
@@ -23,7 +23,7 @@ public:
     virtual ~AsyncLogic() = default;
 
     /// The rows stay where they are until their calls have ended.
-    virtual std::unique_ptr<Calls> calls_for(Records& in) = 0;
+    virtual std::unique_ptr<AsyncCalls> calls_for(Records& in) = 0;
 };
 
 struct AsyncSpec {

@@ -52,10 +52,10 @@ class MapAsyncLogic final : public AsyncLogic {
 public:
     explicit MapAsyncLogic(const F& f) : f_(f) {}
 
-    std::unique_ptr<Calls> calls_for(Records& in) override { return std::make_unique<OfBatch>(f_, in); }
+    std::unique_ptr<AsyncCalls> calls_for(Records& in) override { return std::make_unique<OfBatch>(f_, in); }
 
 private:
-    class OfBatch final : public Calls {
+    class OfBatch final : public AsyncCalls {
     public:
         OfBatch(F& f, Records& in) : f_(f), input_(Input<K, V>::of(in)), results_(in.size) {}
 
