@@ -1,4 +1,4 @@
-"""The README's job and program are the examples, and give what it says."""
+"""The README's first command and its program give what it says."""
 
 import re
 import subprocess
@@ -13,9 +13,10 @@ def block(language):
     return re.search(f"```{language}\n(.*?)```", README, re.DOTALL)[1]
 
 
-def test_the_job():
-    assert block("yaml") in (ROOT / "examples/store-revenue.yaml").read_text()
-    assert (ROOT / "examples/expected/store-revenue.txt").read_text().startswith(block("json"))
+def test_the_first_command():
+    command = re.search("^tools/run .*", README, re.MULTILINE)[0]
+    printed = subprocess.check_output(["bash", "-c", command], cwd=ROOT, text=True)
+    assert printed == (ROOT / "examples/expected/store-revenue.txt").read_text()
 
 
 def test_the_program(tmp_path):

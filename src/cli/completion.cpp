@@ -113,9 +113,11 @@ std::string bash_completion() {
         for (const Parameter& parameter : parameters_to_offer(*command)) {
             if (!parameter.is_positional()) options.emplace_back(parameter.name);
             if (parameter.is_flag()) continue;
-            places += fmt::format("        {}) offer='{}' ;;\n",
-                                  parameter.is_positional() ? std::to_string(++position) : options.back(),
-                                  bash_offer(parameter));
+            const std::string place = !parameter.is_positional()               ? options.back()
+                                      : parameter.count == Parameter::repeated ? "[0-9]*"
+                                                                               : std::to_string(++position);
+            places += fmt::format("        {}) offer='{}' ;;
+", place, bash_offer(parameter));
         }
         cases += fmt::format("    {})\n        options='{}'\n        case $place in\n{}        esac\n        ;;\n",
                              command->name, absl::StrJoin(options, " "), places);
@@ -137,10 +139,11 @@ std::string zsh_argument(const Parameter& parameter) {
                                : parameter.offer == Parameter::folders   ? "_files -/"
                                : words.empty()                           ? " "
                                                                          : '(' + words + ')';
-    if (parameter.is_positional()) return fmt::format(":{}:{}", zsh_text(parameter.summary), action);
+    const std::string_view again = parameter.count == Parameter::repeated ? "*" : "";
+    if (parameter.is_positional()) return fmt::format("{}:{}:{}", again, zsh_text(parameter.summary), action);
     if (parameter.is_flag()) return fmt::format("{}[{}]", parameter.name, zsh_text(parameter.summary));
-    return fmt::format("{}{}=[{}]:{}:{}", parameter.count == Parameter::repeated ? "*" : "", parameter.name,
-                       zsh_text(parameter.summary), zsh_text(parameter.value), action);
+    return fmt::format("{}{}=[{}]:{}:{}", again, parameter.name, zsh_text(parameter.summary), zsh_text(parameter.value),
+                       action);
 }
 
 std::string zsh_completion() {

@@ -16,6 +16,7 @@ COMPLETED = [
     ("keyline run job.yaml --state s", "keyline run job.yaml --state saved"),
     ("keyline check job.yaml --graph m", "keyline check job.yaml --graph mermaid"),
     ("keyline check job.yaml --graph=m", "keyline check job.yaml --graph=mermaid"),
+    ("keyline init job.yaml sa.", "keyline init job.yaml sa.csv"),
     ("keyline help date_tr", "keyline help date_trunc"),
     ("keyline completion z", "keyline completion zsh"),
 ]

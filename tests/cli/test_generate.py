@@ -25,8 +25,7 @@ def test_the_declarations(keyline):
     header = keyline.read("project/generated/functions.hpp")
     assert "\nCredit coupon_to_credit(std::optional<std::string> user_id, Coupon coupon);\n" in header
     assert (
-        f"```cpp\n{header[header.index('struct') : header.rindex(';') + 1]}\n```"
-        in (ROOT / "docs/functions.md").read_text()
+        f"\n{header[header.index('struct') : header.rindex(';') + 1]}\n```" in (ROOT / "docs/functions.md").read_text()
     )
 
 

@@ -1,7 +1,6 @@
 """Help has an example that works for everything, and the files that are made from it suit their readers."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -9,10 +8,10 @@ import subprocess
 import pytest
 
 from cli.help_pages import help_text, listed, page, terms, verbatim
-from cli.runner import BINARY, ROOT, simple_job
+from cli.manual import WITH_KEYLINE
+from cli.runner import ROOT, simple_job
 
 LESSONS = [(name, kind) for kind in ("step", "format", "type") for name in listed(f"{kind}s")]
-WITH_KEYLINE = os.environ | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
 
 
 @pytest.mark.parametrize("command", listed("commands"))

@@ -106,6 +106,11 @@ def test_a_wrong_test_is_refused(keyline, tests, said):
     assert said in run_tests(keyline, simple_job("{n: int}"), tests, status=2).err
 
 
+def test_an_interval_is_expected_as_it_is_written(keyline):
+    job = simple_job("{n: int}", "- map: {wait: interval (n) minutes}")
+    run_tests(keyline, job, one_test("[{n: 2}]", "[{wait: '00:02:00'}]"))
+
+
 def test_bad_records(keyline):
     given = "[{n: 1}, {n: x}]"
     stopped = run_tests(keyline, simple_job("{n: int}"), one_test(given, "[{n: 1}]"), status=1).out
@@ -155,6 +160,21 @@ rejects: kafka://127.0.0.1:{port}/rejects
     run_tests(keyline, job, one_test(given, expected))
     wrong = one_test(given, expected.replace("$key: a", "$key: b"))
     assert '`$key` is "a", not "b"' in run_tests(keyline, job, wrong, status=1).out
+
+
+def test_requests_and_replies(keyline, port):
+    job = f"""
+sources:
+  in: {{read: "http://127.0.0.1:{port}/in", schema: {{n: int}}}}
+streams:
+  main: {{from: in, steps: [filter: n > 0, set: {{by: $headers->>'by'}}]}}
+sinks:
+  out: {{from: main, reply: in, status: 200 + n}}
+"""
+    given = "[{n: 0}, {n: x}, {n: 1, $headers: {by: me}}]"
+    run_tests(keyline, job, one_test(given, "[{n: 1, by: me, $status: 201}]", "rejects: [{kind: bad}]"))
+    wrong = run_tests(keyline, job, one_test(given, "[{n: 1, by: me, $status: 200}]"), status=1)
+    assert "`$status` is 201, not 200" in wrong.out
 
 
 def test_envelopes(keyline):

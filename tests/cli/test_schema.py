@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from cli.help_pages import listed
+from cli.manual import PAGES, blocks
 from cli.runner import BINARY, ROOT, simple_job
 
 
@@ -33,18 +34,16 @@ def validator():
     return jsonschema.Draft7Validator(schema)
 
 
-def validate(job):
-    validator().validate(yaml.load(job, Loader))
+def faults_of(job):
+    return [error.message for error in validator().iter_errors(yaml.load(job, Loader))]
 
 
 def test_every_job_of_the_project_is_valid():
     jobs = [path.read_text() for folder in ("examples", "bench/jobs") for path in (ROOT / folder).rglob("*.yaml")]
-    for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
-        blocks = re.findall(r"```yaml.*\n((?s:.*?))```", path.read_text())
-        jobs += [block for block in blocks if "sources:" in block and "sinks:" in block]
+    jobs += [block.text for page in PAGES for block in blocks(page) if block.is_job]
     assert len(jobs) > 25
     for job in jobs:
-        validate(job)
+        assert faults_of(job) == []
 
 
 @pytest.mark.parametrize(
@@ -69,8 +68,7 @@ def test_every_job_of_the_project_is_valid():
 def test_a_typo_is_refused(keyline, parts):
     job = simple_job("{n: int, at: timestamp, l: [int]}", **parts)
     keyline.check(job, status=2)
-    with pytest.raises(jsonschema.ValidationError):
-        validate(job)
+    assert faults_of(job)
 
 
 def test_a_variable_may_stand_for_any_value(keyline):
@@ -81,9 +79,9 @@ def test_a_variable_may_stand_for_any_value(keyline):
         top="on_error: ${ON_ERROR:-stop}",
     )
     keyline.check(job)
-    validate(job)
+    assert faults_of(job) == []
 
 
 def test_every_format_is_valid():
     for name in listed("formats"):
-        validate(simple_job("{n: int}", source=f"key_format: {name}\nvalue_format: {{type: {name}}}"))
+        assert faults_of(simple_job("{n: int}", source=f"key_format: {name}\nvalue_format: {{type: {name}}}")) == []

@@ -3,9 +3,6 @@
 
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <sstream>
-
 namespace keyline::expr::testing {
 namespace {
 
@@ -181,21 +178,6 @@ TEST(Expression, ConvertsOnlyWithoutLoss) {
     EXPECT_EQ(printed(*values, failures), "1.0 ! null");
     EXPECT_THROW(Expression("price", scope()).as(type_of("int")), Mistake);
     EXPECT_THROW(Expression("price", scope()).as(type_of("decimal(10,1)")), Mistake);
-}
-
-TEST(Functions, ExamplesHoldAndAreInTheReference) {
-    std::stringstream page;
-    page << std::ifstream("docs/expressions.md").rdbuf();
-    std::string reference = page.str();
-    std::erase(reference, '\\');
-    for (const Function& function : all_functions()) {
-        std::string example(function.example);
-        if (!function.is_aggregate) {
-            EXPECT_EQ(results_of(example), "true true true") << example;
-        }
-        std::erase(example, '\\');
-        EXPECT_NE(reference.find(example), std::string::npos) << example;
-    }
 }
 
 }  // namespace

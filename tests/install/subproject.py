@@ -11,7 +11,7 @@ PAGE = (ROOT / "docs/installing.md").read_text()
 
 
 def block(language):
-    return re.search(f"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+    return re.search(f"```{language}[^\n]*\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
 def test_a_program_builds_with_keyline_as_a_subproject(tmp_path):

@@ -66,7 +66,7 @@ def test_a_program_builds_with_pkg_config(prefix, tmp_path, installed):
 
 
 def test_a_program_builds_with_cmake(prefix, tmp_path):
-    lists = re.search("```cmake\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL)[1]
+    lists = re.search("```cmake[^\n]*\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL)[1]
     (tmp_path / "CMakeLists.txt").write_text(lists)
     shutil.copy(PROGRAM, tmp_path / "main.cpp")
     environment = os.environ | {"CXX": compiler()[-1]}

@@ -15,7 +15,6 @@ from cli.runner import BINARY, ROOT
 EXAMPLES = ROOT / "examples"
 BUILT = BINARY.parent / "examples"
 MISUSES = Path(__file__).with_name("misuses.cc")
-DOCUMENTED = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "library.md").read_text(), re.DOTALL)
 
 
 def compile_errors(compiler, source, *options):
@@ -89,8 +88,3 @@ def test_a_custom_sink_has_each_record_once_after_kills(tmp_path):
     assert 0 < sizes[1] < count
     subprocess.run(command, check=True)
     assert committed() == expected
-
-
-@pytest.mark.parametrize("code", DOCUMENTED, ids=range(len(DOCUMENTED)))
-def test_documented_code_is_part_of_an_example(code):
-    assert any(" ".join(code.split()) in " ".join(path.read_text().split()) for path in EXAMPLES.glob("*.cpp"))

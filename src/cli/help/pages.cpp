@@ -129,6 +129,7 @@ Page function_page(const expr::Function& function) {
     Page page{function.is_aggregate ? "aggregate" : "function", {}, std::string(function.summary)};
     page.names = absl::StrSplit(std::string(function.aliases), ' ', absl::SkipEmpty());
     std::vector<std::string> forms;
+    forms.reserve(function.overloads.size());
     for (const expr::Overload& overload : function.overloads) forms.emplace_back(overload.signature);
     page.sections.push_back({.title = "Takes and gives", .verbatim = absl::StrJoin(forms, "\n")});
     if (!page.names.empty()) page.sections.push_back({"Also called", absl::StrJoin(page.names, ", ")});
@@ -185,7 +186,8 @@ Page command_page(const Command& command) {
     Section options{.title = "Options"};
     for (const Parameter& parameter : command.parameters) {
         std::string name(parameter.name);
-        if (parameter.is_positional()) usage += parameter.count == Parameter::required ? " " + name : " [" + name + ']';
+        if (parameter.count == Parameter::repeated && parameter.is_positional()) name += "...";
+        if (parameter.is_positional()) usage += parameter.count == Parameter::optional ? " [" + name + ']' : ' ' + name;
         if (!parameter.value.empty())
             name += ' ' + as_alternatives(parameter.choices.empty() ? parameter.value : parameter.choices);
         (parameter.is_positional() ? arguments : options).terms.push_back({name, as_sentence(parameter.summary)});

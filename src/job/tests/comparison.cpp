@@ -33,8 +33,9 @@ struct Misfit {
     std::string message;
 };
 
-/// The type that reads dates and times as a sink writes them.
+/// The type that reads dates, times and intervals as a sink writes them.
 row::Type as_written_out(const row::Type& type) {
+    if (type.kind() == row::Kind::interval) return row::Type(row::Kind::string);
     if (type.kind() == row::Kind::list) return row::Type::list(as_written_out(type.element()));
     if (type.kind() != row::Kind::record) return type.spelling().empty() ? type : row::Type(type.kind());
     std::vector<row::Field> fields;
