@@ -116,8 +116,7 @@ std::string bash_completion() {
             const std::string place = !parameter.is_positional()               ? options.back()
                                       : parameter.count == Parameter::repeated ? "[0-9]*"
                                                                                : std::to_string(++position);
-            places += fmt::format("        {}) offer='{}' ;;
-", place, bash_offer(parameter));
+            places += fmt::format("        {}) offer='{}' ;;\n", place, bash_offer(parameter));
         }
         cases += fmt::format("    {})\n        options='{}'\n        case $place in\n{}        esac\n        ;;\n",
                              command->name, absl::StrJoin(options, " "), places);
