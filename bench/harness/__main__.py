@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import files, kafka, nexmark, operators, service, table
+from . import files, kafka, latency, nexmark, operators, service, table
 from .contest import Contest
 from .process import BenchError
 from .programs import BENCH, Programs
@@ -13,7 +13,7 @@ from .workloads import MILLION, Workload, all_workloads
 
 SUITES = {"operators": operators.run, "kafka": kafka.run, "service": service.run}
 # These take all the options.
-JOB_SUITES = {"nexmark": nexmark.run, "files": files.run}
+JOB_SUITES = {"nexmark": nexmark.run, "files": files.run, "latency": latency.run}
 
 
 def positive(text: str) -> int:
@@ -41,7 +41,7 @@ def make_parser() -> argparse.ArgumentParser:
         help=f"a workload (B-1M) or a group (B); default: all. Or one suite: {', '.join(SUITES | JOB_SUITES)}",
     )
     add("--check", action="store_true", help="only check results against a plain loop, on small inputs")
-    add("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND", help="an outside peer for A to D")
+    add("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND", help="an outside peer for A to E")
     add("--flink", action="store_true", help="run Flink too, which is slow")
     add("--pairs", type=positive, default=3, help="pairs of runs per comparison (default: %(default)s)")
     add("--lines", type=positive, help="size of the input of F, nexmark or files (default: the usual one)")

@@ -1,3 +1,4 @@
+#include "pace.hpp"
 #include "records.hpp"
 
 #include <keyline/keyline.hpp>
@@ -5,6 +6,8 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +17,7 @@ namespace kl = keyline;
 using namespace keyline::bench;
 using namespace std::chrono_literals;
 
-constexpr const char* usage = "usage: workloads JOB RECORDS KEYS [--shards N] [--memory BYTES] [--state FOLDER]";
+constexpr const char* usage = "usage: workloads JOB RECORDS KEYS [--shards N] [--memory BYTES] [--state FOLDER] [--rate N]";
 
 /// What one shard's sink has seen, on a cache line of its own.
 struct alignas(64) Tally {
@@ -27,6 +30,9 @@ struct Workload {
     std::uint64_t records = 0;
     std::uint64_t keys = 0;
     std::vector<Tally> tallies = std::vector<Tally>(kl::most_shards);
+    std::optional<Pace> pace;
+    /// What the main thread does while the job runs.
+    std::function<void()> push = [] {};
 
     auto sink() {
         return [tallies = tallies.data()](std::uint64_t key, std::uint64_t result) {
@@ -80,6 +86,52 @@ void running_sum(Workload& work) {
         .for_each(work.sink());
 }
 
+using Paced = kl::KeyValue<std::uint64_t, std::uint64_t>;
+
+Paced paced_record(const UniformKeys& key_of, std::uint64_t index) {
+    return {key_of(index), Pace::value_of(key_of(index), index)};
+}
+
+void sum_in_time(Workload& work, const kl::Stream<std::uint64_t, std::uint64_t>& records) {
+    if (!work.pace) throw kl::Error("this job needs --rate");
+    records.map_with_state(std::uint64_t{0}, [](std::uint64_t value, std::uint64_t& sum) { return sum = Pace::add(sum, value); })
+        .for_each([&pace = *work.pace, sink = work.sink()](std::uint64_t key, std::uint64_t sum) { sink(key, pace.arrive(sum)); });
+}
+
+void paced_sum(Workload& work) {
+    const auto make = [&work](std::uint64_t from, kl::Outlet<Paced, std::uint64_t>& out) -> kl::Task<> {
+        const UniformKeys key_of(work.keys);
+        Pace& pace = *work.pace;
+        pace.start();
+        for (std::uint64_t index = from; index < work.records;) {
+            const Pace::Clock::time_point now = Pace::Clock::now();
+            for (; index < work.records && pace.due(index) <= now; ++index) {
+                out.emit(paced_record(key_of, index), index + 1);
+                if (index % 256 == 0) co_await out.room();
+            }
+            const auto early = std::chrono::ceil<kl::Duration>(pace.due(index) - Pace::Clock::now());
+            co_await kl::sleep_for(early);
+        }
+    };
+    sum_in_time(work, work.job.source(std::uint64_t{0}, make));
+}
+
+void pushed_sum(Workload& work) {
+    const auto input = work.job.input<std::uint64_t, std::uint64_t>();
+    sum_in_time(work, input);
+    work.push = [&work, input] {
+        const UniformKeys key_of(work.keys);
+        work.pace->start();
+        for (std::uint64_t index = 0; index < work.records; ++index) {
+            const Paced record = paced_record(key_of, index);
+            while (Pace::Clock::now() < work.pace->due(index)) {
+            }
+            input.push(record.key, record.value);
+        }
+        input.close();
+    };
+}
+
 void tumbling_count(Workload& work) {
     work.timed_values().window(kl::tumbling(10s)).count().for_each(work.window_sink());
 }
@@ -111,6 +163,8 @@ void large_state(Workload& work) {
 void build(const std::string& name, Workload& work) {
     if (name == "chain") return chain(work);
     if (name == "running-sum") return running_sum(work);
+    if (name == "paced-sum") return paced_sum(work);
+    if (name == "pushed-sum") return pushed_sum(work);
     if (name == "tumbling-count") return tumbling_count(work);
     if (name == "hopping-sum") return hopping_sum(work);
     if (name == "large-state") return large_state<UniformKeys>(work);
@@ -118,7 +172,7 @@ void build(const std::string& name, Workload& work) {
     throw kl::Error("there is no job named " + name);
 }
 
-kl::RunOptions options_in(const std::vector<std::string>& arguments) {
+kl::RunOptions read_options(const std::vector<std::string>& arguments, Workload& work) {
     kl::RunOptions options;
     for (std::size_t i = 3; i < arguments.size(); i += 2) {
         const std::string& value = arguments[i + 1];
@@ -128,6 +182,8 @@ kl::RunOptions options_in(const std::vector<std::string>& arguments) {
             options.memory_bytes = std::stoull(value);
         else if (arguments[i] == "--state")
             options.state_dir = value;
+        else if (arguments[i] == "--rate")
+            work.pace.emplace(work.records, std::stoull(value));
         else
             throw kl::Error(usage);
     }
@@ -141,11 +197,13 @@ int main(int count, char** words) try {
     if (arguments.size() < 3 || arguments.size() % 2 == 0) throw kl::Error(usage);
     Workload work{kl::Job(arguments[0]), std::stoull(arguments[1]), std::stoull(arguments[2])};
     if (work.keys == 0) throw kl::Error("there must be at least one key");
+    const kl::RunOptions options = read_options(arguments, work);
     build(arguments[0], work);
-    const kl::RunOptions options = options_in(arguments);
 
     const auto start = std::chrono::steady_clock::now();
-    work.job.run(options);
+    kl::RunningJob running = work.job.start(options);
+    work.push();
+    running.wait();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
     Tally total;
@@ -153,8 +211,8 @@ int main(int count, char** words) try {
         total.outputs += tally.outputs;
         total.checksum += tally.checksum;
     }
-    std::printf("{\"seconds\": %.6f, \"outputs\": %" PRIu64 ", \"checksum\": %" PRIu64 "}\n", elapsed.count(),
-                total.outputs, total.checksum);
+    std::printf("{\"seconds\": %.6f, \"outputs\": %" PRIu64 ", \"checksum\": %" PRIu64 "%s}\n", elapsed.count(),
+                total.outputs, total.checksum, work.pace ? work.pace->report().c_str() : "");
     return 0;
 } catch (const std::exception& failure) {
     std::fprintf(stderr, "workloads: %s\n", failure.what());
