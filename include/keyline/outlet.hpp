@@ -4,26 +4,37 @@
 #include <keyline/detail/typed/state.hpp>
 #include <keyline/detail/typed/steps.hpp>
 
-#include <deque>
-
 namespace keyline {
+namespace detail {
+
+template <class T, class Position>
+struct Emissions {
+    std::optional<Position> position;
+    std::optional<Expansion<T>> records;
+};
+
+}  // namespace detail
 
 /// Takes the records of a coroutine source. `T` is a value or a `KeyValue`. Only the source's own tasks may call it.
 template <class T, class Position>
 class Outlet {
 public:
     using Emitted = T;
-    using Entry = std::pair<T, Position>;
+    using Place = Position;
 
-    explicit Outlet(detail::Intake& intake) : intake_(intake) {}
+    Outlet(detail::Intake& intake, detail::Emissions<T, Position>& emissions)
+        : intake_(intake), emissions_(emissions) {}
     Outlet(const Outlet&) = delete;
     Outlet& operator=(const Outlet&) = delete;
     ~Outlet() = default;
 
-    /// Gives the job a record at once. `next` is the position from which the coroutine would go on after that record.
+    /// Gives the job a record, which leaves when the coroutine next waits. `next` is the position from which the
+    /// coroutine would go on after that record.
     void emit(T record, Position next) {
-        Entry entry(std::move(record), std::move(next));
-        intake_.add(&entry);
+        if (!emissions_.records) emissions_.records.emplace(1);
+        emissions_.records->add(std::move(record));
+        emissions_.position.emplace(std::move(next));
+        intake_.note_emitted();
     }
 
     /// Await this between records. It waits while the job is behind, and now and then lets the shard do other work.
@@ -31,6 +42,7 @@ public:
 
 private:
     detail::Intake& intake_;
+    detail::Emissions<T, Position>& emissions_;
 };
 
 struct Endless {};
@@ -51,43 +63,36 @@ std::string encoded(const T& value) {
 template <class T, class Position, class F>
 class CoroutineLogic final : public SourceLogic {
 public:
-    using Entry = typename Outlet<T, Position>::Entry;
+    explicit CoroutineLogic(const std::pair<F, Position>& start) : f_(start.first), emissions_{start.second, {}} {}
 
-    explicit CoroutineLogic(const std::pair<F, Position>& start) : f_(start.first), position_(start.second) {}
-
-    void restore(std::string_view position) override { position_.emplace(read_state<Position>(position)); }
+    void restore(std::string_view position) override { emissions_.position.emplace(read_state<Position>(position)); }
 
     Task<> run(Intake& intake) override {
-        Position from = *position_;
-        Outlet<T, Position> outlet(intake);
+        Position from = *emissions_.position;
+        Outlet<T, Position> outlet(intake, emissions_);
         Task<> task = f_(from, outlet);
         co_await task;
     }
 
-    void add(void* entry) override { entries_.push_back(std::move(*static_cast<Entry*>(entry))); }
-
-    Records take(std::size_t count) override {
-        position_.emplace(std::move(entries_[count - 1].second));
-        Expansion<T> records(count);
-        for (std::size_t row = 0; row < count; ++row, entries_.pop_front())
-            records.add(std::move(entries_.front().first));
+    Records take() override {
+        const std::size_t count = emissions_.records->size();
         Produced made;
-        records.finish(made);
+        emissions_.records->finish(made);
+        emissions_.records.reset();
         return {count, std::move(made.values), std::move(made.keys), {}};
     }
 
-    std::string save() const override { return encoded(*position_); }
+    std::string save() const override { return encoded(*emissions_.position); }
 
 private:
     F f_;
-    std::optional<Position> position_;
-    std::deque<Entry> entries_;
+    Emissions<T, Position> emissions_;
 };
 
 /// The `Outlet` that the function takes last, or `Misuse`.
 template <class F>
 auto outlet_of() {
-    if constexpr (requires(F f) { typename std::remove_pointer_t<decltype(last_parameter(std::function{f}))>::Entry; })
+    if constexpr (requires(F f) { typename std::remove_pointer_t<decltype(last_parameter(std::function{f}))>::Place; })
         return decltype(last_parameter(std::function{std::declval<F>()})){};
     else
         return static_cast<Misuse*>(nullptr);

@@ -1,10 +1,12 @@
 #include "dataflow/execution.hpp"
 #include "dataflow/host_records.hpp"
+#include "runtime/spin.hpp"
 #include "runtime/task_pool.hpp"
 
 #include <keyline/detail/embedding.hpp>
 
 #include <algorithm>
+#include <deque>
 
 namespace keyline::dataflow {
 namespace {
@@ -23,10 +25,12 @@ public:
           most_waiting_(2 * chunk_records_ * setup.shards.size()),
           pool_(setup.shards[setup.shards.size() - 1]),
           logic_(spec.make()) {
-        if (!setup.saved) return;
-        std::string_view saved = *setup.saved;
-        emitted_ = taken_ = stored::read_count(saved);
-        logic_->restore(saved);
+        if (setup.saved) {
+            std::string_view saved = *setup.saved;
+            emitted_ = queued_ = taken_ = stored::read_count(saved);
+            logic_->restore(saved);
+        }
+        position_ = logic_->save();
     }
 
     Task<> pump(runtime::Shard& shard, const std::function<void()>& arrived) override {
@@ -36,11 +40,13 @@ public:
         const Closing closing{pool_};
         const std::function<bool()> can_go_on = [this] { return held_ != nullptr && waiting() < most_waiting_; };
         for (pool_.resume(task.handle()); !task.handle().done(); pool_.run()) {
+            hand_over();
             if (held_ == nullptr && !pool_.has_work() && !has_rested_.exchange(true)) arrived();
             co_await pool_.wait(can_go_on);
             emitted_at_turn_ = emitted_;
             if (can_go_on()) held_->wake();
         }
+        hand_over();
         try {
             task.await_resume();
         } catch (...) {
@@ -50,19 +56,20 @@ public:
         arrived();
     }
 
-    void wind_down() override { owed_ = emitted_.load(); }
+    void wind_down() override { owed_ = queued_.load(); }
     bool is_drained() override { return taken_ >= owed_; }
 
     std::shared_ptr<Chunk> take() override {
-        std::unique_lock lock(mutex_);
-        const std::size_t count = std::min(waiting(), chunk_records_);
-        if (count == 0) return nullptr;
-        auto chunk = std::make_shared<HostRecords>(logic_->take(count), taken_, record_bytes_);
-        taken_ += count;
+        if (waiting() == 0) return nullptr;
+        std::unique_lock lock = runtime::lock_briefly(mutex_);
+        Queued first = std::move(queue_.front());
+        queue_.pop_front();
         lock.unlock();
-        pool_.shard().notify();
+        position_ = std::move(first.position);
+        const std::uint64_t before = taken_.exchange(first.end);
+        if (queued_ - before >= most_waiting_) pool_.shard().notify();
         if (owed_ != 0) (*arrived_)();  // The conductor waits for the last of them.
-        return chunk;
+        return std::move(first.chunk);
     }
 
     bool has_ended() override { return has_returned_ && waiting() == 0; }
@@ -72,10 +79,16 @@ public:
     std::string save() override {
         Array<char> bytes;
         stored::write_count(bytes, taken_);
-        return std::string(stored::view(bytes)) + logic_->save();
+        return std::string(stored::view(bytes)) + position_;
     }
 
 private:
+    struct Queued {
+        std::shared_ptr<Chunk> chunk;
+        std::uint64_t end;
+        std::string position;
+    };
+
     struct Closing {
         ~Closing() { pool.close(); }
         runtime::TaskPool& pool;
@@ -88,18 +101,24 @@ private:
 
     std::size_t waiting() const {
         const std::uint64_t taken = taken_;
-        return emitted_ - taken;
+        return queued_ - taken;
     }
 
-    void add(void* entry) override {
-        std::unique_lock lock(mutex_);
-        const std::size_t before = waiting();
-        if (before > most_waiting_ + most_unread_bytes / record_bytes_)
+    void note_emitted() override {
+        if (++emitted_ - queued_.load(std::memory_order_relaxed) < chunk_records_) return;
+        hand_over();
+        if (waiting() > most_waiting_ + most_unread_bytes / record_bytes_)
             throw Error("it emits faster than the job reads; co_await room() of its outlet between records");
-        logic_->add(entry);
-        ++emitted_;
+    }
+
+    void hand_over() {
+        if (emitted_ == queued_) return;
+        Queued queued{std::make_shared<HostRecords>(logic_->take(), queued_, record_bytes_), emitted_, logic_->save()};
+        std::unique_lock lock = runtime::lock_briefly(mutex_);
+        queue_.push_back(std::move(queued));
+        queued_ = emitted_;
         lock.unlock();
-        if (before == 0) (*arrived_)();
+        (*arrived_)();
     }
 
     keyline::Task<> room() override {
@@ -118,12 +137,15 @@ private:
     runtime::TaskPool pool_;
     const std::function<void()>* arrived_ = nullptr;
     detail::Waiter* held_ = nullptr;
-    std::uint64_t emitted_at_turn_ = 0;
-
-    std::mutex mutex_;
     std::unique_ptr<detail::SourceLogic> logic_;
     // Numbers of records from the job's first.
-    std::atomic<std::uint64_t> emitted_ = 0;
+    std::uint64_t emitted_ = 0;
+    std::uint64_t emitted_at_turn_ = 0;
+
+    alignas(64) std::mutex mutex_;
+    std::deque<Queued> queue_;
+    std::string position_;  // After the last chunk that was taken.
+    std::atomic<std::uint64_t> queued_ = 0;
     std::atomic<std::uint64_t> taken_ = 0;
     std::atomic<std::uint64_t> owed_ = 0;  // Before a stop.
     /// The coroutine has waited for something other than room, and so has given all that it had at hand.

@@ -39,12 +39,12 @@ class Intake {
 public:
     virtual ~Intake() = default;
 
-    /// Passes `entry` to `SourceLogic::add`.
-    virtual void add(void* entry) = 0;
+    /// After each record that the coroutine has emitted.
+    virtual void note_emitted() = 0;
     virtual Task<> room() = 0;
 };
 
-/// One run's coroutine, and the records that it has emitted. But for `run`, it gets one call at a time.
+/// One run's coroutine, and the records that it has emitted. Only its shard calls it.
 class SourceLogic {
 public:
     virtual ~SourceLogic() = default;
@@ -53,10 +53,9 @@ public:
     virtual void restore(std::string_view position) = 0;
     virtual Task<> run(Intake& intake) = 0;
 
-    virtual void add(void* entry) = 0;
-    /// Removes the first records.
-    virtual Records take(std::size_t count) = 0;
-    /// The position after the last that was taken.
+    /// Removes the records, of which there are some.
+    virtual Records take() = 0;
+    /// The position after the last.
     virtual std::string save() const = 0;
 };
 
