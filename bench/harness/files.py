@@ -40,7 +40,7 @@ class Files:
 
     def input_of(self, name: str) -> Path:
         """The file that the job names, made on first use."""
-        (file,) = re.findall(r"read: (\S+)", self._job(name).read_text())
+        file: str = re.findall(r"read: (\S+)", self._job(name).read_text())[0]
         path = self._build / f"bench-data/files-{self._lines}-lines-seed-{self._seed}" / file
         if not path.exists():
             stem, spelling, *compression = file.split(".")

@@ -16,7 +16,7 @@ from .programs import BENCH, flink_command
 from .queries import Expected, Ratios, choose, named_sql
 from .workloads import MILLION
 
-EVENTS = 3 * MILLION
+EVENTS = 2 * MILLION
 CHECKED_EVENTS = 120_000  # Twelve seconds, so that a window closes before input ends.
 WARM_UP_SHARE = 15  # Flink first runs the query on this many times fewer events.
 FEW_EVENTS = 1_000

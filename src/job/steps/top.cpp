@@ -148,7 +148,7 @@ private:
     }
 
     VectorPtr rows_of(ByteRows packed, const VectorPtr& ranks) const {
-        const VectorPtr records = unpack(std::move(packed), ranking_.record, ranking_.record);
+        VectorPtr records = unpack(std::move(packed), ranking_.record, ranking_.record);
         if (ranking_.added.fields().empty()) return records;
         return combine(outlet_.type(), *records, *row::make_record(ranking_.added, ranks->size(), {ranks}));
     }
