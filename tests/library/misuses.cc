@@ -43,6 +43,8 @@ void misuse(const kl::Job& job, const kl::Stream<int, int>& keyed, const kl::Str
     running.get(keyed.count().final(), 1);  // pass the table that final() was called on
     job.read<Unnamed>("in.csv");  // KEYLINE_FIELDS(Type, a, b)
     job.generate(1, [] { return 1; });  // must take the record's index
+    job.source(0, [](int, kl::Outlet<int, int>&) {});  // returns kl::Task<>
+    running.scan(keyed.count().final(), [](int, int) {});  // keeps no state to scan
 }
 
 using Unordered = kl::Stream<int, int, kl::Order::none>;
@@ -93,8 +95,6 @@ void misuse_tables(const kl::Stream<int, int>& keyed, const kl::Table<int, int>&
     keyed.map_async([](int) -> kl::Task<> { co_return; });  // co_return the new value
     keyed.map_async([](const long& value) -> kl::Task<long> { co_return value; });  // or as exactly their types
     keyed.map_async([](int) -> kl::Task<int> { co_await std::suspend_always(); co_return 1; });  // give it the callback() of a kl::Completion
-    job.source(0, [](int, kl::Outlet<int, int>&) {});  // returns kl::Task<>
     keyed.write_to([](int) {});  // for a plain function, use for_each
     keyed.write_to(std::unique_ptr<int>());  // pass a function that makes one
-    running.scan(table.final(), [](int, int) {});  // keeps no state to scan
 }

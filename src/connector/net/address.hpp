@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-struct addrinfo;
+struct addrinfo;  // NOLINT(readability-identifier-naming): the system names it.
 
 /// Sockets on the shards' reactors.
 namespace keyline::connector::net {

@@ -19,9 +19,9 @@ auto prepare_sink(S& sink, std::uint64_t) {
 
 template <class S>
 struct Writing {
-    template <class... Arguments>
+    template <class Given = S, class... Arguments>
     auto operator()(Arguments&&... arguments) const
-        -> decltype(std::declval<S&>().write(std::forward<Arguments>(arguments)...)) {
+        -> decltype(std::declval<Given&>().write(std::forward<Arguments>(arguments)...)) {
         return sink.write(std::forward<Arguments>(arguments)...);
     }
 
