@@ -17,7 +17,8 @@ namespace kl = keyline;
 using namespace keyline::bench;
 using namespace std::chrono_literals;
 
-constexpr const char* usage = "usage: workloads JOB RECORDS KEYS [--shards N] [--memory BYTES] [--state FOLDER] [--rate N]";
+constexpr const char* usage =
+    "usage: workloads JOB RECORDS KEYS [--shards N] [--memory BYTES] [--state FOLDER] [--rate N]";
 
 /// What one shard's sink has seen, on a cache line of its own.
 struct alignas(64) Tally {
@@ -94,8 +95,12 @@ Paced paced_record(const UniformKeys& key_of, std::uint64_t index) {
 
 void sum_in_time(Workload& work, const kl::Stream<std::uint64_t, std::uint64_t>& records) {
     if (!work.pace) throw kl::Error("this job needs --rate");
-    records.map_with_state(std::uint64_t{0}, [](std::uint64_t value, std::uint64_t& sum) { return sum = Pace::add(sum, value); })
-        .for_each([&pace = *work.pace, sink = work.sink()](std::uint64_t key, std::uint64_t sum) { sink(key, pace.arrive(sum)); });
+    records
+        .map_with_state(std::uint64_t{0},
+                        [](std::uint64_t value, std::uint64_t& sum) { return sum = Pace::add(sum, value); })
+        .for_each([&pace = *work.pace, sink = work.sink()](std::uint64_t key, std::uint64_t sum) {
+            sink(key, pace.arrive(sum));
+        });
 }
 
 void paced_sum(Workload& work) {

@@ -23,7 +23,9 @@ public:
         return start_ + std::chrono::nanoseconds(static_cast<std::int64_t>(static_cast<double>(index) * gap_));
     }
 
-    static std::uint64_t value_of(std::uint64_t key, std::uint64_t index) { return keyed_record(key).value << 32U | index; }
+    static std::uint64_t value_of(std::uint64_t key, std::uint64_t index) {
+        return keyed_record(key).value << 32U | index;
+    }
     static std::uint64_t add(std::uint64_t sum, std::uint64_t value) { return (sum >> 32U << 32U) + value; }
 
     /// The sink calls it with each sum, on any thread. It gives the sum without the index.

@@ -67,7 +67,8 @@ Task<> run_sources(runtime::Shard& shard, Feed& feed, std::vector<Next> chains, 
             if (!ticket->markers.empty()) batch.marker = ticket->markers[source];
             co_await chains[source].push(batch);
         }
-        if (chunk_bytes != 0) growth = (Buffer::allocated_here() - allocated) / (chunk_bytes + Feed::overhead_bytes) + 1;
+        if (chunk_bytes != 0)
+            growth = (Buffer::allocated_here() - allocated) / (chunk_bytes + Feed::overhead_bytes) + 1;
     }
 }
 

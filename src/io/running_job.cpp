@@ -71,7 +71,8 @@ public:
         dataflow::Execution& execution = launch_.execution();
         execution.conductor().on_checkpoint = [this] { announce(); };
         // A shard that spins would take the core from one that has work.
-        const runtime::Duration spin = runtime::Claim::all_shards() <= runtime::allowed_cores() ? spin_time : runtime::Duration{};
+        const runtime::Duration spin =
+            runtime::Claim::all_shards() <= runtime::allowed_cores() ? spin_time : runtime::Duration{};
         std::vector<runtime::Shard*> shards;
         shards.reserve(options.shards);
         for (unsigned shard = 0; shard < options.shards; ++shard) shards.push_back(&execution.shards()[shard]);

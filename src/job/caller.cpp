@@ -78,8 +78,8 @@ std::vector<row::VectorPtr> Caller::arguments(const Batch& batch, Slot slot, Fai
     return arguments;
 }
 
-const void* Caller::call_on_row(detail::FunctionCalls& calls, std::span<const row::VectorPtr> arguments, std::uint32_t row,
-                                Failures& failures) const {
+const void* Caller::call_on_row(detail::FunctionCalls& calls, std::span<const row::VectorPtr> arguments,
+                                std::uint32_t row, Failures& failures) const {
     try {
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             io::read_object(compiled_->arguments[i], function_.inputs[i].name->text, *arguments[i], row,

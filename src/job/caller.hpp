@@ -28,7 +28,8 @@ public:
     std::unique_ptr<detail::FunctionCalls> make_calls() const;
 
     /// `slot` is the value, or the old row of a table's changes. Adds the rows that fail to `failures`.
-    Results call(detail::FunctionCalls& calls, const Batch& batch, Slot slot, std::size_t begin, Failures& failures) const;
+    Results call(detail::FunctionCalls& calls, const Batch& batch, Slot slot, std::size_t begin,
+                 Failures& failures) const;
 
 private:
     /// How the key or the value becomes an argument.
