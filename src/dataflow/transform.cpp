@@ -185,6 +185,7 @@ NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec) {
                                          .sets_keys = spec.step.sets_keys,
                                          .has_timers = false,
                                          .is_sink = spec.step.is_sink});
+        graph.nodes[node].expands = spec.step.expands;
         graph.nodes[node].delays = delays;
         return node;
     }
@@ -197,6 +198,7 @@ NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec) {
                             .role = Role::step,
                             .definition = std::move(spec.state.definition),
                             .description = std::move(spec.state.description),
+                            .expands = spec.step.expands,
                             .delays = delays});
 }
 

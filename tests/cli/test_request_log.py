@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import random
+import resource
 import signal
 import threading
 import time
@@ -95,6 +96,16 @@ def test_segments_go_once_a_checkpoint_covers_them(keyline):
             time.sleep(0.05)
         stop(job.process)
     assert "source in: requests, at offset 20" in keyline.call("state", "job.state").out
+
+
+def test_a_request_that_cannot_be_logged_is_not_answered(keyline):
+    with serving(keyline, http_job(), *NEVER) as job:
+        assert job.post({"n": 1}).status == 200
+        resource.prlimit(job.process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
+        with pytest.raises(ConnectionError):
+            job.post({"n": 2, "text": "x" * 2000})
+        assert (job.process.wait(), b"log-in" in job.process.stderr.read()) == (1, True)
+    assert finish(keyline, "--sink", "out=-").records == [{"n": 1}]
 
 
 @pytest.fixture

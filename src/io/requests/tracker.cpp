@@ -31,7 +31,9 @@ void Tracker::hold(dataflow::Feed& feed, const dataflow::Batch& batch) {
         if (std::exchange(number, position.chunk()) != position.chunk())
             chunk = dynamic_cast<Chunk*>(feed.chunk_of(source_, *number));
         const std::optional<std::uint32_t> index = dataflow::record_index(position);
-        if (chunk != nullptr && index) chunk->hold(*index);
+        if (chunk == nullptr || !index) continue;
+        chunk->hold(*index);
+        has_held_.store(true, std::memory_order_relaxed);
     }
 }
 
@@ -52,6 +54,8 @@ void Tracker::settle(dataflow::Feed& feed, ChunkNumber begin, ChunkNumber end,
         const std::optional<std::uint32_t> index = dataflow::record_index(reject.position);
         if (chunk != nullptr && index) chunk->fail(*index, std::move(reason));
     }
+    // A request may wait only to hear that the clocks of quiet sockets have passed it.
+    if (has_held_.load(std::memory_order_relaxed) && has_held_.exchange(false)) feed.tick();
     if (has_released_) {
         const std::lock_guard lock(mutex_);
         const auto unsettled = released_.lower_bound({dataflow::head_of(end, 0)});

@@ -35,6 +35,7 @@ private:
     std::mutex mutex_;
     std::multimap<dataflow::Position, Release> released_;
     std::atomic<bool> has_released_ = false;
+    std::atomic<bool> has_held_ = false;
 };
 
 }  // namespace keyline::io::requests

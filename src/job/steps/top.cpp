@@ -1,3 +1,4 @@
+#include "dataflow/graph.hpp"
 #include "dataflow/packed/holder.hpp"
 #include "expr/packed.hpp"
 #include "job/entries.hpp"
@@ -227,7 +228,9 @@ public:
                                                 key.to_string(), ranking_.by.type().to_string(), fingerprint_of(by)),
                       .description = shown.encode()};
         const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, name_);
-        return {detail::add_keyed(wiring.graph, keyed, std::move(spec))};
+        const detail::NodeId node = detail::add_keyed(wiring.graph, keyed, std::move(spec));
+        wiring.graph.nodes[node].delays = false;  // Each change has the variables of the record that caused it.
+        return {node};
     }
 
 private:
