@@ -158,11 +158,15 @@ private:
 
 keyline::detail::NodeId keyline::detail::add_coroutine_source(Graph& graph, CoroutineSourceSpec spec) {
     using namespace dataflow;
-    const auto make = [spec](const SourceSetup& setup) { return std::make_unique<CoroutineSource>(spec, setup); };
+    const Supply supply = spec.is_endless ? Supply::endless : Supply::fixed;
+    const std::string definition = "a coroutine at " + spec.definition;
+    const auto make = [spec = std::move(spec)](const SourceSetup& setup) {
+        return std::make_unique<CoroutineSource>(spec, setup);
+    };
     return add_node(graph, {.name = "source",
                             .make_source = make,
-                            .supply = spec.is_endless ? Supply::endless : Supply::fixed,
+                            .supply = supply,
                             .role = Role::source,
-                            .definition = "a coroutine at " + spec.definition,
+                            .definition = definition,
                             .runs_tasks = true});
 }

@@ -132,8 +132,11 @@ private:
 
 keyline::detail::NodeId keyline::detail::add_custom_sink(Graph& graph, NodeId input, CustomSinkSpec spec) {
     using namespace dataflow;
-    const auto make = [spec](const SinkSetup& setup) { return std::make_unique<CustomSink>(spec, setup); };
-    const NodeId node = add_sink(graph, input, "write_to", "transactions with " + spec.definition, make);
+    const std::string definition = "transactions with " + spec.definition;
+    const auto make = [spec = std::move(spec)](const SinkSetup& setup) {
+        return std::make_unique<CustomSink>(spec, setup);
+    };
+    const NodeId node = add_sink(graph, input, "write_to", definition, make);
     graph.nodes[node].make = [](const Setup& setup) { return std::make_unique<CustomWriter>(setup); };
     return node;
 }

@@ -1,27 +1,10 @@
 #include "io/input_queue.hpp"
 
 #include "dataflow/graph.hpp"
+#include "dataflow/host_records.hpp"
 #include "runtime/spin.hpp"
 
 namespace keyline::detail {
-namespace {
-
-class TakenRecords final : public dataflow::Chunk {
-public:
-    TakenRecords(Records records, std::uint64_t first, std::size_t record_bytes)
-        : bytes_(records.size * record_bytes), records_(std::move(records)), first_(first) {}
-
-    std::size_t bytes() const override { return bytes_; }
-    Records decode(unsigned, std::vector<dataflow::Undecodable>&) override { return std::move(records_); }
-    dataflow::Origin origin(std::uint32_t index) override { return {"record " + std::to_string(first_ + index)}; }
-
-private:
-    std::size_t bytes_;
-    Records records_;
-    std::uint64_t first_;
-};
-
-}  // namespace
 
 class InputQueue::Reader final : public dataflow::Source {
 public:
@@ -75,8 +58,8 @@ public:
         const std::uint64_t first = std::exchange(queue.taken_, queue.taken_ + count);
         queue.has_room_.notify_all();
         if (queue.reading_ == Reading::no_longer && queue.arrived_ != nullptr) (*queue.arrived_)();
-        return std::make_shared<TakenRecords>(queue.records_->take(keeps ? first : 0, count, keeps), first,
-                                              queue.record_bytes_);
+        return std::make_shared<dataflow::HostRecords>(queue.records_->take(keeps ? first : 0, count, keeps), first,
+                                                       queue.record_bytes_);
     }
 
     bool has_ended() override {

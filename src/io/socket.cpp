@@ -116,15 +116,11 @@ Task<Socket> connect(std::string host, std::uint16_t port) {
     for (const addrinfo* one = found.get(); one != nullptr; one = one->ai_next) {
         Socket connection(socket(one->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
         const int descriptor = connection.descriptor();
-        code = descriptor >= 0 && ::connect(descriptor, one->ai_addr, one->ai_addrlen) == 0 ? 0 : errno;
-        if (code == EINPROGRESS) {
-            co_await writable(descriptor);
-            socklen_t size = sizeof code;
-            getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &code, &size);
-        }
+        code = descriptor < 0 ? errno : connector::net::start_connecting(descriptor, *one);
         if (code != 0) continue;
-        connector::net::tune_connection(descriptor);
-        co_return connection;
+        co_await writable(descriptor);
+        code = connector::net::finish_connecting(descriptor);
+        if (code == 0) co_return connection;
     }
     runtime::throw_system_error("connect to " + address.text(), code);
 }

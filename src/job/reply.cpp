@@ -45,6 +45,7 @@ const YamlNode& destination_of(const YamlNode& sink, const YamlNode& sources) {
     const YamlNode* const source = sources.find(reply->text);
     if (source == nullptr) {
         std::vector<std::string> names;
+        names.reserve(sources.children.size());
         for (const YamlNode& one : sources.children) names.push_back(one.name);
         reply->refuse(fmt::format("there is no source `{}`", reply->text), suggest(reply->text, names, "the job has"));
     }

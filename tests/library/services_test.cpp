@@ -128,6 +128,7 @@ TEST(Services, AreCalledFromManyThreads) {
     const auto service = job.serve<Payment>(card_totals);
     const kl::RunningJob running = job.start({.shards = 2});
     std::vector<std::jthread> callers;
+    callers.reserve(3);
     for (std::int8_t card = 0; card < 3; ++card) {
         callers.emplace_back([&service, card] {
             std::vector<std::future<std::int64_t>> futures(10'000);

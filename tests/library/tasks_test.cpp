@@ -276,6 +276,7 @@ TEST(SimulatedTasks, ASourceAndCallsAmongWindowsGiveThePlainLoopsAnswerThroughCr
     std::map<std::pair<Number, Number>, Number> sums;  // By window and key.
     for (const Number number : numbers_below(count)) sums[{number / 20, number % 7}] += number % 11 == 0 ? 0 : number;
     std::vector<Number> expected;
+    expected.reserve(sums.size());
     for (const auto& [place, sum] : sums) expected.push_back(sum);
 
     const auto delayed = [](Number number) -> Task<Number> {

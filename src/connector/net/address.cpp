@@ -40,6 +40,15 @@ bool is_connected_to_itself(int descriptor) {
     return std::memcmp(ends.data(), &ends[1], size) == 0;
 }
 
+/// Sends at once, and notices within about a minute that a peer has vanished.
+void tune_connection(int descriptor) {
+    set_socket_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_socket_option(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, 30);
+    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, 10);
+    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
 }  // namespace
 
 Address Address::parse(std::string_view text) {
@@ -84,6 +93,18 @@ runtime::Descriptor listen_at(Address& address) {
     return listener;
 }
 
+int start_connecting(int socket, const addrinfo& candidate) {
+    return connect(socket, candidate.ai_addr, candidate.ai_addrlen) == 0 || errno == EINPROGRESS ? 0 : errno;
+}
+
+int finish_connecting(int socket) {
+    int code = 0;
+    socklen_t size = sizeof code;
+    getsockopt(socket, SOL_SOCKET, SO_ERROR, &code, &size);
+    tune_connection(socket);
+    return code == 0 && is_connected_to_itself(socket) ? ECONNREFUSED : code;
+}
+
 runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address,
                                               const std::atomic<bool>* give_up) {
     Candidates found;
@@ -92,28 +113,14 @@ runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Addre
     int code = 0;
     for (const addrinfo* one = found.get(); one != nullptr && code != ECANCELED; one = one->ai_next) {
         runtime::Descriptor connection = socket_for(*one);
-        code = connect(connection.get(), one->ai_addr, one->ai_addrlen) == 0 ? 0 : errno;
-        if (code == EINPROGRESS) {
-            runtime::Transfer connected{.kind = runtime::Transfer::Kind::writable, .descriptor = connection.get()};
-            co_await shard.perform(connected, give_up);
-            code = static_cast<int>(-connected.result);
-            socklen_t size = sizeof code;
-            if (code == 0) getsockopt(connection.get(), SOL_SOCKET, SO_ERROR, &code, &size);
-        }
-        if (code == 0 && is_connected_to_itself(connection.get())) code = ECONNREFUSED;
+        code = start_connecting(connection.get(), *one);
         if (code != 0) continue;
-        tune_connection(connection.get());
-        co_return connection;
+        runtime::Transfer connected{.kind = runtime::Transfer::Kind::writable, .descriptor = connection.get()};
+        co_await shard.perform(connected, give_up);
+        code = connected.result < 0 ? static_cast<int>(-connected.result) : finish_connecting(connection.get());
+        if (code == 0) co_return connection;
     }
     runtime::throw_system_error("connect to " + address.text(), code);
-}
-
-void tune_connection(int descriptor) {
-    set_socket_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
-    set_socket_option(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, 30);
-    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, 10);
-    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPCNT, 3);
 }
 
 }  // namespace keyline::connector::net

@@ -47,7 +47,9 @@ runtime::Descriptor listen_at(Address& address);
 runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address,
                                               const std::atomic<bool>* give_up = nullptr);
 
-/// Sends at once, and notices within about a minute that a peer has vanished.
-void tune_connection(int descriptor);
+/// The two halves of that for one address, before and after waiting for a socket that does not block to be writable.
+/// They give 0 or an `errno`.
+int start_connecting(int socket, const addrinfo& candidate);
+int finish_connecting(int socket);
 
 }  // namespace keyline::connector::net

@@ -80,7 +80,8 @@ void Connection::note_end(Transfer& transfer) {
     if (transfer.result == -ECANCELED) return;
     end_ += moved;
     was_filled_ = moved == transfer.size;
-    if (!is_closing_ && (since_mark_ += moved) >= least_progress_bytes) set_mark();
+    since_mark_ += moved;
+    if (!is_closing_ && since_mark_ >= least_progress_bytes) set_mark();
     if (moved == 0) state_ = transfer.result < 0 || is_stopping_ || is_broken_ ? Input::cut : Input::ended;
 }
 

@@ -65,11 +65,11 @@ void Chunk::hold(std::uint32_t index) const {
     if (group) group->requests[piece_.unpacked->requests[index]].held.fetch_add(1, std::memory_order_relaxed);
 }
 
-void Chunk::fail(std::uint32_t index, std::string reason) {
+void Chunk::fail(std::uint32_t index, const std::string& reason) {
     if (!group || std::exchange(last_failed_, index) == index) return;
     const std::uint32_t request = piece_.unpacked->requests[index];
     ++group->requests[request].rejected;
-    group->failures.try_emplace(request, std::move(reason));
+    group->failures.try_emplace(request, reason);
 }
 
 }  // namespace keyline::io::requests

@@ -25,7 +25,7 @@ public:
     /// Any shard may call it.
     void hold(std::uint32_t index) const;
     /// The shard that settles calls it, with rising indexes.
-    void fail(std::uint32_t index, std::string reason);
+    void fail(std::uint32_t index, const std::string& reason);
 
     std::uint64_t first_offset = 0;
     /// Where the source is once this has been taken. It has no place unless it is in the log.

@@ -172,7 +172,7 @@ private:
             tray.parcel.reset();
             return tray.callers->turn_away();
         }
-        tray.source->admit(shard_, std::move(tray.parcel), std::move(tray.callers));
+        tray.source->admit(shard_, std::exchange(tray.parcel, nullptr), std::move(tray.callers));
     }
 
     runtime::Shard& shard_;

@@ -93,6 +93,7 @@ std::vector<bool> upstream_of(const detail::Graph& graph, NodeId last, bool thro
 
 std::vector<bool> downstream_of(const detail::Graph& graph, NodeId first) {
     std::vector<bool> follows;
+    follows.reserve(graph.nodes.size());
     for (const Node& node : graph.nodes) {
         follows.push_back(follows.size() == first ||
                           std::ranges::any_of(node.inputs, [&](NodeId input) -> bool { return follows[input]; }));

@@ -171,7 +171,7 @@ bool Source::has_room() const {
            (!log_ || log_->unsynced_bytes() < most_waiting_bytes_);
 }
 
-void Source::admit(runtime::Shard& shard, std::shared_ptr<Parcel> parcel, std::unique_ptr<Callers> callers) {
+void Source::admit(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel, std::unique_ptr<Callers> callers) {
     Unpacker::Checked checked = unpacker_->check(shard.index(), parcel);
     const auto group = std::make_shared<Group>(std::move(callers), parcel->size());
     for (std::size_t request = 0; request < parcel->size(); ++request) {

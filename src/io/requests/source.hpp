@@ -36,7 +36,7 @@ public:
     bool has_room() const;
     bool is_stopping() const { return is_stopping_; }
     /// On the shard that received them. A request with a bad record is answered at once, and leaves no trace.
-    void admit(runtime::Shard& shard, std::shared_ptr<Parcel> parcel, std::unique_ptr<Callers> callers);
+    void admit(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel, std::unique_ptr<Callers> callers);
 
     // For operators.
     Tracker& tracker() { return tracker_; }

@@ -48,11 +48,11 @@ void Tracker::settle(dataflow::Feed& feed, ChunkNumber begin, ChunkNumber end,
                      const std::vector<dataflow::Reject>& rejects) {
     for (const dataflow::Reject& reject : rejects) {
         if (reject.kind == dataflow::Reject::Kind::late) continue;
-        std::string reason = fmt::format("in {}: {}", reject.step, reject.why.message);
+        const std::string reason = fmt::format("in {}: {}", reject.step, reject.why.message);
         if (visit_released(reject.position, [&](Release& release) { release.failure = reason; })) continue;
         auto* const chunk = dynamic_cast<Chunk*>(feed.chunk_of(source_, reject.position.chunk()));
         const std::optional<std::uint32_t> index = dataflow::record_index(reject.position);
-        if (chunk != nullptr && index) chunk->fail(*index, std::move(reason));
+        if (chunk != nullptr && index) chunk->fail(*index, reason);
     }
     // A request may wait only to hear that the clocks of quiet sockets have passed it.
     if (has_held_.load(std::memory_order_relaxed) && has_held_.exchange(false)) feed.tick();
