@@ -91,8 +91,8 @@ std::string structure_of(const WrittenType& written) {
 
 row::Type Function::result() const {
     if (!new_value) return row::Type(row::Kind::boolean);
-    const row::Type output =
-        new_key ? row::Type::record({{"key", new_key->type}, {"value", new_value->type}}) : new_value->type;
+    row::Type output = new_value->type;
+    if (new_key) output = row::Type::record({{"key", new_key->type}, {"value", output}});
     return kind == Operator::flat_map ? row::Type::list(output) : output;
 }
 

@@ -56,6 +56,11 @@ public:
                                 IODebugContext*) override {
         return IOStatus::NotSupported();  // RocksDB would only sync it.
     }
+    // NOLINTNEXTLINE(modernize-use-override): only later releases of RocksDB have it. Theirs would make a file of that
+    // name.
+    IOStatus SyncFile(const std::string&, const FileOptions&, const IOOptions&, bool, IODebugContext*) {
+        return IOStatus::OK();
+    }
     IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
                                std::unique_ptr<rocksdb::FSSequentialFile>* result, IODebugContext* debug) override {
         return through(path,
