@@ -34,6 +34,19 @@ Node number(const Syntax& syntax) {
     return constant_node(Type(Kind::floating), value);
 }
 
+/// Empty unless `word` is the start of a field such as `NO2(GT)` or `Sepal.Length`, up to where a bare name ends.
+std::string help_for_odd_name(const Type& record, std::string_view word) {
+    for (const row::Field& field : record.fields()) {
+        const std::string_view name = field.name;
+        if (name.size() <= word.size() || !row::equal_ignoring_case(name.substr(0, word.size()), word)) continue;
+        if (std::string_view("(.-/[ ").find(name[word.size()]) == std::string_view::npos) continue;
+        return fmt::format(
+            R"(a field such as `{0}` takes double quotes, and in YAML the whole expression then takes single ones: '"{0}"')",
+            name);
+    }
+    return {};
+}
+
 [[noreturn]] void refuse_field(const Type& record, const std::string& name, Place place, bool may_be_string) {
     constexpr std::size_t most_listed = 20;
     std::vector<std::string> names;
@@ -45,7 +58,8 @@ Node number(const Syntax& syntax) {
         names.push_back(field.name);
         if (names.size() <= most_listed) list += (list.empty() ? "" : ", ") + field.name;
     }
-    std::string help = suggestion(name, names);
+    std::string help = may_be_string ? "" : help_for_odd_name(record, name);
+    if (help.empty()) help = suggestion(name, names);
     if (may_be_string)
         help += fmt::format("{}a string takes single quotes: '{}'", help.empty() ? "" : " If not, ", name);
     if (help.empty() && !names.empty())
@@ -67,12 +81,14 @@ Node member(Node node, const std::string& name, Place place, bool may_be_string 
     return then(std::move(node), {"." + field.name, field.type, {read}});
 }
 
-[[noreturn]] void refuse_function(const Syntax& call) {
+[[noreturn]] void refuse_function(const Syntax& call, const Scope& scope) {
     std::vector<std::string> names;
     for (const Function& function : all_functions()) {
         if (function.name.find(' ') == Text::npos && function.name.front() >= 'a') names.emplace_back(function.name);
     }
-    refuse(call.place, fmt::format("unknown function `{}`", call.text), suggestion(call.text, names));
+    const std::string help = scope.empty() ? "" : help_for_odd_name(scope.front().type, call.text);
+    refuse(call.place, fmt::format("unknown function `{}`", call.text),
+           help.empty() ? suggestion(call.text, names) : help);
 }
 
 Node as_condition(Node node) {
@@ -185,7 +201,7 @@ Node Checker::variable(const Syntax& name) const {
 
 Node Checker::call(const Syntax& syntax, std::vector<Node> arguments) const {
     const Function* function = find_function(syntax.text);
-    if (function == nullptr) refuse_function(syntax);
+    if (function == nullptr) refuse_function(syntax, context_.records == nullptr ? scope_ : *context_.records);
     if (!function->is_aggregate) {
         if (syntax.distinct || syntax.star || !syntax.filter.empty()) {
             refuse(syntax.place,

@@ -51,6 +51,7 @@ public:
     }
 
     bool in_string() const { return in_string_; }
+    bool in_list() const { return open_.ends_with('['); }
 
 private:
     bool starts_another(std::string_view before) const {
@@ -64,6 +65,14 @@ private:
     bool in_string_ = false;
     std::string open_;
 };
+
+/// `text` starts with an object, after a line that left a list open. Only what follows the object tells whether it is
+/// an element, as in GeoJSON, or the record after a broken one.
+std::optional<Shape> shape_after_open_list(std::string_view text) {
+    const std::size_t next = text.find_first_not_of(blanks, ValueEnd().find(text, Shape::lines));
+    if (next == none) return std::nullopt;
+    return text[next] == ',' || text[next] == ']' ? Shape::spread : Shape::lines;
+}
 
 /// The shape of input that starts with `{`. A broken first line must not pass for the start of a longer object.
 std::optional<Shape> shape_of_objects(std::string_view text) {
@@ -80,7 +89,9 @@ std::optional<Shape> shape_of_objects(std::string_view text) {
     if (next == none) return std::nullopt;
     const char last = row::trimmed(line).back();
     const bool indented_value = (last == '[' || last == ':') && text[next - 1] != '\n';
-    return indented_value || text[next] == '"' || text[next] == '}' || text[next] == ',' ? Shape::spread : Shape::lines;
+    if (indented_value || text[next] == '"' || text[next] == '}' || text[next] == ',') return Shape::spread;
+    const bool may_be_element = first.in_list() && (last == '[' || last == ',') && text[next] == '{';
+    return may_be_element ? shape_after_open_list(text.substr(next)) : Shape::lines;
 }
 
 /// Empty until there is enough to tell.

@@ -76,6 +76,7 @@ public:
     }
 
     Flow build(const Wiring& wiring) const override {
+        warn_of_port_zero(wiring);
         const Needs read = needs(wiring.later);
         const bool with_partition =
             !is_topic() && !is_http() && (read.reads("partition") || read.reads("headers") || read.reads("request"));
@@ -137,6 +138,14 @@ private:
     bool is_http() const { return io::requests::is_http(endpoint_.addresses.front()); }
     bool is_socket() const { return io::is_socket(endpoint_.addresses.front()); }
     bool is_timed_by_arrival() const { return is_socket() && !time_; }
+
+    void warn_of_port_zero(const Wiring& wiring) const {
+        const std::string& address = endpoint_.addresses.front();
+        if (!is_socket() || !(address.ends_with(":0") || address.find(":0/") != std::string::npos)) return;
+        wiring.warnings.push_back(
+            fmt::format("{}: with port 0, `{}` listens at a port that is not shown; give it one that its clients know",
+                        entries_.place(), entries_.name));
+    }
     bool has_messages() const { return endpoint_.wrapping.key_format || !endpoint_.topic.empty(); }
 
     void read_message_keys(const Types& types) {

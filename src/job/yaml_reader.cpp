@@ -5,6 +5,7 @@
 
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -200,6 +201,9 @@ std::string syntax_help(std::string_view source, std::size_t at) {
     }
     if (line.starts_with("```")) return "remove the code fence";
     if (line.find("${") != std::string_view::npos) return "inside braces or brackets, write \"${NAME}\" in quotes";
+    if (RE2::PartialMatch({line.data(), line.size()}, R"(^[\s-]*\w+: +"[^"\\]*" *[^\s#,}\]])")) {
+        return R"(YAML takes those quotes for its own; put the whole value in single quotes, as in '"unit price" > 0')";
+    }
     return fmt::format("check the indentation; {}", quoting_help);
 }
 

@@ -12,7 +12,7 @@ import time
 import pytest
 
 from cli.live import both_reactors, core_share, next_records, stop
-from cli.runner import read_json_lines
+from cli.runner import read_json_lines, simple_job
 from cli.serving import http_job, raw_request, serving
 
 TO_FILE = "write: out.jsonl"
@@ -289,3 +289,8 @@ BOTH = "from: [main, other]\n" + TO_FILE
 )
 def test_mistakes(keyline, job, message):
     assert message in keyline.check(job, env={"PORT": "1"}, status=2).err
+
+
+@pytest.mark.parametrize("address", ["http://127.0.0.1:0/events", "tcp://127.0.0.1:0"])
+def test_port_zero_gets_a_warning(keyline, address):
+    assert "with port 0" in keyline.check(simple_job("{n: int}", read=address)).err

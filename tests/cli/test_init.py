@@ -5,6 +5,7 @@ import datetime as dt
 import gzip
 import io
 import json
+import re
 from decimal import Decimal
 
 import duckdb
@@ -266,6 +267,32 @@ def test_logs_and_text(keyline, lines, last):
     records = drafted(keyline, "in.log", "\n".join(lines) + "\n")[1]
     assert len(records) == len(lines)
     assert last.items() <= records[-1].items()
+
+
+def test_the_note_on_syslog_gives_a_time(keyline):
+    job, _ = drafted(keyline, "auth.log", "Mar  1 10:00:00 box sshd[12]: hello\n")
+    time = entry(job, "time")[1].split("`")[1]
+    job = job.replace("streams:", f"    {time}\nstreams:").replace("steps: []", "steps: [map: {at: $time}]")
+    assert keyline.run(job).records[0]["at"][4:] == "-03-01T10:00:00Z"
+
+
+def test_the_notes_on_a_table_of_measurements(keyline):
+    job, records = drafted(
+        keyline, "air.csv", "Date;Time;NO2(GT);;\n30/03/2004;18:00:00;113;;\n31/03/2004;19:00:00;;;\n"
+    )
+    assert list(records[0]) == ["Date", "Time", "NO2(GT)"]
+    time, step = (re.search(f"{lead}: (.*)", job)[1] for lead in ("adapt", "as in"))
+    job = job.replace("time: Date", f"time: {time}")
+    job = job.replace("steps: []", f"steps:\n      {step}\n      - map: {{at: $time}}")
+    assert keyline.run(job).records == [{"at": "2004-03-30T18:00:00Z"}]
+
+
+def test_a_document_with_an_element_on_each_line(keyline):
+    job, _ = drafted(keyline, "map.geojson", '{"features":[{"id":1},\n{"id":2},\n{"id":3}],"bbox":[0,1]}')
+    step = re.search("add the step `(.*)`", job)[1]
+    assert keyline.run(job.replace("steps: []", f"steps: [{step}, map: item]")).records == [
+        {"id": n} for n in (1, 2, 3)
+    ]
 
 
 def test_debezium_events_with_their_schema(keyline):

@@ -106,6 +106,12 @@ def test_a_wrong_test_is_refused(keyline, tests, said):
     assert said in run_tests(keyline, simple_job("{n: int}"), tests, status=2).err
 
 
+def test_a_line_that_yaml_splits_is_refused(keyline):
+    job = simple_job("", source="format: text")
+    assert "whole line in quotes" in run_tests(keyline, job, one_test("[box sshd: hello]", "[]"), status=2).err
+    run_tests(keyline, job, one_test("['box sshd: hello']", "[{line: 'box sshd: hello'}]"))
+
+
 def test_an_interval_is_expected_as_it_is_written(keyline):
     job = simple_job("{n: int}", "- map: {wait: interval (n) minutes}")
     run_tests(keyline, job, one_test("[{n: 2}]", "[{wait: '00:02:00'}]"))

@@ -177,3 +177,18 @@ def test_a_late_record_is_set_aside_and_counts_in_its_open_windows(keyline):
     assert outcome.records == [{"end": 15, "n": 2}, {"end": 20, "n": 1}]
     assert "0 bad and 1 late" in outcome.err
     assert [(r["kind"], r["position"]) for r in keyline.rejects("late.jsonl")] == [("late", "in.jsonl:2")]
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        ("filter: NO2(GT) > 0", """'"NO2(GT)"'"""),
+        ("filter: PT08.S1 > 0", """'"PT08.S1"'"""),
+        ("aggregate: {n: max(NO2(GT))}", """'"NO2(GT)"'"""),
+        ('filter: "NO2(GT)" > 0', "whole value in single quotes"),
+        ('filter: "NO2(GT)" is null', "whole value in single quotes"),
+        ("set: {$time: 1}", "a source's `time`"),
+    ],
+)
+def test_a_first_attempt_is_told_the_way(keyline, step, said):
+    assert said in keyline.check(simple_job("{NO2(GT): int, PT08.S1: int}", "- " + step), status=2).err

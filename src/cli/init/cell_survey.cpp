@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <chrono>
 
 namespace keyline::cli::init {
 namespace {
@@ -75,6 +76,13 @@ void note_shape(const CsvShape& shape, Draft& draft) {
     }
 }
 
+void note_missing_year(Draft& draft) {
+    const std::chrono::year_month_day today(std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
+    draft.field_notes[{"time"}] = fmt::format(
+        "it has no year; for windows, give the source one, as in `time: strptime('{} ' || time, '%Y %b %d %H:%M:%S')`",
+        static_cast<int>(today.year()));
+}
+
 }  // namespace
 
 bool survey_csv(const Sample& sample, const Sample::Head& head, bool is_named_so, Draft& draft) {
@@ -95,9 +103,11 @@ bool survey_csv(const Sample& sample, const Sample::Head& head, bool is_named_so
         draft.notes.emplace_back("Some rows end early. The cells that they lack are null.");
         survey = ColumnSurvey(sample, format, shape->names);
     }
-    // A separator at the end of every line is no column.
-    if (shape->has_header && shape->names.back() == fmt::format("column_{}", shape->names.size()))
-        survey.drop_last_if_empty();
+    // Separators at the end of every line are no columns.
+    while (shape->has_header && shape->names.back() == fmt::format("column_{}", shape->names.size()) &&
+           survey.drop_last_if_empty()) {
+        shape->names.pop_back();
+    }
     survey.conclude(draft);
     return true;
 }
@@ -123,6 +133,7 @@ bool survey_log(const Sample& sample, std::span<const std::string_view> first_li
     ColumnSurvey survey(sample, format, names);
     const bool do_all_match = survey.drop_last_if_empty();
     survey.conclude(draft);
+    if (draft.times.empty() && best.find("<program>") != std::string::npos) note_missing_year(draft);
     if (do_all_match) {
         format.pattern = fmt::format("^{}$", best);
     } else {

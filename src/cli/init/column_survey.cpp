@@ -74,12 +74,13 @@ void ColumnSurvey::add(const format::Decoded& decoded, std::string_view chunk, c
         for (std::size_t row = 0; row < rows; ++row) {
             if (row + footers < rows || looks_like_a_value(cells[row])) columns_[column].add_cell(cells[row]);
         }
+        if (std::cmp_less(std::ranges::count(decoded.rows->child(column).nulls(), 1), rows))
+            used_columns_ = std::max(used_columns_, column + 1);
     }
-    is_last_empty_ &= std::cmp_equal(std::ranges::count(decoded.rows->children().back()->nulls(), 1), rows);
 }
 
 bool ColumnSurvey::drop_last_if_empty() {
-    if (!is_last_empty_ || !is_whole_ || columns_.size() == 1) return false;
+    if (used_columns_ == columns_.size() || !is_whole_ || columns_.size() == 1) return false;
     names_.pop_back();
     columns_.pop_back();
     return true;

@@ -25,10 +25,10 @@ private:
 
     std::vector<std::string> names_;
     std::vector<ScalarTally> columns_;
+    std::size_t used_columns_ = 0;  // Up to the last that has had a value.
     bool is_whole_ = true;
     bool has_rows_ = false;
     bool has_short_rows_ = false;
-    bool is_last_empty_ = true;
 };
 
 }  // namespace keyline::cli::init

@@ -1,5 +1,6 @@
 #include "cli/init/cell_survey.hpp"
 #include "cli/init/json_survey.hpp"
+#include "cli/init/yaml_text.hpp"
 #include "format/avro/container.hpp"
 #include "format/formats.hpp"
 #include "format/json_framer.hpp"
@@ -164,7 +165,11 @@ void note_lone_list(Draft& draft) {
     if (draft.records != 1) return;
     for (const auto& [name, type] : draft.source.schema.declared.fields()) {
         if (type.kind() != row::Kind::list || type.element().kind() != row::Kind::record) continue;
-        draft.notes.push_back(fmt::format("For a record from each element of `{}`, add the step `flat_map`.", name));
+        draft.notes.push_back(
+            fmt::format("For a record from each element of `{}`, add the step `{{flat_map: {}, as: item}}`.", name,
+                        yaml_value(field_in_expression(name))));
+        draft.notes.emplace_back(
+            "For windows by the elements' times, pipe those records into a second job, whose source has that `time`.");
         return;
     }
 }

@@ -1,4 +1,5 @@
 #include "cli/init/draft.hpp"
+#include "cli/init/names.hpp"
 #include "cli/init/yaml_text.hpp"
 #include "row/type_text.hpp"
 
@@ -48,7 +49,8 @@ public:
         line(0, "streams:");
         line(2, "result:");
         line(4, "from: " + name);
-        line(4, "steps: []", "such as `filter`, `map`, `key_by` and `aggregate`; see `keyline help`");
+        line(4, "steps: []", "such as `filter`, `map`, `key_by` and `aggregate`; see `keyline help steps`");
+        write_quoting_note();
         line(0, "sinks:");
         line(2, fmt::format(R"(out: {{from: result, write: "-"{}}})", is_table() ? ", envelope: debezium" : ""));
         write_policy();
@@ -172,6 +174,28 @@ private:
         if (time->has_nulls) return line(4, "# " + entry, "likely, but some records lack it, and those would be bad");
         if (!draft_.is_whole) return line(4, "# " + entry, "likely, but a later record that lacks it would be bad");
         line(4, entry, "the likely time of each record, which windows go by");
+        if (time->guess.type.kind() == Kind::date) write_clock_note(field);
+    }
+
+    /// Tables often keep the day and the time of day in two columns.
+    void write_clock_note(const std::string& day) {
+        for (const auto& [name, type] : source_.schema.declared.fields()) {
+            if (type.kind() != Kind::string || !suggests_time(name)) continue;
+            return line(4, "",
+                        fmt::format("That is the day's midnight. If `{}` is the time of day, adapt: strptime({} || ' ' "
+                                    "|| {}, '%Y-%m-%d %H:%M:%S')",
+                                    name, day, field_in_expression(name)));
+        }
+    }
+
+    void write_quoting_note() {
+        for (const row::Field& field : source_.schema.declared.fields()) {
+            const std::string quoted = field_in_expression(field.name);
+            if (quoted == field.name) continue;
+            return line(
+                4, "",
+                "Some names take quotes in an expression, as in: - filter: " + yaml_value(quoted + " is not null"));
+        }
     }
 
     void write_policy() {

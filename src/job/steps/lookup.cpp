@@ -88,9 +88,10 @@ public:
         : Lookup(site), packing_({.value = input_.value, .key = shape_.key, .variables = input_.variables}, rekeys()) {
         if (as_of.text != "time") as_of.refuse("`as_of` can only be `time`", "for the latest row, remove `as_of`");
         if (!input_.has_time() || !table_.has_time()) {
-            as_of.refuse(fmt::format("`as_of` needs times on both sides, and {} none",
-                                     input_.has_time() ? "the table's changes have" : "these records have"),
-                         "give every source that feeds it `time: FIELD`; `final` ends times");
+            as_of.refuse(
+                fmt::format("`as_of` needs times on both sides, and {} none",
+                            input_.has_time() ? "the table's changes have" : "these records have"),
+                "give every source that feeds it `time: FIELD`, and put no `final` before it; no step can set a time");
         }
         if (const YamlNode* const ttl = site.entries.find("ttl")) {
             ttl->refuse_name("with `as_of`, a row is kept until a later one replaces it",

@@ -68,7 +68,13 @@ private:
         std::vector<const YamlNode*> fields;
         for (const YamlNode& entry : site.argument.children) {
             if (entry.name == "$key") continue;
-            if (entry.name.starts_with('$')) entry.refuse_name("of the variables, only `$key` can be set");
+            if (entry.name.starts_with('$')) {
+                entry.refuse_name(
+                    "of the variables, only `$key` can be set",
+                    entry.name == "$time"
+                        ? "only a source's `time` sets it; for a time that steps find, pipe this job into a second one"
+                        : "");
+            }
             fields.push_back(&entry);
         }
         return Formula::record(fields, site.input);

@@ -113,8 +113,9 @@ std::unique_ptr<Step> make_windowed_aggregate(const StepSite& site) {
     }
     const Micros length = length_of(kind);
     if (!site.input.has_time()) {
-        window.refuse("a window needs each record's time, and these records have none",
-                      "give every source that feeds it `time: FIELD`; `final` ends times");
+        window.refuse(
+            "a window needs each record's time, and these records have none",
+            "give every source that feeds it `time: FIELD`, and put no `final` before it; no step can set a time");
     }
     site.input.need_moving_time("a window");
     if (kind.name == "session") return make_session_aggregate(site, length, updates);

@@ -24,6 +24,15 @@ io::SourceSpec respelled(io::SourceSpec spec, bool as_lines) {
     return spec;
 }
 
+/// A line of a log mostly holds `: `, which makes it an entry whose name no schema has.
+void refuse_split_line(const YamlNode& value, const io::SourceSpec& spec) {
+    if (spec.format.type != "regex" && spec.format.type != "text") return;
+    if (value.form != YamlNode::Form::map || value.children.size() != 1) return;
+    const YamlNode& entry = value.children.front();
+    if (entry.name.find(' ') == std::string::npos || spec.schema.declared.find(entry.name)) return;
+    entry.refuse_name("YAML reads this as a field and its value, since it holds `: `", "put the whole line in quotes");
+}
+
 std::int64_t whole_number_of(const YamlNode& node) {
     std::int64_t number = 0;
     if (!row::parse_int(node.text, row::Loss::refuse, number)) node.refuse(fmt::format("`{}` is an int", node.name));
@@ -136,6 +145,7 @@ GivenSource::Message GivenSource::read(const TestRecord& record, const Message& 
     Message message{.place = record.item->place(), .time = last.time, .offset = last.offset + 1};
     message.is_line = record.value.form == YamlNode::Form::scalar && !is_null(record.value) &&
                       spec_.schema.declared.kind() == row::Kind::record && spells_lines(spec_.format);
+    refuse_split_line(record.value, spec_);
     if (!is_null(record.value)) message.value = message.is_line ? record.value.text : as_json(record.value);
     if (const YamlNode* const key = record.variable("$key"); key != nullptr && !is_null(*key))
         message.key = as_json(*key);
