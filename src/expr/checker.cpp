@@ -41,7 +41,8 @@ std::string help_for_odd_name(const Type& record, std::string_view word) {
         if (name.size() <= word.size() || !row::equal_ignoring_case(name.substr(0, word.size()), word)) continue;
         if (std::string_view("(.-/[ ").find(name[word.size()]) == std::string_view::npos) continue;
         return fmt::format(
-            R"(a field such as `{0}` takes double quotes, and in YAML the whole expression then takes single ones: '"{0}"')",
+            "a field such as `{0}` takes double quotes, and in YAML the whole expression then takes single ones: "
+            R"('"{0}"')",
             name);
     }
     return {};
