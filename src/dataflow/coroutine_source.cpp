@@ -39,10 +39,11 @@ public:
         keyline::Task<> task = logic_->run(*this);
         const Closing closing{pool_};
         const std::function<bool()> can_go_on = [this] { return held_ != nullptr && waiting() < most_waiting_; };
+        const std::function<bool()> is_wanted = [&] { return can_go_on() || (is_behind() && waiting() == 0); };
         for (pool_.resume(task.handle()); !task.handle().done(); pool_.run()) {
-            hand_over();
+            if (waiting() == 0) hand_over();  // Until the last chunk has been taken, the next one grows.
             if (held_ == nullptr && !pool_.has_work() && !has_rested_.exchange(true)) arrived();
-            co_await pool_.wait(can_go_on);
+            co_await pool_.wait(is_wanted);
             emitted_at_turn_ = emitted_;
             if (can_go_on()) held_->wake();
         }
@@ -56,7 +57,7 @@ public:
         arrived();
     }
 
-    void wind_down() override { owed_ = queued_.load(); }
+    void wind_down() override { owed_ = emitted_.load(); }
     bool is_drained() override { return taken_ >= owed_; }
 
     std::shared_ptr<Chunk> take() override {
@@ -66,15 +67,15 @@ public:
         queue_.pop_front();
         lock.unlock();
         position_ = std::move(first.position);
-        const std::uint64_t before = taken_.exchange(first.end);
-        if (queued_ - before >= most_waiting_) pool_.shard().notify();
+        taken_ = first.end;
+        pool_.shard().notify();
         if (owed_ != 0) (*arrived_)();  // The conductor waits for the last of them.
         return std::move(first.chunk);
     }
 
     bool has_ended() override { return has_returned_ && waiting() == 0; }
-    bool is_behind() override { return waiting() != 0; }
-    bool has_read_present() override { return is_endless_ && has_rested_ && waiting() == 0; }
+    bool is_behind() override { return emitted_ != taken_; }
+    bool has_read_present() override { return is_endless_ && has_rested_ && !is_behind(); }
 
     std::string save() override {
         Array<char> bytes;
@@ -105,7 +106,8 @@ private:
     }
 
     void note_emitted() override {
-        if (++emitted_ - queued_.load(std::memory_order_relaxed) < chunk_records_) return;
+        Counts::add(emitted_, 1);
+        if (emitted_ - queued_ < chunk_records_) return;
         hand_over();
         if (waiting() > most_waiting_ + most_unread_bytes / record_bytes_)
             throw Error("it emits faster than the job reads; co_await room() of its outlet between records");
@@ -116,7 +118,7 @@ private:
         Queued queued{std::make_shared<HostRecords>(logic_->take(), queued_, record_bytes_), emitted_, logic_->save()};
         std::unique_lock lock = runtime::lock_briefly(mutex_);
         queue_.push_back(std::move(queued));
-        queued_ = emitted_;
+        queued_ = emitted_.load();
         lock.unlock();
         (*arrived_)();
     }
@@ -139,7 +141,7 @@ private:
     detail::Waiter* held_ = nullptr;
     std::unique_ptr<detail::SourceLogic> logic_;
     // Numbers of records from the job's first.
-    std::uint64_t emitted_ = 0;
+    std::atomic<std::uint64_t> emitted_ = 0;
     std::uint64_t emitted_at_turn_ = 0;
 
     alignas(64) std::mutex mutex_;

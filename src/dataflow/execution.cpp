@@ -148,7 +148,7 @@ void Execution::make_endpoints() {
         for (std::size_t source = 0; source < earlier.size(); ++source) earlier[source] = &feed_.source(source);
         feed_.add(id, node.read_after, *part_of_[id], [&](const std::optional<std::string>& saved) {
             return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved,
-                                     budget().queues, outputs, rejects, earlier});
+                                     budget().queues, outputs, rejects, earlier, [this] { feed_.changed_here(); }});
         });
         if (node.live_time.stamps_arrivals || node.live_time.moves_watermark())
             feed_.add_clock(node.live_time, around_.platform);

@@ -56,6 +56,8 @@ public:
     /// Changes whenever `deal` may have something again.
     std::uint64_t version() const { return version_.load(std::memory_order_acquire); }
     void changed();
+    /// The same for a shard that has just got a small chunk, and had better deal it than wake another to.
+    void changed_here() { version_.fetch_add(1, std::memory_order_release); }
     /// `growth` is how many times its size the shard's last chunk took in buffers on its way through the first stage.
     std::optional<Ticket> deal(std::size_t growth);
 

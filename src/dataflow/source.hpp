@@ -140,6 +140,8 @@ struct SourceSetup {
     std::vector<std::string> rejects;
     /// The sources of this run that were made before it, with which it may share a listener.
     std::vector<Source*> earlier;
+    /// In place of `arrived`, on a shard that has queued one small chunk. It deals that itself, and wakes no other.
+    std::function<void()> arrived_here;
 };
 
 /// Throws `Error`.

@@ -3,6 +3,7 @@
 #include "runtime/spin.hpp"
 
 #include <algorithm>
+#include <ctime>
 
 namespace keyline::runtime {
 namespace {
@@ -21,6 +22,33 @@ constexpr unsigned bearable_streak = 8;
 constexpr Duration least_patience = 1ms;
 constexpr Duration most_patience = 1s;
 constexpr Duration soon = 100ms;
+
+/// Tells whether a thread has to share its core. Its spinning would then take time from the other, who may be the very
+/// client that it waits for, and the kernel runs a thread that has slept sooner than one that has spun.
+class Rivalry {
+public:
+    bool is_keen() const { return score_ > 1; }
+
+    void note_sleep(Duration length) { slept_ += length; }
+
+    void look(Duration now) {
+        if (now - looked_at_ < window) return;
+        timespec used{};
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+        const Duration ran = std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec / 1000);
+        const Duration awake = now - std::exchange(looked_at_, now) - std::exchange(slept_, {});
+        const Duration lost = awake - (ran - std::exchange(ran_, ran));
+        score_ = std::clamp(score_ + (lost > window / 16 ? 1 : -1), 0, 8);
+    }
+
+private:
+    static constexpr Duration window = 8ms;
+
+    Duration looked_at_{};
+    Duration slept_{};
+    Duration ran_{};
+    int score_ = -1;  // The first look has nothing to compare with.
+};
 
 }  // namespace
 
@@ -55,6 +83,7 @@ void Drivers::drive(Seat& own) {
     Platform& platform = own.shard.platform();
     const bool is_first = &own == all_.front();
     Strain strain;
+    Rivalry rivalry;
     Duration now = platform.steady_clock();
     if (is_first) next_look_ = all_.size() == 1 ? Duration::max() : now + patience_;
     for (Duration worked_at = now; !ending_.load(std::memory_order_relaxed);) {
@@ -64,18 +93,23 @@ void Drivers::drive(Seat& own) {
                 has_worked |= step(*seat, own, strain, now);
         }
         if (is_first && now >= next_look_) consider_gathering(now);
-        if (own.hand.load(std::memory_order_relaxed) == Hand::asked) lend(own);
+        if (own.hand.load(std::memory_order_relaxed) == Hand::asked) {
+            lend(own);
+            rivalry = {};
+            worked_at = now = platform.steady_clock();
+            continue;
+        }
         if (has_worked) {
             worked_at = now;
             continue;
         }
+        rivalry.look(now);
         // Work that was handed off needs the core more than a spin does, unless another is free.
-        if (now - worked_at < spin_ && (own.shard.offloads_ == 0 || (is_first && is_gathered_))) {
-            relax();
-        } else {
-            sleep(own, now);
-        }
-        now = platform.steady_clock();
+        const bool is_core_wanted = rivalry.is_keen() || (own.shard.offloads_ != 0 && !(is_first && is_gathered_));
+        const bool spins = now - worked_at < spin_ && !is_core_wanted;
+        spins ? relax() : sleep(own, now);
+        const Duration before = std::exchange(now, platform.steady_clock());
+        if (!spins) rivalry.note_sleep(now - before);
     }
 }
 

@@ -24,7 +24,10 @@ bool Shard::can_go_on(const Fiber& fiber, Duration now) {
 }
 
 bool Shard::can_go_on(Duration now) const {
-    return std::ranges::any_of(fibers_, [now](const Fiber& fiber) { return can_go_on(fiber, now); });
+    const auto is_ready = [now](const Fiber& fiber) { return can_go_on(fiber, now); };
+    // The first look at a coroutine that takes turns fails, and the thread that stepped it may not have had that.
+    if (std::ranges::any_of(fibers_, is_ready)) return true;
+    return std::ranges::any_of(fibers_, is_ready);
 }
 
 bool Shard::step(std::size_t first, Duration now) {

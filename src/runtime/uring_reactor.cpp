@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
+#include <future>
 #include <utility>
 #include <vector>
 
@@ -147,8 +148,10 @@ private:
 
 std::unique_ptr<Reactor> make_uring_reactor() {
     auto reactor = std::make_unique<UringReactor>();
-    if (!reactor->open()) return nullptr;
-    return reactor;
+    // Some time after a ring is closed, the kernel interrupts a system call of the thread that opened it, if that
+    // lives.
+    const bool is_open = std::async(std::launch::async, &UringReactor::open, reactor.get()).get();
+    return is_open ? std::move(reactor) : nullptr;
 }
 
 }  // namespace keyline::runtime

@@ -176,7 +176,11 @@ private:
             const std::optional<std::size_t> number = tracker_->watched_by(watch);
             if (!number) want_look();
             if (!number || !tracker_->tracks()[*number]->is_read()) continue;
-            tracker_->tracks()[*number]->has_more = true;
+            Track& track = *tracker_->tracks()[*number];
+            track.has_more = true;
+            // With nothing read, no check can tell that it has been copied and truncated since the last look.
+            track.is_suspect |= track.at.seen.length == 0;
+            if (track.is_suspect) want_look();
             enlist(*number);
         }
     }

@@ -35,9 +35,10 @@ public:
         std::unique_lock lock(mutex_);
         PlacedPiece piece = std::move(ready_.front());
         ready_.pop_front();
-        const bool was_full = ready_bytes_.fetch_sub(weight_of(piece)) >= most_ready_bytes_;
+        ready_bytes_ -= weight_of(piece);
+        ++taken_;
         lock.unlock();
-        if (was_full || is_winding_down_) shards_.notify_all();
+        shards_.notify_all();
         return chunks_->wrap(std::move(piece));
     }
 
@@ -64,8 +65,12 @@ private:
             return make_line_session(client, *listener_.format_, *this);
         }
         bool has_room() const override { return listener_.ready_bytes_ < listener_.most_ready_bytes_; }
+        /// Until its last piece has been taken the next one grows, or else a backlog would be of tiny chunks for good.
+        bool has_news() const override {
+            return !next_.passages.empty() && (listener_.taken_ >= last_piece_ || listener_.is_winding_down_);
+        }
         void end_turn() override {
-            hand_over();
+            if (has_news()) hand_over();
             if (std::exchange(has_handed_over_, false)) arrived_();
         }
 
@@ -94,6 +99,7 @@ private:
             const std::lock_guard lock(listener_.mutex_);
             listener_.ready_bytes_ += weight_of(next_);
             listener_.ready_.push_back(std::exchange(next_, {}));
+            last_piece_ = listener_.taken_ + listener_.ready_.size();
             has_handed_over_ = true;
         }
 
@@ -101,6 +107,7 @@ private:
         const std::function<void()>& arrived_;
         PlacedPiece next_;
         Array<char> text_;
+        std::uint64_t last_piece_ = 0;
         bool has_handed_over_ = false;
     };
 
@@ -115,6 +122,7 @@ private:
     std::mutex mutex_;
     std::deque<PlacedPiece> ready_;
     std::atomic<std::size_t> ready_bytes_ = 0;
+    std::atomic<std::uint64_t> taken_ = 0;
     std::atomic<bool> is_winding_down_ = false;
     std::deque<Collector> collectors_;
     Server server_;

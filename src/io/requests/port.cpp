@@ -112,18 +112,22 @@ public:
         }
     }
 
-    bool has_news() const override {
-        return std::ranges::any_of(trays_, [](const Tray& tray) { return tray.parcel != nullptr; });
-    }
+    bool has_news() const override { return std::ranges::any_of(trays_, &Tray::is_ready); }
     void end_turn() override {
-        for (Tray& tray : trays_) hand_over(tray);
+        for (Tray& tray : trays_) {
+            if (tray.is_ready()) hand_over(tray);
+        }
     }
 
 private:
     struct Tray {
+        /// Until its last parcel has been taken the next one grows, or else a backlog would be of tiny chunks for good.
+        bool is_ready() const { return parcel && (source->has_taken(last_chunks) || source->is_stopping()); }
+
         Source* source;
         std::shared_ptr<Parcel> parcel;
         std::unique_ptr<Exchanges> callers;
+        std::uint64_t last_chunks = 0;
     };
 
     void add_converted(Tray& tray, const net::Request& request, const std::string& coding, net::Exchange exchange) {
@@ -173,6 +177,7 @@ private:
             return tray.callers->turn_away();
         }
         tray.source->admit(shard_, std::exchange(tray.parcel, nullptr), std::move(tray.callers));
+        tray.last_chunks = tray.source->chunks_queued();
     }
 
     runtime::Shard& shard_;

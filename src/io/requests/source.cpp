@@ -47,6 +47,7 @@ Source::Source(std::shared_ptr<const Spec> spec, const dataflow::SourceSetup& se
       name_(setup.name),
       platform_(setup.platform),
       shards_(setup.shards),
+      arrived_here_(setup.arrived_here),
       most_waiting_bytes_(std::max<std::size_t>(16 * setup.chunk_bytes, 1 << 20)),
       tracker_(spec_->node, desks_),
       taken_(setup.saved ? Saved::decode(*setup.saved) : Saved{.identity = new_log_identity()}),
@@ -171,6 +172,11 @@ bool Source::has_room() const {
            (!log_ || log_->unsynced_bytes() < most_waiting_bytes_);
 }
 
+bool Source::has_taken(std::uint64_t chunks) {
+    if (chunks_taken_ < chunks && !is_take_awaited_) is_take_awaited_ = true;
+    return chunks_taken_ >= chunks;
+}
+
 void Source::admit(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel, std::unique_ptr<Callers> callers) {
     Unpacker::Checked checked = unpacker_->check(shard.index(), parcel);
     const auto group = std::make_shared<Group>(std::move(callers), parcel->size());
@@ -190,6 +196,7 @@ void Source::admit(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel,
 void Source::enter(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel, std::vector<Piece> pieces,
                    const std::shared_ptr<Group>& group) {
     const bool is_logged = log_ && spec_->source.is_durable && parcel->size() != 0 && !pieces.empty();
+    const bool is_small = pieces.size() <= 1;
     group->unsettled_chunks = pieces.size();
     group->is_settled = pieces.empty();
     parcel->stride = shards_.size();
@@ -205,7 +212,7 @@ void Source::enter(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel,
     }
     desks_[shard.index()].open(group);
     if (is_logged) start_sync();
-    (*arrived_)();
+    is_small ? arrived_here_() : (*arrived_)();
 }
 
 /// Leaves out the pieces before `place`. The lock is held.
@@ -225,6 +232,7 @@ void Source::enqueue(const std::shared_ptr<Parcel>& parcel, std::vector<Piece> p
         chunk->group = group;
         queued_bytes_ += chunk->bytes() + 1;
         queue_.push_back(std::move(chunk));
+        ++chunks_queued_;
     }
 }
 
@@ -263,7 +271,9 @@ std::shared_ptr<dataflow::Chunk> Source::take() {
     queue_.pop_front();
     taken_.offset = chunk->next_offset;
     taken_.place = chunk->next_place.value_or(taken_.place);
-    if (queued_bytes_.fetch_sub(chunk->bytes() + 1) >= most_waiting_bytes_ || is_replaying_) shards_.notify_all();
+    ++chunks_taken_;
+    const bool was_full = queued_bytes_.fetch_sub(chunk->bytes() + 1) >= most_waiting_bytes_;
+    if (is_take_awaited_.exchange(false) || was_full || is_replaying_) shards_.notify_all();
     return chunk;
 }
 

@@ -34,6 +34,9 @@ public:
 
     const Spec& spec() const { return *spec_; }
     bool has_room() const;
+    std::uint64_t chunks_queued() const { return chunks_queued_; }
+    /// If not, the shards are notified when it has.
+    bool has_taken(std::uint64_t chunks);
     bool is_stopping() const { return is_stopping_; }
     /// On the shard that received them. A request with a bad record is answered at once, and leaves no trace.
     void admit(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel, std::unique_ptr<Callers> callers);
@@ -83,6 +86,7 @@ private:
     const std::string name_;
     runtime::Platform& platform_;
     const runtime::Shards& shards_;
+    const std::function<void()> arrived_here_;
     const std::size_t most_waiting_bytes_;
     std::atomic<const std::function<void()>*> arrived_ = nullptr;
     std::optional<Unpacker> unpacker_;
@@ -100,6 +104,9 @@ private:
     Saved taken_;
     std::atomic<std::uint64_t> saved_entry_ = 0;
     std::atomic<std::size_t> queued_bytes_ = 0;
+    std::atomic<std::uint64_t> chunks_queued_ = 0;
+    std::atomic<std::uint64_t> chunks_taken_ = 0;
+    std::atomic<bool> is_take_awaited_ = false;
 
     std::atomic<bool> is_replaying_ = false;
     std::atomic<bool> is_syncing_ = false;
