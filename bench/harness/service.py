@@ -6,7 +6,6 @@ import json
 import os
 import re
 import resource
-import shutil
 import socket
 import subprocess
 import tempfile
@@ -74,7 +73,7 @@ def nginx(folder: Path) -> Iterator[Server]:
     port = free_port()
     settings = (BENCH / "peers/nginx/nginx.conf").read_text().replace("PORT", str(port)).replace("CORES", str(CORES))
     (folder / "nginx.conf").write_text(settings)
-    program = shutil.which("nginx") or "/usr/sbin/nginx"
+    program = BENCH.parent / "build-nginx/usr/sbin/nginx"
     with listening([program, "-p", folder, "-e", "stderr", "-c", "nginx.conf"], port, {}):
         yield Server(port)
 
