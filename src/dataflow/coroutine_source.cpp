@@ -13,6 +13,7 @@ namespace {
 
 /// What a coroutine may emit between one wait for room and the next.
 constexpr std::size_t most_unread_bytes = 64 << 20;
+constexpr runtime::Duration longest_turn{100};
 
 /// The records of a host's coroutine, which runs on the last shard, since the first has the most to do.
 class CoroutineSource final : public Source, detail::Intake {
@@ -45,6 +46,7 @@ public:
             if (held_ == nullptr && !pool_.has_work() && !has_rested_.exchange(true)) arrived();
             co_await pool_.wait(is_wanted);
             emitted_at_turn_ = emitted_;
+            turn_ends_ = shard.platform().steady_clock() + longest_turn;
             if (can_go_on()) held_->wake();
         }
         hand_over();
@@ -124,7 +126,10 @@ private:
     }
 
     keyline::Task<> room() override {
-        if (waiting() < most_waiting_ && emitted_ - emitted_at_turn_ < chunk_records_) co_return;
+        // Records do not wait for a chunk to fill behind a coroutine that is slow without ever waiting.
+        const bool is_its_turn =
+            emitted_ - emitted_at_turn_ < chunk_records_ && pool_.shard().platform().steady_clock() < turn_ends_;
+        if (waiting() < most_waiting_ && is_its_turn) co_return;
         if (held_ != nullptr) throw Error("only one task at a time may await room() of an outlet");
         detail::Waiter waiter;
         const Holding holding{held_ = &waiter};
@@ -143,6 +148,7 @@ private:
     // Numbers of records from the job's first.
     std::atomic<std::uint64_t> emitted_ = 0;
     std::uint64_t emitted_at_turn_ = 0;
+    runtime::Duration turn_ends_{};
 
     alignas(64) std::mutex mutex_;
     std::deque<Queued> queue_;

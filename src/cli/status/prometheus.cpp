@@ -105,9 +105,10 @@ void expose_steps(const std::vector<StepMetrics>& steps, Exposition& out) {
     out.family("watermark_waiting_for", "The source, and any partition, that holds a step's watermark back.");
     for (const StepMetrics& step : steps) {
         if (!step.watermark || step.watermark->source.empty()) continue;
-        const std::optional<std::uint32_t> partition = step.watermark->partition;
-        out.add(1, of(step) + "," + label("source", step.watermark->source) +
-                       (partition ? "," + label("partition", std::to_string(*partition)) : ""));
+        std::string labels = of(step) + "," + label("source", step.watermark->source);
+        if (const std::optional<std::uint32_t> partition = step.watermark->partition)
+            labels += fmt::format(R"(,partition="{}")", *partition);
+        out.add(1, labels);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -191,7 +192,7 @@ private:
     absl::flat_hash_set<Connection*> lack_memory_;
     std::vector<Transfer*> ended_;
     std::vector<Connection*> spare_;
-    Transfer calling_{.kind = Transfer::Kind::readable, .descriptor = server_.socket_.get(), .done = true};
+    Transfer calling_{.kind = Transfer::Kind::readable, .descriptor = server_.doorbell_.get(), .done = true};
     std::optional<Duration> review_at_;
     std::optional<Duration> drain_by_;
     bool is_crowded_ = false;
@@ -206,10 +207,14 @@ private:
 Server::Server(Address address, const runtime::Shards& shards, std::size_t input_bytes)
     : address_(std::move(address)),
       socket_(listen_at(address_)),
+      doorbell_(epoll_create1(EPOLL_CLOEXEC), "make an epoll descriptor"),
       shards_(shards),
       most_connections_(connection_limit()),
       memory_(std::make_unique<InputMemory>(input_bytes)),
       undrained_(shards.size()) {
+    epoll_event callers{.events = EPOLLIN};
+    if (epoll_ctl(doorbell_.get(), EPOLL_CTL_ADD, socket_.get(), &callers) != 0)
+        runtime::throw_system_error("listen at " + address_.text());
     for (unsigned shard = 0; shard < shards.size(); ++shard)
         stations_.push_back(std::make_unique<Station>(*this, shards[shard]));
 }

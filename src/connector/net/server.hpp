@@ -41,6 +41,8 @@ private:
 
     Address address_;
     runtime::Descriptor socket_;
+    /// Readable when the socket is. A ring that watched the socket itself would keep its port for a while after a kill.
+    runtime::Descriptor doorbell_;
     const runtime::Shards& shards_;
     const std::size_t most_connections_;
     std::unique_ptr<InputMemory> memory_;
