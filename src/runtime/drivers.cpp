@@ -1,5 +1,6 @@
 #include "runtime/drivers.hpp"
 
+#include "runtime/resident.hpp"
 #include "runtime/spin.hpp"
 
 #include <algorithm>
@@ -62,7 +63,11 @@ bool Drivers::Strain::add(Duration start, Duration length) {
 
 Drivers::Drivers(const std::vector<Shard*>& shards, const std::atomic<bool>& ending, std::function<void()> end,
                  Duration spin)
-    : ending_(ending), end_(std::move(end)), spin_(spin), patience_(least_patience) {
+    : ending_(ending),
+      end_(std::move(end)),
+      spin_(spin),
+      earlier_shortages_(memory_shortages()),
+      patience_(least_patience) {
     for (Shard* shard : shards) all_.push_back(&seats_.emplace_back(*shard));
 }
 
@@ -92,7 +97,7 @@ void Drivers::drive(Seat& own) {
             if (seat == &own || seat->hand.load(std::memory_order_acquire) == Hand::lent)
                 has_worked |= step(*seat, own, strain, now);
         }
-        if (is_first && now >= next_look_) consider_gathering(now);
+        if (is_first && now >= next_look_) reconsider(now);
         if (own.hand.load(std::memory_order_relaxed) == Hand::asked) {
             lend(own);
             rivalry = {};
@@ -130,13 +135,19 @@ std::span<Drivers::Seat* const> Drivers::driven_by(const Seat& driver) {
     return std::span(all_).subspan(index, index == 0 && is_gathered_ ? all_.size() : 1);
 }
 
-void Drivers::consider_gathering(Duration now) {
+void Drivers::reconsider(Duration now) {
     next_look_ = now + least_patience;
+    // An allocator lets only the thread that made a block use it again, so from here on each thread keeps its shard.
+    if (memory_shortages() != earlier_shortages_) {
+        if (is_gathered_) spread(now);
+        next_look_ = Duration::max();
+        return;
+    }
+    if (is_gathered_) return;
     const auto is_at_ease = [&](const Seat* seat) { return seat->eased_at.load(std::memory_order_relaxed) < now; };
     if (!std::ranges::all_of(all_, is_at_ease)) return;
     is_gathered_ = true;
     gathered_at_ = now;
-    next_look_ = Duration::max();
     for (Seat* seat : std::span(all_).subspan(1)) {
         seat->hand = Hand::asked;
         seat->shard.notify();

@@ -46,7 +46,7 @@ private:
 
     void drive(Seat& own);
     bool step(Seat& seat, Seat& driver, Strain& strain, Duration& now);
-    void consider_gathering(Duration now);
+    void reconsider(Duration now);
     void spread(Duration now);
     void lend(Seat& seat);
     std::span<Seat* const> driven_by(const Seat& driver);
@@ -57,6 +57,7 @@ private:
     const std::atomic<bool>& ending_;
     const std::function<void()> end_;
     const Duration spin_;
+    const std::uint64_t earlier_shortages_;
 
     // Only the first thread uses these.
     alignas(64) bool is_gathered_ = false;

@@ -12,7 +12,7 @@ namespace keyline::runtime {
 namespace {
 
 void (*allocator_trim)() = nullptr;
-std::atomic<bool> has_been_short = false;
+std::atomic<std::uint64_t> shortages = 0;
 
 }  // namespace
 
@@ -29,10 +29,12 @@ std::size_t resident_memory() {
 
 void set_allocator_trim(void (*trim)()) { allocator_trim = trim; }
 
-void note_memory_shortage() { has_been_short.store(true, std::memory_order_relaxed); }
+void note_memory_shortage() { ++shortages; }
+
+std::uint64_t memory_shortages() { return shortages.load(std::memory_order_relaxed); }
 
 void trim_allocator() {
-    if (allocator_trim != nullptr && has_been_short.load(std::memory_order_relaxed)) allocator_trim();
+    if (allocator_trim != nullptr && memory_shortages() != 0) allocator_trim();
 }
 
 }  // namespace keyline::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 /// The memory that the process really holds, with its code and all that its allocator keeps. Any thread may call these.
 namespace keyline::runtime {
@@ -12,6 +13,7 @@ std::size_t resident_memory();
 /// the system. That costs time, so it is not called until memory has been short.
 void set_allocator_trim(void (*trim)());
 void note_memory_shortage();
+std::uint64_t memory_shortages();
 void trim_allocator();
 
 }  // namespace keyline::runtime
