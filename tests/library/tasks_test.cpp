@@ -136,9 +136,13 @@ TEST_P(MapAsync, AFailureDoesNotWaitForLaterCalls) {
             if (number == 300 && !is_downstream) throw std::runtime_error("bad number");
             co_return number;
         };
-        failing.generate(5'000, std::identity{}).map_async(call).gather().for_each([](Number number) {
-            if (number == 300) throw std::runtime_error("bad number");
-        });
+        // With fewer at once, the calls of a shard that is ahead could leave none for record 300.
+        failing.generate(5'000, std::identity{})
+            .map_async(call, concurrency(5'000))
+            .gather()
+            .for_each([](Number number) {
+                if (number == 300) throw std::runtime_error("bad number");
+            });
         const std::string error = error_of([&] { failing.run({.shards = GetParam()}); });
         EXPECT_TRUE(has(error, "record 300") && has(error, "bad number")) << error;
         EXPECT_EQ(census.alive, 0);
