@@ -58,6 +58,7 @@ public:
     }
     // NOLINTNEXTLINE(modernize-use-override): only later releases of RocksDB have it. Theirs would make a file of that
     // name.
+    // NOLINTNEXTLINE(readability-identifier-naming): RocksDB names it.
     IOStatus SyncFile(const std::string&, const FileOptions&, const IOOptions&, bool, IODebugContext*) {
         return IOStatus::OK();
     }
