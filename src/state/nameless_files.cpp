@@ -56,9 +56,8 @@ public:
                                 IODebugContext*) override {
         return IOStatus::NotSupported();  // RocksDB would only sync it.
     }
-    // NOLINTNEXTLINE(modernize-use-override): only later releases of RocksDB have it. Theirs would make a file of that
-    // name.
-    // NOLINTNEXTLINE(readability-identifier-naming): RocksDB names it.
+    /// Only later releases of RocksDB have it, and theirs would make a file of that name.
+    // NOLINTNEXTLINE(modernize-use-override, readability-identifier-naming)
     IOStatus SyncFile(const std::string&, const FileOptions&, const IOOptions&, bool, IODebugContext*) {
         return IOStatus::OK();
     }
