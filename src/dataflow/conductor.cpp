@@ -17,10 +17,11 @@ Task<> Conductor::run() {
     };
     const auto is_wanted = [&] { return is_ending() || requested_ != served_; };
     std::uint64_t written = 0;
-    for (runtime::Duration rest = rest_after({}); !is_ending();) {
+    const runtime::Duration usual_rest = rest_after({});
+    for (runtime::Duration rest = usual_rest; !is_ending();) {
         const auto due = job_.store == nullptr ? std::nullopt : std::optional(platform.steady_clock() + rest);
         co_await job_.shard.until(is_wanted, due);
-        rest = std::max(rest, every_);  // A checkpoint that was held up leaves no rest, but only once.
+        rest = std::max(rest, usual_rest);  // A checkpoint that was held up leaves no rest, but only once.
         // The passing of time alone is not worth a checkpoint, but what it sets off is.
         const std::uint64_t written_before = std::exchange(written, job_.records_written());
         if (is_ending() || (!is_wanted() && !job_.feed.has_dealt_since_request() && written == written_before))
