@@ -15,10 +15,8 @@ std::size_t lanes_of(const std::vector<Channel*>& channels) {
     return lanes;
 }
 
-/// Joining batches copies them, which pays only for small ones, or for those that will be split among many shards.
-std::size_t enough_rows_for(unsigned shards) {
-    return std::clamp(64 * std::size_t{shards}, batch_rows / 4, 4 * batch_rows);
-}
+/// Joining batches copies them, which pays only for small ones. Larger ones would also overdraw a small budget.
+constexpr std::size_t enough_rows = batch_rows / 4;
 
 }  // namespace
 
@@ -27,7 +25,7 @@ Inbox::Inbox(const Stage& stage, const std::vector<Channel*>& channels, unsigned
       lends_credit_(stage.lends_credit),
       keeps_chunks_apart_(stage.spread == Spread::dealt && shards > 1),
       lanes_(lanes_of(channels)),
-      enough_rows_(enough_rows_for(shards) / lanes_.size() + 1) {
+      enough_rows_(std::max<std::size_t>(enough_rows / lanes_.size(), 1)) {
     std::span<Lane> unassigned = lanes_;
     inputs_.reserve(channels.size());
     for (Channel* channel : channels) {
