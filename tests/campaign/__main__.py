@@ -1,0 +1,64 @@
+"""Breaks keyline on purpose, and prints the figures. With no part named it runs them all."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from campaign import soak
+from campaign.part import Failure, Plan
+
+PARTS = {
+    "soak": soak.run,
+}
+
+
+def parse_arguments():
+    parts = "\n".join(f"  {name:10} {part.__doc__}" for name, part in PARTS.items())
+    parser = argparse.ArgumentParser(
+        "tools/campaign", None, __doc__, f"parts:\n{parts}", formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--seed", type=int, default=1, help="picks the jobs and the faults (default: 1)")
+    parser.add_argument("--short", action="store_true", help="a few seconds of each part, as tools/test runs")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the length of the long campaign")
+    parser.add_argument("--case", type=int, help="runs only this case, as a failure names it")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
+    return arguments
+
+
+def command_for(name, plan, case):
+    words = ["tools/campaign", name, f"--seed {plan.seed}"] + ["--short"] * plan.is_short
+    return " ".join(words + [f"--scale {plan.scale}"] * (plan.scale != 1) + [f"--case {case}"] * (case is not None))
+
+
+def passes(name, plan):
+    started = time.monotonic()
+    try:
+        figures = PARTS[name](plan)
+    except Failure as failure:
+        print(f"{name}: FAILED: {failure.message}\nits files are in {plan.folder}", file=sys.stderr)
+        print(f"to repeat it: {command_for(name, plan, failure.case)}", file=sys.stderr)
+        return False
+    shutil.rmtree(plan.folder)
+    print(f"{name}: passed in {time.monotonic() - started:.0f} s, with seed {plan.seed}")
+    for label, figure in figures.items():
+        print(f"  {label:56} {figure:{'>10,' if isinstance(figure, int) else '>10'}}", flush=True)
+    return True
+
+
+def main():
+    arguments = parse_arguments()
+    outcomes = []
+    for name in arguments.parts or PARTS:
+        folder = Path(tempfile.mkdtemp(prefix=f"keyline-{name}-")).resolve()
+        outcomes.append(passes(name, Plan(arguments.seed, arguments.short, arguments.case, arguments.scale, folder)))
+    return 0 if all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
