@@ -43,6 +43,7 @@ libraries = [
   dependency('absl_flat_hash_set'),
   fmt,
   dependency('libcrypto'),
+  dependency('libisal'),
   dependency('liburing'),
   dependency('libutf8proc'),
   dependency('libxxhash'),

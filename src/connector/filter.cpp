@@ -1,13 +1,13 @@
 #include "connector/filter.hpp"
 
-#define ZLIB_CONST
 #include <fmt/core.h>
 #include <iconv.h>
+#include <isa-l/igzip_lib.h>
 #include <strings.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <new>
 
@@ -44,70 +44,77 @@ private:
     virtual void check_end() {}
 };
 
-constexpr int gzip_window_bits = MAX_WBITS + 16;
-
-int call_zlib(int (*function)(z_stream*, int), z_stream& stream, int flush, std::string_view& in,
-              std::span<char>& room) {
-    stream.next_in = reinterpret_cast<const Bytef*>(in.data());
-    stream.avail_in = static_cast<uInt>(in.size());
-    stream.next_out = reinterpret_cast<Bytef*>(room.data());
-    stream.avail_out = static_cast<uInt>(room.size());
-    const int status = function(&stream, flush);
+/// Returns ISA-L's status.
+template <class Stream, class Call>
+int call_isal(Stream& stream, std::string_view& in, std::span<char>& room, Call call) {
+    stream.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(in.data()));
+    stream.avail_in = static_cast<std::uint32_t>(in.size());
+    stream.next_out = reinterpret_cast<std::uint8_t*>(room.data());
+    stream.avail_out = static_cast<std::uint32_t>(room.size());
+    const int status = call(&stream);
     in.remove_prefix(in.size() - stream.avail_in);
     room = room.last(stream.avail_out);
     return status;
 }
 
 class GzipReader final : public StepFilter {
-public:
-    GzipReader() {
-        if (inflateInit2(&stream_, gzip_window_bits) != Z_OK) throw std::bad_alloc();
-    }
-    ~GzipReader() override { inflateEnd(&stream_); }
-
-private:
     void step(std::string_view& in, bool /*at_end*/, std::span<char>& room) override {
-        if (in.empty() && !in_member_) return;
-        const int status = call_zlib(inflate, stream_, Z_NO_FLUSH, in, room);
-        in_member_ = status != Z_STREAM_END;
-        if (status == Z_STREAM_END) {
-            inflateReset(&stream_);
-        } else if (status != Z_OK && status != Z_BUF_ERROR) {
-            throw Error(
-                fmt::format("it is not gzip data, or is damaged ({})", stream_.msg ? stream_.msg : zError(status)));
+        if (part_ == Part::none) {
+            if (in.empty()) return;
+            isal_inflate_init(&stream_);
+            stream_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+            isal_gzip_header_init(&header_);
+            part_ = Part::header;
         }
+        // `isal_inflate` can read the header too, but forgets its flags if it comes in pieces.
+        const int status = call_isal(stream_, in, room, [this](inflate_state* stream) {
+            if (part_ == Part::header) {
+                if (const int read = isal_read_gzip_header(stream, &header_); read != ISAL_DECOMP_OK) return read;
+                part_ = Part::body;
+            }
+            return isal_inflate(stream);
+        });
+        if (status < 0) throw Error(part_ == Part::header ? "it is not gzip data" : "the gzip data is damaged");
+        if (stream_.block_state == ISAL_BLOCK_FINISH) part_ = Part::none;
     }
 
     void check_end() override {
-        if (in_member_) throw Error("the gzip data is cut short");
+        if (part_ != Part::none) throw Error("the gzip data is cut short");
     }
 
-    z_stream stream_{};
-    bool in_member_ = false;
+    /// Of the member that is being read.
+    enum class Part : std::uint8_t { none, header, body };
+
+    Part part_ = Part::none;
+    isal_gzip_header header_{};
+    inflate_state stream_{};
 };
 
 class GzipWriter final : public StepFilter {
 public:
-    GzipWriter() {
-        // Higher levels take several times as long for a tenth less, and compression is serial.
-        constexpr int level = 3;
-        if (deflateInit2(&stream_, level, Z_DEFLATED, gzip_window_bits, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
-            throw std::bad_alloc();
-        }
-    }
-    ~GzipWriter() override { deflateEnd(&stream_); }
+    GzipWriter() { start_member(); }  // Even a file with no content needs one.
 
 private:
     void step(std::string_view& in, bool at_end, std::span<char>& room) override {
-        if (in.empty() && !in_member_) return;
-        const int status = call_zlib(deflate, stream_, at_end ? Z_FINISH : Z_NO_FLUSH, in, room);
-        KEYLINE_CHECK(status != Z_STREAM_ERROR);
-        in_member_ = status != Z_STREAM_END;
-        if (!in_member_) deflateReset(&stream_);
+        if (stream_.internal_state.state == ZSTATE_END) {
+            if (in.empty()) return;
+            start_member();
+        }
+        stream_.end_of_stream = at_end ? 1 : 0;
+        const int status = call_isal(stream_, in, room, isal_deflate);
+        KEYLINE_CHECK(status == COMP_OK);
     }
 
-    z_stream stream_{};
-    bool in_member_ = true;  // Even a file with no content needs one.
+    void start_member() {
+        isal_deflate_init(&stream_);
+        stream_.gzip_flag = IGZIP_GZIP;
+        stream_.level = 2;
+        stream_.level_buf = scratch_.data();
+        stream_.level_buf_size = scratch_.size();
+    }
+
+    isal_zstream stream_{};
+    alignas(64) std::array<std::uint8_t, ISAL_DEF_LVL2_DEFAULT> scratch_{};
 };
 
 /// Returns zstd's hint, which is 0 at the end of a frame.
