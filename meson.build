@@ -77,11 +77,22 @@ meson.override_dependency(
   'keyline-runner',
   declare_dependency(link_with: keyline_runner, dependencies: allocator + [keyline_dependency]),
 )
+# Loading these would take a third of a small job's time, so the runner has them inside if they come as archives too.
+linked_in = []
+if get_option('b_sanitize') == 'none'
+  foreach name : ['absl_strings', 'absl_time', 'absl_flat_hash_map', 'liburing', 'libutf8proc', 'libxxhash', 're2', 'rocksdb', 'yaml-cpp']
+    linked_in += dependency(name, static: true)
+  endforeach
+  # RocksDB does not say what its archive needs.
+  foreach name : ['bz2', 'lz4', 'snappy']
+    linked_in += cpp.find_library(name, static: true, required: false)
+  endforeach
+endif
 runner = executable(
   'keyline',
   'tools/main.cpp',
   link_with: runner_entry,
-  dependencies: allocator + [layers['cli']],
+  dependencies: allocator + linked_in + [layers['cli']],
   install: stands_alone,
   build_by_default: stands_alone,
 )
