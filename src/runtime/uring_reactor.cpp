@@ -1,4 +1,5 @@
 #include "runtime/descriptor.hpp"
+#include "runtime/file_system.hpp"
 #include "runtime/reactor.hpp"
 
 #include <liburing.h>
@@ -33,6 +34,10 @@ public:
     }
 
     void submit(Transfer& transfer) override {
+        // The ring would hand this to a thread of its own, and waiting for that to get a core takes longer than the
+        // copy to the page cache does.
+        if (transfer.kind == Transfer::Kind::write && transfer.offset != Transfer::stream)
+            return transfer.end(real_file_system().transfer(transfer));
         transfer.slot = pending_.size();
         pending_.push_back({&transfer});
         start(transfer);
