@@ -1,5 +1,6 @@
 #include "format/lines.hpp"
 
+#include "format/byte_finder.hpp"
 #include "row/number_text.hpp"
 
 #include <algorithm>
@@ -48,8 +49,9 @@ Frame LineFramer::cut_text(std::string_view bytes, bool at_end) {
 Array<Span> split_lines(std::string_view chunk, BlankLines blanks) {
     Array<Span> lines;
     lines.reserve(chunk.size() / 64);
+    ByteFinder<1> ends(chunk, 0, {'\n'});
     for (std::size_t begin = 0; begin < chunk.size();) {
-        const std::size_t end = std::min(chunk.find('\n', begin), chunk.size());
+        const std::size_t end = ends.next();
         const Span line = span_between(begin, end > begin && chunk[end - 1] == '\r' ? end - 1 : end);
         if (chunk[begin] > ' ' || blanks == BlankLines::keep || !row::trimmed(text_of(chunk, line)).empty()) {
             lines.push_back(line);

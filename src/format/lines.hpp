@@ -34,7 +34,7 @@ private:
 
 enum class BlankLines : std::uint8_t { keep, skip };
 
-/// The lines of a chunk, without LF or CRLF.
+/// The lines of a padded chunk, without LF or CRLF.
 Array<Span> split_lines(std::string_view chunk, BlankLines blanks);
 
 inline std::string_view text_of(std::string_view chunk, Span span) { return {chunk.data() + span.begin, span.size}; }

@@ -23,7 +23,7 @@ char* room(Array<char>& out, std::size_t bytes) {
 
 void end_at(Array<char>& out, const char* end) { out.resize(end - out.data()); }
 
-char* print_fixed_width(const Vector& values, std::size_t row, char* out) {
+[[gnu::always_inline]] inline char* print_fixed_width(const Vector& values, std::size_t row, char* out) {
     switch (values.type().kind()) {
         case Kind::boolean: return print_bool(out, values.values<std::uint8_t>()[row] != 0);
         case Kind::integer: return print_int(out, values.values<std::int64_t>()[row]);
@@ -34,6 +34,29 @@ char* print_fixed_width(const Vector& values, std::size_t row, char* out) {
         case Kind::interval: return print_interval(out, values.values<Interval>()[row]);
         default: return out;
     }
+}
+
+bool has_fixed_width(Kind kind) {
+    return kind != Kind::string && kind != Kind::json && kind != Kind::bytes && kind != Kind::list &&
+           kind != Kind::record;
+}
+
+[[gnu::always_inline]] inline char* print_as_json(const Vector& values, std::size_t row, char* out) {
+    const Kind kind = values.type().kind();
+    if (kind == Kind::floating && !std::isfinite(values.values<double>()[row])) {
+        const double value = values.values<double>()[row];
+        return std::ranges::copy(std::isnan(value) ? R"("NaN")"sv
+                                 : value > 0       ? R"("Infinity")"sv
+                                                   : R"("-Infinity")"sv,
+                                 out)
+            .out;
+    }
+    if (kind != Kind::date && kind != Kind::timestamp && kind != Kind::interval)
+        return print_fixed_width(values, row, out);
+    *out = '"';
+    out = print_fixed_width(values, row, out + 1);
+    *out = '"';
+    return out + 1;
 }
 
 void write_escaped(std::string_view text, Array<char>& out) {
@@ -65,10 +88,12 @@ void write_json_string(std::string_view text, Array<char>& out) {
     if (needs_escapes) return write_escaped(text, out);
     char* const first = out.extend(text.size() + 2);
     *first = '"';
-    *std::copy(text.begin(), text.end(), first + 1) = '"';
+    if (!text.empty()) detail::copy_bytes(first + 1, text.data(), text.size());
+    first[text.size() + 1] = '"';
 }
 
-JsonWriter::JsonWriter(const Vector& values) : values_(&values) {
+JsonWriter::JsonWriter(const Vector& values)
+    : values_(&values), has_fixed_width_(has_fixed_width(values.type().kind())) {
     children_.reserve(values.children().size());
     for (const VectorPtr& child : values.children()) children_.emplace_back(*child);
     const auto fields = values.type().fields();
@@ -78,6 +103,7 @@ JsonWriter::JsonWriter(const Vector& values) : values_(&values) {
         write_json_string(fields[i].name, lead);
         lead.push_back(':');
         std::fill_n(room(lead, lead_block), lead_block, ' ');
+        record_room_ += lead.size() + lead_block + scalar_room;
     }
 }
 
@@ -90,18 +116,10 @@ void JsonWriter::write(std::size_t row, Array<char>& out) const {
         case Kind::list: return write_list(values.values<ListRange>()[row], out);
         case Kind::record: return write_record(row, out);
         case Kind::bytes:
-        case Kind::date:
-        case Kind::timestamp:
-        case Kind::interval:
             out.push_back('"');
             write_plain(values, row, out);
             return out.push_back('"');
-        case Kind::floating:
-            if (const double value = values.values<double>()[row]; !std::isfinite(value)) {
-                return write_json_string(std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity", out);
-            }
-            [[fallthrough]];
-        default: return end_at(out, print_fixed_width(values, row, room(out, scalar_room)));
+        default: return end_at(out, print_as_json(values, row, room(out, scalar_room)));
     }
 }
 
@@ -115,15 +133,24 @@ void JsonWriter::write_list(ListRange list, Array<char>& out) const {
 }
 
 void JsonWriter::write_record(std::size_t row, Array<char>& out) const {
-    if (children_.empty()) out.push_back('{');
+    // The cursor stays in a register, which the array's size cannot while bytes are being stored.
+    char* next = room(out, record_room_);
+    if (children_.empty()) *next++ = '{';
     for (const JsonWriter& field : children_) {
+        const char* const lead = field.lead_.data();
         const std::size_t size = field.lead_.size();
-        char* const first = room(out, size + lead_block);
-        for (std::size_t i = 0; i < size; i += lead_block) std::memcpy(first + i, field.lead_.data() + i, lead_block);
-        end_at(out, first + size);
-        field.write(row, out);
+        for (std::size_t i = 0; i < size; i += lead_block) std::memcpy(next + i, lead + i, lead_block);
+        next += size;
+        if (field.has_fixed_width_ && !field.values_->is_null(row)) {
+            next = print_as_json(*field.values_, row, next);
+        } else {
+            end_at(out, next);
+            field.write(row, out);
+            next = room(out, record_room_);
+        }
     }
-    out.push_back('}');
+    *next = '}';
+    end_at(out, next + 1);
 }
 
 void write_plain(const Vector& values, std::size_t row, Array<char>& out) {

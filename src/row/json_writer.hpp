@@ -17,6 +17,8 @@ private:
     void write_record(std::size_t row, Array<char>& out) const;
 
     const Vector* values_;
+    bool has_fixed_width_;
+    std::size_t record_room_ = 2;  // For the braces, the names and all values of a fixed width.
     std::vector<JsonWriter> children_;
     Array<char> lead_;  // What comes before this value as a field: `{"name":` or `,"name":`.
 };

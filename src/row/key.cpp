@@ -11,12 +11,22 @@ void write_wide(Int128 value, Array<char>& out) {
     ordered::write_word(out, static_cast<std::uint64_t>(value));
 }
 
-void write_key_text(std::string_view text, Array<char>& out) {
-    if (words::any_of(text, [](words::Word word) { return words::any_below(word, 2); }))
+void write_present_word(std::uint64_t word, Array<char>& out) {
+    char* const first = out.extend(1 + sizeof word);
+    *first = ordered::present;
+    word = __builtin_bswap64(word);
+    std::memcpy(first + 1, &word, sizeof word);
+}
+
+[[gnu::always_inline]] inline void write_present_text(std::string_view text, Array<char>& out) {
+    if (words::any_of(text, [](words::Word word) { return words::any_below(word, 2); })) [[unlikely]] {
+        out.push_back(ordered::present);
         return ordered::write_text(out, text);
-    char* const first = out.extend(text.size() + 1);
-    if (!text.empty()) detail::copy_bytes(first, text.data(), text.size());
-    first[text.size()] = 0;
+    }
+    char* const first = out.extend(text.size() + 2);
+    *first = ordered::present;
+    if (!text.empty()) detail::copy_bytes(first + 1, text.data(), text.size());
+    first[text.size() + 1] = 0;
 }
 
 Int128 read_wide(std::string_view& in) {
@@ -95,22 +105,11 @@ private:
     Array<char> text_;
 };
 
-}  // namespace
-
-void write_key(const Vector& values, std::size_t row, Array<char>& out) {
-    if (values.is_null(row)) return out.push_back(ordered::absent);
+void write_rare_key(const Vector& values, std::size_t row, Array<char>& out) {
     out.push_back(ordered::present);
     switch (values.type().kind()) {
-        case Kind::null: break;
         case Kind::boolean: return out.push_back(static_cast<char>(values.values<std::uint8_t>()[row]));
-        case Kind::integer:
-        case Kind::date:
-        case Kind::timestamp: return ordered::write_word(out, ordered::from_signed(values.values<std::int64_t>()[row]));
-        case Kind::floating: return ordered::write_word(out, ordered::from_float(values.values<double>()[row]));
         case Kind::decimal: return write_wide(values.values<Int128>()[row], out);
-        case Kind::string:
-        case Kind::bytes:
-        case Kind::json: return write_key_text(values.values<std::string_view>()[row], out);
         case Kind::interval: {
             const Interval value = values.values<Interval>()[row];
             return write_wide(value.months * micros_per_month + value.days * Int128{micros_per_day} + value.micros,
@@ -121,23 +120,42 @@ void write_key(const Vector& values, std::size_t row, Array<char>& out) {
             for (std::uint32_t i = 0; i < list.size; ++i) write_key(values.child(0), list.begin + i, out);
             return out.push_back(ordered::list_end);
         }
-        case Kind::record:
+        default:
             for (const VectorPtr& field : values.children()) write_key(*field, row, out);
     }
 }
 
-void write_keys(const Vector& values, ByteRows& out) {
-    if (values.type().kind() == Kind::integer && !values.may_have_nulls()) {
-        for (const std::int64_t value : values.values<std::int64_t>()) {
-            out.bytes().push_back(ordered::present);
-            ordered::write_word(out.bytes(), ordered::from_signed(value));
-            out.end_row();
-        }
-        return;
+/// Numbers and text, which most keys are made of, take no call.
+[[gnu::always_inline]] inline void write_key_part(const Vector& values, std::size_t row, Array<char>& out) {
+    if (values.is_null(row)) return out.push_back(ordered::absent);
+    switch (values.type().kind()) {
+        case Kind::integer:
+        case Kind::date:
+        case Kind::timestamp: return write_present_word(ordered::from_signed(values.values<std::int64_t>()[row]), out);
+        case Kind::floating: return write_present_word(ordered::from_float(values.values<double>()[row]), out);
+        case Kind::string:
+        case Kind::bytes:
+        case Kind::json: return write_present_text(values.values<std::string_view>()[row], out);
+        default: return write_rare_key(values, row, out);
     }
+}
+
+}  // namespace
+
+void write_key(const Vector& values, std::size_t row, Array<char>& out) { write_key_part(values, row, out); }
+
+void write_keys(const Vector& values, ByteRows& out) {
+    const bool is_whole_record = values.type().kind() == Kind::record && !values.may_have_nulls();
     for (std::size_t row = 0; row < values.size(); ++row) {
-        write_key(values, row, out.bytes());
+        if (is_whole_record) {
+            out.bytes().push_back(ordered::present);
+            for (const VectorPtr& field : values.children()) write_key_part(*field, row, out.bytes());
+        } else {
+            write_key_part(values, row, out.bytes());
+        }
         out.end_row();
+        // Growing by doubling would copy long keys again and again.
+        if (row == 0) out.bytes().reserve(std::min(out.joined().size() * values.size(), Buffer::largest_recycled));
     }
 }
 

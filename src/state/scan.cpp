@@ -67,7 +67,7 @@ void Scan::page_from_memory() {
     for (const std::size_t end = std::min(places.size(), next_ + batch_rows);
          next_ < end && page_->keys.joined().size() < kind_.space.keeper().page_bytes(); ++next_) {
         const std::uint64_t ahead = places[std::min(next_ + entries_ahead, places.size() - 1)];
-        __builtin_prefetch(table_->segments_[ahead >> index_bits]->view().slot(ahead & index_mask));
+        table_->segments_[ahead >> index_bits]->view().prefetch(ahead & index_mask);
         const Segment& segment = *table_->segments_[places[next_] >> index_bits];
         page_->keys.push_back(segment.key(places[next_] & index_mask, space));
         page_->states.push_back(segment.state(places[next_] & index_mask));
