@@ -1,8 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/init/draft.hpp"
+#include "cli/report.hpp"
 #include "job/document.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -78,8 +77,7 @@ ExitStatus print_draft(const Arguments& arguments) {
     const std::string text = init::job_text(draft_for(arguments));
     if (text.size() > job::most_job_bytes)
         throw Error("the data has so many fields that its job would be over the limit of 1 MiB");
-    fmt::print("{}", text);
-    return done;
+    return print_result(text);
 }
 
 }  // namespace

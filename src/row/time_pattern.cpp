@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <chrono>
 
 namespace keyline::row {
 namespace {
@@ -93,6 +94,7 @@ struct TimePattern::Reading {
     std::optional<Zone> zone;
     std::optional<bool> afternoon;
     bool has_day = false;
+    bool wants_recent_year = false;
     int year_day = -1;
     int weekday = -1;  // Sunday is 0 or 7.
     int week = 0;
@@ -101,6 +103,7 @@ struct TimePattern::Reading {
     bool take(TimeScanner& in, const Piece& piece);
     bool take_zone(TimeScanner& in);
     std::int64_t day_in_week() const;
+    void take_recent_year();
     bool settle();
 };
 
@@ -115,6 +118,7 @@ bool TimePattern::Reading::take(TimeScanner& in, const Piece& piece) {
             if (!number(time.year)) return false;
             time.year += time.year < 69 ? 2000 : 1900;
             return true;
+        case '?': return wants_recent_year = true;
         case 'm': return number(time.month);
         case 'b':
         case 'B': return take_name(in, month_names, 1, time.month);
@@ -156,8 +160,18 @@ std::int64_t TimePattern::Reading::day_in_week() const {
     return weekday < 0 ? start : start + floor_mod(weekday - first_weekday, 7);
 }
 
+void TimePattern::Reading::take_recent_year() {
+    const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+    // In some zones it is tomorrow already.
+    const Date latest = date_of(today.time_since_epoch().count() + 1);
+    time.year = static_cast<int>(latest.year);
+    if (std::pair(time.month, time.day) > std::pair(latest.month, latest.day)) --time.year;
+    while (time.month == 2 && time.day == 29 && days_in_month(time.year, 2) != 29) --time.year;
+}
+
 bool TimePattern::Reading::settle() {
     if (afternoon && !time.set_half_of_day(*afternoon)) return false;
+    if (wants_recent_year) take_recent_year();
     if (!has_day && (year_day >= 0 || week_specifier != 0)) {
         const Date date = date_of(year_day >= 0 ? days_of({time.year, 1, year_day}) : day_in_week());
         if (year_day >= 0 && date.year != time.year) return false;
@@ -183,7 +197,7 @@ void TimePattern::compile(std::string_view pattern) {
         const char specifier = i < pattern.size() ? pattern[i] : ' ';
         if (!expansion_of(specifier).empty()) {
             compile(expansion_of(specifier));
-        } else if (width_of(specifier) != 0 || std::string_view("aAbBpzZ").find(specifier) != pattern.npos) {
+        } else if (width_of(specifier) != 0 || std::string_view("aAbBpzZ?").find(specifier) != pattern.npos) {
             pieces_.push_back({.specifier = specifier, .padded = padded, .width = width_of(specifier)});
         } else {
             throw Error(fmt::format("the time pattern '{}' has the unknown specifier {}; write %% for a percent sign",

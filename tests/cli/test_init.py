@@ -269,11 +269,14 @@ def test_logs_and_text(keyline, lines, last):
     assert last.items() <= records[-1].items()
 
 
-def test_the_note_on_syslog_gives_a_time(keyline):
-    job, _ = drafted(keyline, "auth.log", "Mar  1 10:00:00 box sshd[12]: hello\n")
-    time = entry(job, "time")[1].split("`")[1]
-    job = job.replace("streams:", f"    {time}\nstreams:").replace("steps: []", "steps: [map: {at: $time}]")
-    assert keyline.run(job).records[0]["at"][4:] == "-03-01T10:00:00Z"
+def test_the_note_on_syslog_gives_times_of_the_last_twelve_months(keyline):
+    today = dt.datetime.now(dt.UTC).date()
+    days = [today - dt.timedelta(back) for back in (360, 200, 40, 0, -1)]
+    job, _ = drafted(keyline, "auth.log", "".join(f"{day:%b %e} 10:00:00 box sshd[12]: hello\n" for day in days))
+    declared, time = entry(job, "time")[1].split("`")[1::2]
+    job = job.replace("time: string", f"time: {declared}").replace("streams:", f"    {time}\nstreams:")
+    records = keyline.run(job.replace("steps: []", "steps: [map: {at: $time}]")).records
+    assert records == [{"at": f"{day}T10:00:00Z"} for day in days]
 
 
 def test_the_notes_on_a_table_of_measurements(keyline):

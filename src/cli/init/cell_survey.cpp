@@ -8,7 +8,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <chrono>
 
 namespace keyline::cli::init {
 namespace {
@@ -76,13 +75,6 @@ void note_shape(const CsvShape& shape, Draft& draft) {
     }
 }
 
-void note_missing_year(Draft& draft) {
-    const std::chrono::year_month_day today(std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
-    draft.field_notes[{"time"}] = fmt::format(
-        "it has no year; for windows, give the source one, as in `time: strptime('{} ' || time, '%Y %b %d %H:%M:%S')`",
-        static_cast<int>(today.year()));
-}
-
 }  // namespace
 
 bool survey_csv(const Sample& sample, const Sample::Head& head, bool is_named_so, Draft& draft) {
@@ -133,7 +125,10 @@ bool survey_log(const Sample& sample, std::span<const std::string_view> first_li
     ColumnSurvey survey(sample, format, names);
     const bool do_all_match = survey.drop_last_if_empty();
     survey.conclude(draft);
-    if (draft.times.empty() && best.find("<program>") != std::string::npos) note_missing_year(draft);
+    if (draft.times.empty() && best.find("<program>") != std::string::npos) {
+        draft.field_notes[{"time"}] =
+            "it has no year; for the last twelve months, declare `timestamp('%?%b %d %H:%M:%S')`, and add `time: time`";
+    }
     if (do_all_match) {
         format.pattern = fmt::format("^{}$", best);
     } else {
