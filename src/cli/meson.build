@@ -12,7 +12,6 @@ sources = files(
   'help/lessons.cpp',
   'help/man_page.cpp',
   'help/pages.cpp',
-  'help/step_lessons.cpp',
   'help/text.cpp',
   'init.cpp',
   'init/cell_survey.cpp',

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/report.hpp"
 #include "job/grammar.hpp"
+#include "job/verb.hpp"
 #include "row/json_writer.hpp"
 
 #include <absl/strings/str_join.h>
@@ -103,12 +104,9 @@ std::string schema_of_entries(std::span<const job::Option> options) {
 std::string schema_of_step() {
     std::vector<std::string> forms;
     std::vector<std::string> bare_verbs;
-    for (const job::Verb& verb : job::verbs()) {
-        std::vector<job::Option> entries{verb.argument};
-        entries.front().required = true;
-        entries.insert(entries.end(), verb.options.begin(), verb.options.end());
-        forms.push_back(schema_of_entries(entries));
-        if (verb.argument.holds == job::Holds::nothing) bare_verbs.emplace_back(verb.argument.name);
+    for (const job::Verb* verb : job::verbs()) {
+        forms.push_back(schema_of_entries(verb->entries()));
+        if (verb->argument.holds == job::Holds::nothing) bare_verbs.emplace_back(verb->argument.name);
     }
     forms.push_back(text_schema_of(absl::StrJoin(bare_verbs, " ")));
     return one_of_schemas(forms);

@@ -59,14 +59,6 @@ format::Options read_format(const YamlNode& node, format::Options implied) {
     return options;
 }
 
-io::Envelope read_envelope(const YamlNode& node) {
-    const std::vector<std::string> names{"none", "upsert", "debezium"};  // In the order of `io::Envelope`.
-    const auto found = std::ranges::find(names, node.text);
-    if (found == names.end())
-        node.refuse(fmt::format("there is no envelope `{}`", node.text), suggest(node.text, names, "there are"));
-    return static_cast<io::Envelope>(found - names.begin());
-}
-
 io::Wrapping read_wrapping(const YamlNode& entries, bool is_topic) {
     io::Wrapping wrapping;
     const YamlNode* const keys = entries.find("key_format");
@@ -88,7 +80,8 @@ io::Wrapping read_wrapping(const YamlNode& entries, bool is_topic) {
         }
         wrapping.key_separator = separator->text == "\\t" || separator->text == "tab" ? "\t" : separator->text;
     }
-    if (const YamlNode* const envelope = entries.find("envelope")) wrapping.envelope = read_envelope(*envelope);
+    if (const YamlNode* const envelope = entries.find("envelope"); envelope != nullptr && envelope->text != "none")
+        wrapping.envelope = envelope->text == "upsert" ? io::Envelope::upsert : io::Envelope::debezium;
     return wrapping;
 }
 

@@ -4,6 +4,8 @@
 #include "row/number_text.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -19,6 +21,12 @@ void expect(bool holds, const YamlNode& value, const Option& option, std::string
 }
 
 bool is_text(const YamlNode& value) { return value.form == Form::scalar; }
+void check_choice(const YamlNode& value, const Option& option) {
+    const std::vector<std::string> choices = absl::StrSplit(std::string(option.choices), ' ', absl::SkipEmpty());
+    if (choices.empty() || std::ranges::count(choices, value.text) != 0) return;
+    value.refuse(fmt::format("`{}` cannot be `{}`", option.name, value.text), fmt::format("it is {}", option.summary));
+}
+
 bool has_entries(const YamlNode& value) { return value.form == Form::map && !value.children.empty(); }
 
 }  // namespace
@@ -48,7 +56,9 @@ void check_entries(const YamlNode& map, std::span<const Option> options, std::st
 void check_value(const YamlNode& value, const Option& option) {
     switch (option.holds) {
         case Holds::nothing: return expect(value.form == Form::empty, value, option, "no value");
-        case Holds::text: return expect(is_text(value) && !value.text.empty(), value, option, "one piece of text");
+        case Holds::text:
+            expect(is_text(value) && !value.text.empty(), value, option, "one piece of text");
+            return check_choice(value, option);
         case Holds::texts:
             for (const YamlNode* item : value.one_or_many())
                 expect(is_text(*item), *item, option, "text, or a list of it");
@@ -116,6 +126,14 @@ char character_of(const YamlNode& value) {
         value.refuse(fmt::format("`{}` is one ASCII character", value.name), "write it in quotes: \";\" or \"\\t\"");
     }
     return value.text.front();
+}
+
+std::int64_t count_of(const YamlNode& value) {
+    std::int64_t count = 0;
+    if (!absl::SimpleAtoi(value.text, &count) || count < 1) {
+        value.refuse(fmt::format("`{}` is a number of records here", value.name), "write a whole number, from 1");
+    }
+    return count;
 }
 
 Micros duration_of(const YamlNode& value) {

@@ -38,9 +38,16 @@ struct Option {  // NOLINT(clang-analyzer-optin.performance.Padding): in the ord
     std::string_view summary;
     bool required = false;
     std::span<const Option> inner = {};
-    /// For help and the JSON Schema: all the texts that it may be, apart by spaces. Whoever reads it refuses others.
+    /// All the texts that it may be, apart by spaces. The summary names them too. Empty if it may be any.
     std::string_view choices = {};
 };
+
+/// For `Option::required`.
+inline constexpr bool required = true;
+
+constexpr Option choice(std::string_view name, std::string_view summary, std::string_view choices) {
+    return {.name = name, .holds = Holds::text, .summary = summary, .choices = choices};
+}
 
 /// Throws `Error` unless the node is a map of only these entries, with the required ones, each of the right form.
 /// `owner` is what messages call the map, such as "a source".
@@ -55,6 +62,8 @@ void check_name(const YamlNode& where, const std::string& name);
 /// These read a value that has been checked, and throw `Error` if it has the wrong spelling.
 bool flag_of(const YamlNode& value);
 char character_of(const YamlNode& value);
+/// From 1 on.
+std::int64_t count_of(const YamlNode& value);
 Micros duration_of(const YamlNode& value);
 row::Zone zone_of(const YamlNode& value);
 

@@ -19,12 +19,7 @@ constexpr std::array<std::string_view, 4> operator_names{"map", "filter", "filte
 std::span<const detail::CompiledFunction> compiled_functions;
 
 Operator read_operator(const YamlNode& name) {
-    const auto* const found = std::ranges::find(operator_names, name.text);
-    if (found == operator_names.end()) {
-        name.refuse(fmt::format("there is no operator `{}`", name.text),
-                    suggest(name.text, {operator_names.begin(), operator_names.end()}, "the operators are"));
-    }
-    return static_cast<Operator>(found - operator_names.begin());
+    return static_cast<Operator>(std::ranges::find(operator_names, name.text) - operator_names.begin());
 }
 
 std::vector<Function::Input> read_inputs(const YamlNode& list, const Types& types) {
@@ -33,9 +28,6 @@ std::vector<Function::Input> read_inputs(const YamlNode& list, const Types& type
     for (const YamlNode& input : list.children) {
         const YamlNode* const kind = input.find("kind");
         const bool is_key = kind != nullptr && kind->text == "key";
-        if (kind != nullptr && !is_key && kind->text != "value") {
-            kind->refuse(fmt::format("`kind` cannot be `{}`", kind->text), "write `key` or `value`");
-        }
         if (std::ranges::count(inputs, is_key, &Function::Input::is_key) > 0) {
             input.find("name")->refuse(fmt::format("this is a second input for the {}", is_key ? "key" : "value"),
                                        help);

@@ -1,19 +1,7 @@
 #include "job/grammar.hpp"
 
-#include "job/steps/steps.hpp"
-
-#include <fmt/core.h>
-
-#include <algorithm>
-
 namespace keyline::job {
 namespace {
-
-constexpr bool required = true;
-
-constexpr Option choice(std::string_view name, std::string_view summary, std::string_view choices) {
-    return {.name = name, .holds = Holds::text, .summary = summary, .choices = choices};
-}
 
 constexpr std::string_view format_types = "json csv text regex avro protobuf bytes int32 int64";
 
@@ -34,7 +22,7 @@ constexpr Option format_options[] = {
     choice("decimals", "how Debezium spells decimals where no schema says: `base64` or `text`", "base64 text"),
     {"schema_file", Holds::text, "the path of an Avro schema"},
     choice("codec", "how an Avro file is compressed: `null`, `deflate`, `snappy` or `zstd`",
-           "null deflate snappy zstd"),
+           "null deflate snappy zstd zstandard"),
     {"proto_file", Holds::text, "the path of a `.proto` file"},
     {"message", Holds::text, "the name of the Protobuf message, if it is not the first"},
     {"registry", Holds::text, "the address of a schema registry, which may hold `USER:PASSWORD@`"},
@@ -68,7 +56,7 @@ constexpr Option source_options[] = {
     {"idle", Holds::duration, "how long a partition that is caught up may be quiet and still hold windows open"},
     {"follow", Holds::flag, "whether files are read for ever, through growth, rotation and new files"},
     {"start", Holds::text, "where a new job starts in a topic: `earliest`, `latest` or a time"},
-    {"end", Holds::text, "`now`, to end with what the topic holds when the job starts"},
+    choice("end", "`now`, to end with what the topic holds when the job starts", "now"),
     {"durable", Holds::flag, "whether an HTTP request is answered only once it is safe on disk, as it is by default"},
     {"open", Holds::flag, "whether a listener that is not on loopback is open to anyone"},
     {"token", Holds::text, "what HTTP clients have to give as their bearer token"},
@@ -141,155 +129,10 @@ constexpr Option top_options[] = {
     {"tests", Holds::listed_options, "what `keyline test` runs", false, test_options},
 };
 
-constexpr Option window_options[] = {
-    {"tumble", Holds::duration, "the size of windows that follow one another"},
-    {"hop", Holds::duration, "the size of windows that overlap"},
-    {"session", Holds::duration, "how far apart the records of one session may be"},
-    {"trailing", Holds::duration, "how far back from each record its window reaches"},
-    {"count", Holds::text, "how many records a window has"},
-    {"every", Holds::text, "how far apart windows start: a duration for `hop`, a number of records for `count`"},
-    {"zone", Holds::zone, "the time zone whose midnights start windows of whole days"},
-};
-constexpr Option id{"id", Holds::text, "the name of the step's state"};
-constexpr Option ttl{"ttl", Holds::duration, "how long a key's state lives after its last record"};
-constexpr Option flat_map_options[] = {{"as", Holds::text, "the field that holds the element", required}};
-constexpr Option aggregate_options[] = {
-    {"window", Holds::options, "the windows to aggregate over", false, window_options},
-    choice("emit", "when a window gives results: once at its `close`, or as a table of `updates`", "close updates"),
-    {"until", Holds::expression, "the condition on the result at which a key gives its only one"},
-    ttl,
-    id,
-};
-constexpr Option state_options[] = {
-    {"update", Holds::expressions, "each variable's new value, from the record and `$old`", required},
-    {"set", Holds::expressions, "the fields to set, from the record, `$old` and `$new`", required},
-    ttl,
-    id,
-};
-constexpr Option kept_row_options[] = {ttl, id};
-constexpr Option top_record_options[] = {
-    {"by", Holds::expression_or_expressions, "what records are ranked by", required},
-    choice("order", "`descending`, where the greatest comes first, or `ascending`", "descending ascending"),
-    {"as", Holds::text, "the field that holds the rank, from 1"},
-    ttl,
-    id,
-};
-constexpr Option other_as{"as", Holds::text, "the field that holds the other side's value", required};
-constexpr Option lookup_options[] = {
-    other_as,
-    {"on", Holds::expression_or_expressions, "the key to look up, if it is not the record's own"},
-    choice("as_of", "`time`, for the row as it was at the record's time", "time"),
-    ttl,
-    id,
-};
-constexpr Option within_options[] = {
-    {"before", Holds::duration, "how much earlier the other record may be"},
-    {"after", Holds::duration, "how much later the other record may be"},
-};
-constexpr Option join_options[] = {
-    other_as,
-    choice("type", "which records are kept without a match: none for `inner`, this side's for `left`, all for `outer`",
-           "inner left outer"),
-    {"within", Holds::name_or_options, "how far apart two streams' records may be, or `forever`", false,
-     within_options},
-    {"on", Holds::expression_or_expressions, "the key of the other table's row, if it is not this row's own"},
-    ttl,
-    id,
-};
-constexpr Option final_options[] = {id};
-
-constexpr Verb all_verbs[] = {
-    {{"filter", Holds::expression, "the condition that records must meet"}, {}, make_filter, Verb::as_either},
-    {{"map", Holds::expression_or_expressions, "the new value"}, {}, make_map, Verb::as_either},
-    {{"set", Holds::expressions, "the fields to add or replace"}, {}, make_set, Verb::as_either},
-    {{"drop", Holds::texts, "the fields to remove"}, {}, make_drop, Verb::as_either},
-    {{"key_by", Holds::expression_or_expressions, "the new key"}, {}, make_key_by},
-    {{"flat_map", Holds::expression, "the list whose elements each give a record"}, flat_map_options, make_flat_map},
-    {{"aggregate", Holds::expressions, "the fields to compute for each key"}, aggregate_options, make_aggregate},
-    {{"state", Holds::types, "the variables to keep for each key"}, state_options, make_state},
-    {{"first", Holds::nothing, "a table of each key's first record"}, kept_row_options, make_first},
-    {{"latest", Holds::nothing, "a table of each key's latest record"}, kept_row_options, make_latest},
-    {{"top", Holds::text, "how many of each key's best records to keep, as a table"}, top_record_options, make_top},
-    {{"lookup", Holds::text, "the table to look up in"}, lookup_options, make_lookup, Verb::as_stream, true},
-    {{"join", Holds::text, "the stream or table to join with"}, join_options, make_join, Verb::as_table, true},
-    {{"updates", Holds::nothing, "a table as a stream of its new rows"}, {}, make_updates, Verb::as_table},
-    {{"changes", Holds::nothing, "a table as a stream of `{op, before, after}`"}, {}, make_changes, Verb::as_table},
-    {{"final", Holds::nothing, "a table's rows when input ends"}, final_options, make_final, Verb::as_table},
-    {{"call", Holds::text, "the name of one of the job's C++ `functions`"}, {}, make_call, Verb::as_either},
-};
-
-const Verb* verb_named(std::string_view name) {
-    const auto found = std::ranges::find(all_verbs, name, [](const Verb& verb) { return verb.argument.name; });
-    return found == std::end(all_verbs) ? nullptr : found;
-}
-
-bool takes(const Verb& verb, std::string_view option) {
-    return std::ranges::find(verb.options, option, &Option::name) != verb.options.end();
-}
-
-[[noreturn]] void refuse_unknown_verb(const YamlNode& step) {
-    std::vector<std::string> names;
-    for (const Verb& verb : all_verbs) names.emplace_back(verb.argument.name);
-    if (step.form == YamlNode::Form::scalar) {
-        step.refuse(fmt::format("there is no step `{}`", step.text), suggest(step.text, names, "the steps are"));
-    }
-    if (step.form != YamlNode::Form::map || step.children.empty()) {
-        step.refuse("a step is a verb with its argument", suggest("", names, "the steps are"));
-    }
-    const std::string& name = step.children.front().name;
-    for (const Verb& verb : all_verbs) {
-        if (!takes(verb, name)) continue;
-        step.refuse(fmt::format("`{}` is not a step of its own", name),
-                    fmt::format("remove the `- `, so that it stands beside its `{}`", verb.argument.name));
-    }
-    step.refuse(fmt::format("there is no step `{}`", name), suggest(name, names, "the steps are"));
-}
-
-/// A verb may also be another's option, as `set` is of `state`.
-const Verb& find_verb(const YamlNode& step) {
-    const Verb* found = step.form == YamlNode::Form::scalar ? verb_named(step.text) : nullptr;
-    for (const YamlNode& entry : step.children) {
-        const Verb* const verb = verb_named(entry.name);
-        if (verb == nullptr || (found != nullptr && takes(*found, entry.name))) continue;
-        if (found != nullptr && !takes(*verb, found->argument.name)) {
-            entry.refuse_name(fmt::format("this step has two verbs, `{}` and `{}`", found->argument.name, entry.name),
-                              "start each step with `- `");
-        }
-        found = verb;
-    }
-    if (found == nullptr) refuse_unknown_verb(step);
-    return *found;
-}
-
 }  // namespace
 
 std::span<const Option> job_options() { return top_options; }
 
 std::span<const Option> options_of_formats() { return format_options; }
-
-std::span<const Verb> verbs() { return all_verbs; }
-
-const Verb& check_step(const YamlNode& step) {
-    const Verb& verb = find_verb(step);
-    const Option& argument = verb.argument;
-    if (step.form == YamlNode::Form::map) {
-        std::vector<Option> options{argument};
-        options.insert(options.end(), verb.options.begin(), verb.options.end());
-        check_entries(step, options, fmt::format("the step `{}`", argument.name));
-    } else if (argument.holds != Holds::nothing) {
-        step.refuse(fmt::format("`{}` needs an argument", argument.name),
-                    fmt::format("write `{}:` and {}", argument.name, argument.summary));
-    }
-    return verb;
-}
-
-std::string step_name(const YamlNode& step, const YamlNode& stream) {
-    if (const YamlNode* const given = step.find("id")) return given->text;
-    const Verb& verb = check_step(step);
-    // Steps with an `id` are counted too, so that giving one an `id` renames no other.
-    const auto earlier = std::count_if(stream.find("steps")->children.data(), &step,
-                                       [&](const YamlNode& other) { return &check_step(other) == &verb; });
-    return fmt::format("{}.{}{}", stream.name, verb.argument.name, earlier > 0 ? fmt::format(".{}", earlier + 1) : "");
-}
 
 }  // namespace keyline::job

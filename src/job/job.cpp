@@ -20,13 +20,8 @@ RunOptions read_options(const YamlNode& root) {
     check_entries(root, job_options(), "a job");
     check_tests(root);
     RunOptions options;
-    if (const YamlNode* const on_error = root.find("on_error")) {
-        if (on_error->text != "stop" && on_error->text != "reject") {
-            on_error->refuse(fmt::format("`on_error` cannot be `{}`", on_error->text),
-                             "write `stop`, or `reject` to set bad records aside and go on");
-        }
-        options.on_error = on_error->text == "stop" ? OnError::stop : OnError::reject;
-    }
+    const YamlNode* const on_error = root.find("on_error");
+    if (on_error != nullptr && on_error->text == "reject") options.on_error = OnError::reject;
     if (const YamlNode* const rejects = root.find("rejects")) {
         if (rejects->text == "-" ||
             (rejects->text.find("://") != std::string::npos && !connector::kafka::Topic::is_address(rejects->text))) {

@@ -86,13 +86,8 @@ row::Type join_key_type(const StepSite& site, detail::JoinType type) {
 
 detail::JoinType join_type(const StepSite& site) {
     const YamlNode* const type = site.entries.find("type");
-    if (type == nullptr) return detail::JoinType::inner;
-    const std::vector<std::string> names{"inner", "left", "outer"};
-    const auto found = std::ranges::find(names, type->text);
-    if (found != names.end()) return static_cast<detail::JoinType>(found - names.begin());
-    type->refuse(
-        fmt::format("there is no type of join `{}`", type->text),
-        type->text == "right" ? "exchange the two sides, and use `left`" : suggest(type->text, names, "the types are"));
+    if (type == nullptr || type->text == "inner") return detail::JoinType::inner;
+    return type->text == "left" ? detail::JoinType::left : detail::JoinType::outer;
 }
 
 Shape joined_shape(const StepSite& site, row::Type value, row::Type key) {

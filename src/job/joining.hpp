@@ -48,7 +48,7 @@ private:
 /// The type in which a join compares both sides' keys, and which its results' keys have. Throws `Error`.
 row::Type join_key_type(const StepSite& site, detail::JoinType type);
 
-/// The step's `type`. Throws `Error`.
+/// The step's `type`.
 detail::JoinType join_type(const StepSite& site);
 
 /// What a join's results have from both sides.
@@ -60,5 +60,9 @@ Needs table_needs(const Needs& later);
 /// Adds the step that gives an operator a table's changes as {row}.
 detail::NodeId add_table_rows(detail::Graph& graph, detail::NodeId table, const std::string& name,
                               const KeyConversion& conversion, const Needs& later);
+
+/// The two forms of the step `join`. They throw `Error`.
+std::unique_ptr<Step> make_stream_join(const StepSite& site);
+std::unique_ptr<Step> make_table_join(const StepSite& site);
 
 }  // namespace keyline::job

@@ -1,7 +1,7 @@
 #include "job/outline.hpp"
 
-#include "job/grammar.hpp"
 #include "job/job.hpp"
+#include "job/verb.hpp"
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>

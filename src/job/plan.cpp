@@ -5,12 +5,11 @@
 #include "job/description.hpp"
 #include "job/endpoint.hpp"
 #include "job/fixed_table.hpp"
-#include "job/grammar.hpp"
 #include "job/merge.hpp"
 #include "job/regroup.hpp"
 #include "job/reply.hpp"
-#include "job/steps/steps.hpp"
 #include "job/time_order.hpp"
+#include "job/verb.hpp"
 
 #include <fmt/core.h>
 
@@ -190,8 +189,7 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
     const Verb& verb = check_step(step);
     const YamlNode* const argument = step.find(verb.argument.name);
     const std::string name = claim_name(step, stream);
-    const bool takes_regrouped = verb.fixed_table == Verb::as_either || verb.make == make_aggregate;
-    if (!takes_regrouped) refuse_regrouped(shape_of(input), step);
+    if (!verb.takes_regrouped) refuse_regrouped(shape_of(input), step);
     std::optional<std::size_t> other = verb.has_other ? std::optional(resolve(*argument)) : std::nullopt;
     if (other) refuse_regrouped(shape_of(*other), *argument);
     if (other && step.find("within") != nullptr) {
@@ -205,7 +203,7 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
                         "expire while nothing arrives",
                         step.find("ttl")->place(), source->name));
     }
-    if (verb.make == make_call && first_call_ == nullptr) first_call_ = argument;
+    if (verb.argument.name == "call" && first_call_ == nullptr) first_call_ = argument;
     const auto add_after = [&](std::size_t stage) {
         const StepSite site{
             .entries = step,

@@ -1,7 +1,7 @@
 #include "io/endpoints.hpp"
 #include "job/endpoint.hpp"
 #include "job/reply.hpp"
-#include "job/steps/steps.hpp"
+#include "job/steps/changes.hpp"
 #include "job/tests/stand_ins.hpp"
 #include "job/topic_entries.hpp"
 #include "row/column.hpp"

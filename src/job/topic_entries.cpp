@@ -28,12 +28,7 @@ connector::kafka::Properties read_properties(const YamlNode& entries) {
 
 connector::kafka::Range read_range(const YamlNode& entries) {
     connector::kafka::Range range;
-    if (const YamlNode* const end = entries.find("end")) {
-        if (end->text != "now")
-            end->refuse(fmt::format("`end` cannot be `{}`", end->text),
-                        "write `end: now`, or remove it to read for ever");
-        range.ends = true;
-    }
+    range.ends = entries.find("end") != nullptr;
     const YamlNode* const start = entries.find("start");
     if (start == nullptr || start->text == "earliest") return range;
     const YamlNode* const zone = entries.find("zone");

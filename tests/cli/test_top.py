@@ -70,6 +70,8 @@ def test_a_key_that_expires_loses_all_its_ranks(keyline):
         ("by: v, order: ascending", "v nulls last"),
         ("by: s", "s desc"),
         ("by: {s: s, v: -v}, order: ascending", "s, v desc nulls last"),
+        ("by: {s: s, v: v}", "s desc, v desc nulls last"),
+        ("by: {v: v, s: s}", "v desc nulls last, s desc"),
     ],
 )
 def test_the_final_rows_are_those_of_row_number(keyline, options, order):
@@ -93,8 +95,8 @@ def test_a_bad_record_takes_no_rank_and_the_state_can_be_shown(keyline):
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        ("{top: 0, by: v}", "a whole number from 1"),
-        ("{top: v, by: v}", "a whole number from 1"),
+        ("{top: 0, by: v}", "a whole number, from 1"),
+        ("{top: v, by: v}", "a whole number, from 1"),
         ("{top: 3}", "`by`"),
         ("{top: 3, by: v, order: decsending}", "descending"),
         ("latest\n- {top: 3, by: v}", "needs a stream"),

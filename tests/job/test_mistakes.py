@@ -58,7 +58,7 @@ MISTAKES = [
     (top("name: «${»oops"), "`$${`"),
     # Entries
     (top("«on_eror»: reject"), "did you mean `on_error`?"),
-    (top("on_error: «skip»"), "`stop`, or `reject`"),
+    (top("on_error: «skip»"), "cannot be `skip`", "`reject`"),
     (top("name: «a/b»"), "file names"),
     (top("rejects: '«-»'"), "path of a file"),
     (top("«rejects»: [a, b]"), "one piece of text"),
@@ -149,7 +149,7 @@ MISTAKES = [
     (joining("- lookup: «other»\n  as: o\n  on: a", "[latest]", ""), "has no key", "`key_by: 1`"),
     (joining("- lookup: other\n  as: o\n  on: «s»", "[latest]"), "string cannot be compared with one that is int"),
     (joining("- lookup: other\n  as: o\n  «on»: {x: a, y: a}", "[latest]"), "cannot be compared"),
-    (joining("- lookup: other\n  as: o\n  as_of: «at»", "[latest]"), "can only be `time`"),
+    (joining("- lookup: other\n  as: o\n  as_of: «at»", "[latest]"), "cannot be `at`", "it is `time`"),
     (joining("- lookup: other\n  as: o\n  as_of: «time»", "[latest]", "key: a"), "`time: FIELD`"),
     (joining("- lookup: other\n  as: o\n  as_of: time\n  «ttl»: 1h", "[latest]"), "makes the table"),
     (joining("- map: a\n- «lookup»: other\n  as: o", "[latest]"), "needs records"),

@@ -15,15 +15,18 @@ std::string nested(std::string_view lines, std::size_t indent) {
 
 }  // namespace
 
-std::string Lesson::job() const {
-    std::string text = top.empty() ? "" : std::string(top) + '\n';
-    text += "sources:\n  in:" + nested(source.starts_with("read:") ? "" : R"(read: "-")", 4) + nested(source, 4);
-    if (!steps.empty()) {
-        text += "\nstreams:" + nested(streams, 2) + "\n  main:\n    from: in\n    steps:" + nested(steps, 6);
+std::string job_of(const Lesson& lesson) {
+    const std::string_view input = lesson.source.starts_with("read:") ? "" : R"(read: "-")";
+    std::string text = lesson.top.empty() ? "" : std::string(lesson.top) + '\n';
+    text += "sources:\n  in:" + nested(input, 4) + nested(lesson.source, 4);
+    if (!lesson.steps.empty()) {
+        text +=
+            "\nstreams:" + nested(lesson.streams, 2) + "\n  main:\n    from: in\n    steps:" + nested(lesson.steps, 6);
     }
-    const std::string from = steps.empty() ? "from: in" : "from: main";
-    text += "\nsinks:\n  out:" + (sink.empty() ? " {" + from + R"(, write: "-"})" : nested(from, 4) + nested(sink, 4));
-    return tests.empty() ? text : text + "\ntests:" + nested(tests, 2);
+    const std::string from = lesson.steps.empty() ? "from: in" : "from: main";
+    text += "\nsinks:\n  out:";
+    text += lesson.sink.empty() ? " {" + from + R"(, write: "-"})" : nested(from, 4) + nested(lesson.sink, 4);
+    return lesson.tests.empty() ? text : text + "\ntests:" + nested(lesson.tests, 2);
 }
 
 const Lesson* find_lesson(std::span<const Lesson> lessons, std::string_view name) {

@@ -1,34 +1,17 @@
 #pragma once
 
+#include "base/lesson.hpp"
+
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace keyline::cli {
 
-/// What help says about a step, a format or a type, with a job that shows it. A test fails for any that has none.
-struct Lesson {
-    std::string_view name;
-    std::string_view summary = {};
-    std::string_view details = {};
-
-    // The parts of the job, as lines of YAML that are not indented.
-    std::string_view top = {};
-    std::string_view source = {};   // The entries of the source `in`. It reads standard input unless they say `read`.
-    std::string_view streams = {};  // Other than `main`.
-    std::string_view steps = {};    // Of the stream `main`.
-    std::string_view sink = {};     // The entries of the sink beside `from`. It writes standard output by default.
-    std::string_view tests = {};
-
-    /// The job's input and output. The test runs the job if it has them, and else checks it.
-    std::string_view given = {};
-    std::string_view written = {};
-
-    std::string job() const;
-};
+/// The text of its job file.
+std::string job_of(const Lesson& lesson);
 
 std::span<const Lesson> entry_lessons();
-std::span<const Lesson> step_lessons();
 std::span<const Lesson> format_lessons();
 std::span<const Lesson> type_lessons();
 

@@ -4,6 +4,7 @@
 #include "expr/function.hpp"
 #include "format/format.hpp"
 #include "job/grammar.hpp"
+#include "job/verb.hpp"
 #include "row/type_text.hpp"
 
 #include <absl/strings/ascii.h>
@@ -82,7 +83,7 @@ void add_details(Page& page, const Lesson* lesson) {
 
 void add_example(Page& page, const Lesson* lesson) {
     if (lesson == nullptr) return;
-    page.sections.push_back({.title = "Example", .verbatim = lesson->job()});
+    page.sections.push_back({.title = "Example", .verbatim = job_of(*lesson)});
     if (lesson->given.empty()) return;
     page.sections.push_back({.title = "Given", .verbatim = std::string(lesson->given)});
     page.sections.push_back({.title = "It writes", .verbatim = std::string(lesson->written)});
@@ -110,16 +111,14 @@ Chapter job_chapter() {
 
 Chapter step_chapter() {
     std::vector<Page> pages;
-    for (const job::Verb& verb : job::verbs()) {
-        const Lesson* const lesson = find_lesson(step_lessons(), verb.argument.name);
-        Page page{"step",
-                  {std::string(verb.argument.name)},
-                  as_sentence(lesson != nullptr ? lesson->summary : verb.argument.summary)};
+    for (const job::Verb* verb : job::verbs()) {
+        const Option& argument = verb->argument;
+        Page page{"step", {std::string(argument.name)}, as_sentence(verb->lesson.summary)};
         page.sections.push_back(
-            {.title = "Usage", .terms = {{"- " + spelling_of(verb.argument), as_sentence(verb.argument.summary)}}});
-        add_details(page, lesson);
-        add_entries(page, "Options beside it", verb.options);
-        add_example(page, lesson);
+            {.title = "Usage", .terms = {{"- " + spelling_of(argument), as_sentence(argument.summary)}}});
+        add_details(page, &verb->lesson);
+        add_entries(page, "Options beside it", verb->options);
+        add_example(page, &verb->lesson);
         pages.push_back(std::move(page));
     }
     return chapter_of("steps", "What a stream can do to its records.", std::move(pages));

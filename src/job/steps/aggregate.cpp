@@ -1,6 +1,6 @@
 #include "job/steps/aggregate_forms.hpp"
-#include "job/steps/steps.hpp"
 #include "job/table_logic.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -39,18 +39,6 @@ private:
     std::optional<detail::TimeToLive> ttl_;
 };
 
-}  // namespace
-
-Shape table_of(const Aggregates& aggregates, bool expires) {
-    Shape shape = aggregates.input();
-    shape.value = aggregates.aggregation().type();
-    shape.key = shape.key_type();
-    shape.table = TableShape{.deletes = expires};
-    // An expiry has a time, but no record to take the other variables from.
-    if (expires) std::erase_if(shape.variables, [](const std::string& name) { return name != "time"; });
-    return shape;
-}
-
 std::unique_ptr<Step> make_aggregate(const StepSite& site) {
     const YamlNode* const window = site.entries.find("window");
     const YamlNode* const until = site.entries.find("until");
@@ -72,5 +60,60 @@ std::unique_ptr<Step> make_aggregate(const StepSite& site) {
     if (site.input.table) return make_aggregate_of_table(site);
     return std::make_unique<RunningAggregate>(site);
 }
+
+constexpr Option window_options[] = {
+    {"tumble", Holds::duration, "the size of windows that follow one another"},
+    {"hop", Holds::duration, "the size of windows that overlap"},
+    {"session", Holds::duration, "how far apart the records of one session may be"},
+    {"trailing", Holds::duration, "how far back from each record its window reaches"},
+    {"count", Holds::text, "how many records a window has"},
+    {"every", Holds::text, "how far apart windows start: a duration for `hop`, a number of records for `count`"},
+    {"zone", Holds::zone, "the time zone whose midnights start windows of whole days"},
+};
+
+constexpr Option aggregate_options[] = {
+    {"window", Holds::options, "the windows to aggregate over", false, window_options},
+    choice("emit", "when a window gives results: once at its `close`, or as a table of `updates`", "close updates"),
+    {"until", Holds::expression, "the condition on the result at which a key gives its only one"},
+    ttl_option,
+    id_option,
+};
+
+}  // namespace
+
+Shape table_of(const Aggregates& aggregates, bool expires) {
+    Shape shape = aggregates.input();
+    shape.value = aggregates.aggregation().type();
+    shape.key = shape.key_type();
+    shape.table = TableShape{.deletes = expires};
+    // An expiry has a time, but no record to take the other variables from.
+    if (expires) std::erase_if(shape.variables, [](const std::string& name) { return name != "time"; });
+    return shape;
+}
+
+extern constexpr Verb aggregate_verb{
+    .argument = {"aggregate", Holds::expressions, "the fields to compute for each key"},
+    .options = aggregate_options,
+    .make = make_aggregate,
+    .takes_regrouped = true,
+    .lesson =
+        {
+            .summary = "sums up the records of each key, or of each key and window",
+            .details =
+                "It gives a table, which `final`, `updates` or `changes` turns into a stream. With `window` or `until` "
+                "it gives a stream. `keyline help aggregates` lists what it can compute.",
+            .source = "schema: {lot: string, price: int, at: timestamp}\nkey: lot\ntime: at",
+            .steps = R"(- aggregate:
+    lot: $key
+    hour: $window_start
+    best: max(price)
+  window: {tumble: 1h})",
+            .given = R"({"lot":"vase","price":10,"at":"2026-03-01 09:10"}
+{"lot":"vase","price":12,"at":"2026-03-01 09:50"}
+{"lot":"vase","price":15,"at":"2026-03-01 10:05"})",
+            .written = R"({"lot":"vase","hour":"2026-03-01T09:00:00Z","best":12}
+{"lot":"vase","hour":"2026-03-01T10:00:00Z","best":15})",
+        },
+};
 
 }  // namespace keyline::job

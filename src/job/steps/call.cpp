@@ -1,7 +1,7 @@
 #include "job/caller.hpp"
 #include "job/live_rows.hpp"
 #include "job/step.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 #include "row/column.hpp"
 
 #include <keyline/runner.hpp>
@@ -159,6 +159,31 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_call(const StepSite& site) { return std::make_unique<CallStep>(site); }
+extern constexpr Verb call_verb{
+    .argument = {"call", Holds::text, "the name of one of the job's C++ `functions`"},
+    .make = make_step<CallStep>,
+    .fixed_table = Verb::as_either,
+    .lesson =
+        {
+            .summary = "calls a C++ function of the job's `functions`",
+            .details = "`keyline generate` writes a project for the functions, which builds a runner with them inside. "
+                       "This one "
+                       "is `Fee fee_of(std::optional<std::string> lot, Bid bid)`.",
+            .top = R"(types:
+  bid:
+    price: int
+    coupon: string?
+  fee: {cents: int}
+functions:
+  fee-of:
+    operator: map
+    inputs:
+      - {name: lot, type: string, kind: key}
+      - {name: bid, type: bid}
+    output: {type: fee})",
+            .source = "schema: {lot: string, price: int, coupon: string}\nkey: lot",
+            .steps = "- call: fee-of",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,6 +1,8 @@
+#include "job/steps/changes.hpp"
+
 #include "io/envelope.hpp"
 #include "job/step.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -62,15 +64,31 @@ private:
     bool compares_ = true;
 };
 
-}  // namespace
-
 std::unique_ptr<Step> make_changes(const StepSite& site) {
     site.need_table();
     return make_changes_of(site.input, site.name);
 }
 
+}  // namespace
+
 std::unique_ptr<Step> make_changes_of(const Shape& table, std::string name) {
     return std::make_unique<Changes>(table, std::move(name));
 }
+
+extern constexpr Verb changes_verb{
+    .argument = {"changes", Holds::nothing, "a table as a stream of `{op, before, after}`"},
+    .make = make_changes,
+    .fixed_table = Verb::as_table,
+    .lesson =
+        {
+            .summary = "turns a table into a stream of its changes, deletions included",
+            .details = "`op` is `c` for a key's first row, `u` for an update and `d` for a deletion.",
+            .source = bids::source,
+            .steps = "- aggregate: {best: max(price)}\n- changes",
+            .given = bids::three,
+            .written = R"({"op":"c","before":null,"after":{"best":10}}
+{"op":"u","before":{"best":10},"after":{"best":12}})",
+        },
+};
 
 }  // namespace keyline::job

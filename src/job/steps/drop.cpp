@@ -1,6 +1,6 @@
 #include "job/live_rows.hpp"
 #include "job/step.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 
 #include <fmt/core.h>
 
@@ -47,6 +47,18 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_drop(const StepSite& site) { return std::make_unique<Drop>(site); }
+extern constexpr Verb drop_verb{
+    .argument = {"drop", Holds::texts, "the fields to remove"},
+    .make = make_step<Drop>,
+    .fixed_table = Verb::as_either,
+    .lesson =
+        {
+            .summary = "removes fields",
+            .source = bids::source,
+            .steps = "- drop: [price]",
+            .given = R"({"lot":"vase","price":10})",
+            .written = R"({"lot":"vase"})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,6 +1,6 @@
 #include "job/live_rows.hpp"
 #include "job/step.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -61,6 +61,19 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_filter(const StepSite& site) { return std::make_unique<Filter>(site); }
+extern constexpr Verb filter_verb{
+    .argument = {"filter", Holds::expression, "the condition that records must meet"},
+    .make = make_step<Filter>,
+    .fixed_table = Verb::as_either,
+    .lesson =
+        {
+            .summary = "keeps the records for which a condition is true",
+            .details = "Null counts as false. On a table, a row that stops matching is deleted.",
+            .source = bids::source,
+            .steps = "- filter: lot = 'vase' and price > 10",
+            .given = bids::three,
+            .written = R"({"lot":"vase","price":12})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,5 +1,5 @@
 #include "job/settled_rows.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -32,8 +32,24 @@ private:
     std::string name_;
 };
 
+constexpr Option final_options[] = {id_option};
+
 }  // namespace
 
-std::unique_ptr<Step> make_final(const StepSite& site) { return std::make_unique<Final>(site); }
+extern constexpr Verb final_verb{
+    .argument = {"final", Holds::nothing, "a table's rows when input ends"},
+    .options = final_options,
+    .make = make_step<Final>,
+    .fixed_table = Verb::as_table,
+    .lesson =
+        {
+            .summary = "gives a table's rows when input ends, once each and in key order",
+            .source = bids::by_lot,
+            .steps = "- aggregate: {lot: $key, bids: count(*)}\n- final",
+            .given = bids::three,
+            .written = R"({"lot":"clock","bids":1}
+{"lot":"vase","bids":2})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,8 +1,8 @@
 #include "job/fixed_table.hpp"
 #include "job/packing.hpp"
 #include "job/settled_rows.hpp"
-#include "job/steps/steps.hpp"
 #include "job/stored_row.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -77,8 +77,24 @@ private:
     std::optional<detail::TimeToLive> ttl_;
 };
 
+constexpr Option first_options[] = {ttl_option, id_option};
+
 }  // namespace
 
-std::unique_ptr<Step> make_first(const StepSite& site) { return std::make_unique<First>(site); }
+extern constexpr Verb first_verb{
+    .argument = {"first", Holds::nothing, "a table of each key's first record"},
+    .options = first_options,
+    .make = make_step<First>,
+    .lesson =
+        {
+            .summary = "keeps each key's first record, and so removes repeats",
+            .details = "Its rows never change, so the table also serves as a stream.",
+            .source = bids::by_lot,
+            .steps = "- first",
+            .given = bids::three,
+            .written = R"({"lot":"vase","price":10}
+{"lot":"clock","price":3})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,5 +1,5 @@
 #include "job/step.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -89,8 +89,24 @@ private:
     row::Type added_;
 };
 
+constexpr Option flat_map_options[] = {{"as", Holds::text, "the field that holds the element", required}};
+
 }  // namespace
 
-std::unique_ptr<Step> make_flat_map(const StepSite& site) { return std::make_unique<FlatMap>(site); }
+extern constexpr Verb flat_map_verb{
+    .argument = {"flat_map", Holds::expression, "the list whose elements each give a record"},
+    .options = flat_map_options,
+    .make = make_step<FlatMap>,
+    .lesson =
+        {
+            .summary = "gives one record for each element of a list",
+            .details = "`$index` counts the elements from 1. A null list gives no record.",
+            .source = "format: text",
+            .steps = "- flat_map: split(line, ' ')\n  as: word\n- map: {place: $index, word: word}",
+            .given = "going once",
+            .written = R"({"place":1,"word":"going"}
+{"place":2,"word":"once"})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,5 +1,5 @@
 #include "job/regroup.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -28,6 +28,19 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_key_by(const StepSite& site) { return std::make_unique<KeyBy>(site); }
+extern constexpr Verb key_by_verb{
+    .argument = {"key_by", Holds::expression_or_expressions, "the new key"},
+    .make = make_step<KeyBy>,
+    .lesson =
+        {
+            .summary = "sets the key, by which later steps group and match records",
+            .details = "Null is a group like any other. A table that is given a new key must go on to `aggregate`.",
+            .source = bids::source,
+            .steps = "- key_by: price >= 10\n- aggregate: {high: $key, bids: count(*)}\n- final",
+            .given = bids::three,
+            .written = R"({"high":false,"bids":1}
+{"high":true,"bids":2})",
+        },
+};
 
 }  // namespace keyline::job

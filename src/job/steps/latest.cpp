@@ -1,7 +1,6 @@
 #include "job/latest.hpp"
-
 #include "job/settled_rows.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -36,8 +35,23 @@ private:
     LatestTable table_;
 };
 
+constexpr Option latest_options[] = {ttl_option, id_option};
+
 }  // namespace
 
-std::unique_ptr<Step> make_latest(const StepSite& site) { return std::make_unique<Latest>(site); }
+extern constexpr Verb latest_verb{
+    .argument = {"latest", Holds::nothing, "a table of each key's latest record"},
+    .options = latest_options,
+    .make = make_step<Latest>,
+    .lesson =
+        {
+            .summary = "keeps each key's latest record, as a table",
+            .source = bids::by_lot,
+            .steps = "- latest\n- final",
+            .given = bids::three,
+            .written = R"({"lot":"clock","price":3}
+{"lot":"vase","price":12})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,6 +1,6 @@
 #include "dataflow/graph.hpp"
 #include "job/joining.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 #include "row/column.hpp"
 
 #include <fmt/core.h>
@@ -86,7 +86,6 @@ class LookupAsOf final : public Lookup {
 public:
     LookupAsOf(const StepSite& site, const YamlNode& as_of)
         : Lookup(site), packing_({.value = input_.value, .key = shape_.key, .variables = input_.variables}, rekeys()) {
-        if (as_of.text != "time") as_of.refuse("`as_of` can only be `time`", "for the latest row, remove `as_of`");
         if (!input_.has_time() || !table_.has_time()) {
             as_of.refuse(
                 fmt::format("`as_of` needs times on both sides, and {} none",
@@ -132,8 +131,6 @@ private:
     RecordPacking packing_;
 };
 
-}  // namespace
-
 std::unique_ptr<Step> make_lookup(const StepSite& site) {
     if (site.input.table) {
         site.argument.refuse_name("`lookup` needs a stream here, but gets a table whose rows change",
@@ -148,5 +145,36 @@ std::unique_ptr<Step> make_lookup(const StepSite& site) {
     if (const YamlNode* const as_of = site.entries.find("as_of")) return std::make_unique<LookupAsOf>(site, *as_of);
     return std::make_unique<LatestLookup>(site);
 }
+
+constexpr Option lookup_options[] = {
+    {"as", Holds::text, "the field that holds the other side's value", required},
+    {"on", Holds::expression_or_expressions, "the key to look up, if it is not the record's own"},
+    choice("as_of", "`time`, for the row as it was at the record's time", "time"),
+    ttl_option,
+    id_option,
+};
+
+}  // namespace
+
+extern constexpr Verb lookup_verb{
+    .argument = {"lookup", Holds::text, "the table to look up in"},
+    .options = lookup_options,
+    .make = make_lookup,
+    .has_other = true,
+    .lesson =
+        {
+            .summary = "adds a table's row to each record, or null",
+            .details =
+                "Sources that only the table needs are read first. A table that the record's own source feeds is seen "
+                "as of that record.",
+            .source = bids::by_lot,
+            .streams = "openings:\n  from: in\n  steps:\n    - first",
+            .steps = "- lookup: openings\n  as: opening\n- map: {lot: lot, gain: price - opening.price}",
+            .given = bids::three,
+            .written = R"({"lot":"vase","gain":0}
+{"lot":"clock","gain":0}
+{"lot":"vase","gain":2})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,12 +1,13 @@
+#include "job/steps/map.hpp"
+
 #include "job/live_rows.hpp"
 #include "job/regroup.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 #include "row/number_text.hpp"
 
 namespace keyline::job {
 namespace {
 
-/// `map`, and with `keeps_fields` `set`.
 class Map final : public Step, public RowMapping {
 public:
     Map(const StepSite& site, bool keeps_fields)
@@ -117,8 +118,23 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_map(const StepSite& site) { return std::make_unique<Map>(site, false); }
+std::unique_ptr<Step> make_map(const StepSite& site, bool keeps_fields) {
+    return std::make_unique<Map>(site, keeps_fields);
+}
 
-std::unique_ptr<Step> make_set(const StepSite& site) { return std::make_unique<Map>(site, true); }
+extern constexpr Verb map_verb{
+    .argument = {"map", Holds::expression_or_expressions, "the new value"},
+    .make = [](const StepSite& site) { return make_map(site, false); },
+    .fixed_table = Verb::as_either,
+    .lesson =
+        {
+            .summary = "replaces the value",
+            .details = "An entry `$key` replaces the key too. All entries see the incoming record.",
+            .source = bids::source,
+            .steps = "- map: {item: upper(lot), cents: price * 100}",
+            .given = R"({"lot":"vase","price":10})",
+            .written = R"({"item":"VASE","cents":1000})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,7 +1,7 @@
 #include "job/key_chains.hpp"
 #include "job/step.hpp"
-#include "job/steps/steps.hpp"
 #include "job/stored_row.hpp"
+#include "job/verb.hpp"
 
 #include <fmt/core.h>
 
@@ -199,8 +199,30 @@ private:
     std::set<std::string> assigned_;
 };
 
+constexpr Option state_options[] = {
+    {"update", Holds::expressions, "each variable's new value, from the record and `$old`", required},
+    {"set", Holds::expressions, "the fields to set, from the record, `$old` and `$new`", required},
+    ttl_option,
+    id_option,
+};
+
 }  // namespace
 
-std::unique_ptr<Step> make_state(const StepSite& site) { return std::make_unique<State>(site); }
+extern constexpr Verb state_verb{
+    .argument = {"state", Holds::types, "the variables to keep for each key"},
+    .options = state_options,
+    .make = make_step<State>,
+    .lesson =
+        {
+            .summary = "keeps variables for each key",
+            .details = "They are null at first. For each record, `update` comes first and then `set`.",
+            .source = bids::by_lot,
+            .steps = "- state: {last: int}\n  update: {last: price}\n  set: {raise: price - $old.last}",
+            .given = bids::three,
+            .written = R"({"lot":"vase","price":10,"raise":null}
+{"lot":"clock","price":3,"raise":null}
+{"lot":"vase","price":12,"raise":2})",
+        },
+};
 
 }  // namespace keyline::job

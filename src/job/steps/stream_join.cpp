@@ -1,7 +1,6 @@
 #include "dataflow/slicing.hpp"
 #include "job/entries.hpp"
 #include "job/joining.hpp"
-#include "job/steps/steps.hpp"
 
 #include <fmt/core.h>
 
@@ -127,23 +126,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Step> make_join(const StepSite& site) {
-    const std::string& other = site.argument.text;
-    if (site.input.table && site.other->table) return make_table_join(site);
-    if (site.input.table && !site.input.table->is_fixed) {
-        site.argument.refuse(fmt::format("these rows are a table, and cannot be joined with the stream `{}`", other),
-                             fmt::format("start from `{}` and `lookup` this table, or make that a table with "
-                                         "`- latest`",
-                                         other));
-    }
-    if (site.other->table) {
-        site.argument.refuse(fmt::format("`{}` is a table, and a stream cannot be joined with one", other),
-                             fmt::format("use `lookup: {}`; a `filter` after it drops records with no row", other));
-    }
-    if (const YamlNode* const on = site.entries.find("on")) {
-        on->refuse_name("streams are joined on their keys, and only tables take `on`", "before it, add a `key_by`");
-    }
-    return std::make_unique<StreamJoin>(site);
-}
+std::unique_ptr<Step> make_stream_join(const StepSite& site) { return std::make_unique<StreamJoin>(site); }
 
 }  // namespace keyline::job

@@ -1,6 +1,5 @@
 #include "job/joining.hpp"
 #include "job/live_rows.hpp"
-#include "job/steps/steps.hpp"
 #include "row/key.hpp"
 
 #include <fmt/core.h>

@@ -3,13 +3,11 @@
 #include "expr/packed.hpp"
 #include "job/entries.hpp"
 #include "job/packing.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 #include "row/column.hpp"
 #include "row/key.hpp"
 
 #include <fmt/core.h>
-
-#include <charconv>
 
 namespace keyline::job {
 namespace {
@@ -90,14 +88,24 @@ private:
 
     /// Bytes that sort as the ranks do. Null comes last in either order, and ties go to the earlier record.
     std::string_view place_of(std::uint32_t row, std::int64_t arrival) {
-        constexpr std::size_t after_null_tag = 2;
         place_.clear();
         place_.push_back(0);  // The list in which `keyline state` looks.
-        row::write_key(*by_, row, place_);
-        for (std::size_t i = after_null_tag; ranking_.descends && i < place_.size(); ++i)
-            place_[i] = static_cast<char>(~place_[i]);
+        add_to_place(*by_, row);
         ordered::write_word(place_, arrival);
         return stored::view(place_);
+    }
+
+    /// A key starts with the tag that puts null last, so only the rest is turned round, and that of each field apart.
+    void add_to_place(const row::Vector& by, std::uint32_t row) {
+        if (by.type().kind() == row::Kind::record && !by.is_null(row)) {
+            place_.push_back(ordered::present);
+            for (const VectorPtr& field : by.children()) add_to_place(*field, row);
+            return;
+        }
+        const std::size_t after_tag = place_.size() + 1;
+        row::write_key(by, row, place_);
+        for (std::size_t i = after_tag; ranking_.descends && i < place_.size(); ++i)
+            place_[i] = static_cast<char>(~place_[i]);
     }
 
     void add(const row::Vector& records, std::uint32_t row, Held& held, RankChanges& changes) {
@@ -172,18 +180,10 @@ private:
 Ranking read_ranking(const StepSite& site) {
     site.need_stream();
     site.need_key();
-    std::size_t limit = 0;
-    const std::string& text = site.argument.text;
-    const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, limit).ptr != end || limit < 1 || limit > most_ranks) {
-        site.argument.refuse("`top` takes the number of records to keep for each key",
-                             fmt::format("write a whole number from 1 to {}, and what ranks them as `by`", most_ranks));
-    }
+    const std::size_t limit = count_of(site.argument);
+    if (limit > most_ranks)
+        site.argument.refuse(fmt::format("`top` keeps at most {} records for each key", most_ranks));
     const YamlNode* const order = site.entries.find("order");
-    if (order != nullptr && order->text != "descending" && order->text != "ascending") {
-        order->refuse(fmt::format("there is no `order: {}`", order->text),
-                      suggest(order->text, {"descending", "ascending"}, "the choices are"));
-    }
     std::vector<row::Field> added;
     if (const YamlNode* const field = site.entries.find("as")) {
         site.need_record();
@@ -241,8 +241,31 @@ private:
     std::optional<detail::TimeToLive> ttl_;
 };
 
+constexpr Option ranking_options[] = {
+    {"by", Holds::expression_or_expressions, "what records are ranked by", required},
+    choice("order", "`descending`, where the greatest comes first, or `ascending`", "descending ascending"),
+    {"as", Holds::text, "the field that holds the rank, from 1"},
+    ttl_option,
+    id_option,
+};
+
 }  // namespace
 
-std::unique_ptr<Step> make_top(const StepSite& site) { return std::make_unique<TopRecords>(site); }
+extern constexpr Verb top_verb{
+    .argument = {"top", Holds::text, "how many of each key's best records to keep, as a table"},
+    .options = ranking_options,
+    .make = make_step<TopRecords>,
+    .lesson =
+        {
+            .summary = "keeps each key's best records, as a table with a row for each rank",
+            .details = "The table's key is `{key, rank}`. Ties go to the earlier record, and a null comes last.",
+            .source = bids::by_lot,
+            .steps = "- top: 2\n  by: price\n  as: place\n- final",
+            .given = bids::three,
+            .written = R"({"lot":"clock","price":3,"place":1}
+{"lot":"vase","price":12,"place":1}
+{"lot":"vase","price":10,"place":2})",
+        },
+};
 
 }  // namespace keyline::job

@@ -1,5 +1,5 @@
 #include "job/fixed_table.hpp"
-#include "job/steps/steps.hpp"
+#include "job/verb.hpp"
 
 namespace keyline::job {
 namespace {
@@ -48,11 +48,27 @@ private:
     bool compares_ = true;
 };
 
-}  // namespace
-
 std::unique_ptr<Step> make_updates(const StepSite& site) {
     if (site.input.table && site.input.table->is_fixed) return make_stream_of(site.input, site.name);
     return std::make_unique<Updates>(site);
 }
+
+}  // namespace
+
+extern constexpr Verb updates_verb{
+    .argument = {"updates", Holds::nothing, "a table as a stream of its new rows"},
+    .make = make_updates,
+    .fixed_table = Verb::as_table,
+    .lesson =
+        {
+            .summary = "turns a table into a stream of its new rows",
+            .details = "A table that can delete rows is refused: use `changes` for it.",
+            .source = bids::source,
+            .steps = "- aggregate: {best: max(price)}\n- updates",
+            .given = bids::three,
+            .written = R"({"best":10}
+{"best":12})",
+        },
+};
 
 }  // namespace keyline::job

@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 namespace keyline::job {
 namespace {
 
@@ -17,15 +15,6 @@ Micros length_of(const YamlNode& value) {
     const Micros length = duration_of(value);
     if (length == 0) value.refuse("this must be longer than 0");
     return length;
-}
-
-std::int64_t records_in(const YamlNode& value) {
-    std::int64_t number = 0;
-    const char* const end = value.text.data() + value.text.size();
-    if (std::from_chars(value.text.data(), end, number).ptr != end || number < 1) {
-        value.refuse(fmt::format("`{}` is a number of records here", value.name), "write a whole number, from 1");
-    }
-    return number;
 }
 
 /// The entry that says which kind of window it is.
@@ -57,10 +46,6 @@ const YamlNode& kind_of(const YamlNode& window) {
 bool emits_updates(const StepSite& site, const YamlNode& kind) {
     const YamlNode* const emit = site.entries.find("emit");
     if (emit == nullptr || emit->text == "close") return false;
-    if (emit->text != "updates") {
-        emit->refuse(fmt::format("there is no `emit: {}`", emit->text),
-                     suggest(emit->text, {"close", "updates"}, "the choices are"));
-    }
     if (kind.name == "trailing") {
         emit->refuse("a `trailing` window already gives a result for each record, at once", "remove `emit`");
     }
@@ -93,7 +78,7 @@ detail::Windows read_windows(const YamlNode& window, const YamlNode& kind) {
 
 std::unique_ptr<Step> make_by_count(const StepSite& site, const YamlNode& window, const YamlNode& kind) {
     const YamlNode* const every = window.find("every");
-    const CountWindow counts{records_in(kind), records_in(every != nullptr ? *every : kind)};
+    const CountWindow counts{count_of(kind), count_of(every != nullptr ? *every : kind)};
     if (counts.every >= counts.count) return make_count_aggregate(site, counts);
     check(window, [&] { detail::check_sliding({.count = counts.count, .every = counts.every}); });
     return make_overlapping_count_aggregate(site, counts);

@@ -141,12 +141,6 @@ void check_tests(const YamlNode& root) {
     for (const YamlNode& test : tests->children) {
         check_names_in(test.find("given"), *root.find("sources"), "source");
         check_names_in(test.find("expect"), *root.find("sinks"), "sink");
-        const YamlNode* const rejects = test.find("rejects");
-        if (rejects == nullptr) continue;
-        for (const YamlNode& reject : rejects->children) {
-            const YamlNode& kind = *reject.find("kind");
-            if (kind.text != "bad" && kind.text != "late") kind.refuse("`kind` is `bad` or `late`");
-        }
     }
 }
 
