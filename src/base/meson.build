@@ -13,5 +13,6 @@ sources = files(
   'page.cpp',
   'shared_library.cpp',
   'stored_bytes.cpp',
+  'thrown.cpp',
 )
 uses = []

@@ -7,7 +7,7 @@ namespace keyline::dataflow {
 namespace {
 
 /// The rows without their values and keys.
-Batch outline(const Batch& from, Rows rows, bool with_times = true) {
+Batch without_columns(const Batch& from, Rows rows, bool with_times = true) {
     Batch out;
     out.size = rows.size();
     out.positions = from.positions.gather(rows);
@@ -75,7 +75,7 @@ ByteRows numbered_tails(const Positions& parents, Rows rows) {
 
 Batch Batch::copy(Rows rows) const {
     if (rows.empty()) return {};
-    Batch out = outline(*this, rows);
+    Batch out = without_columns(*this, rows);
     out.values = values->copy(rows);
     if (keys) out.keys = keys->copy(rows);
     return out;
@@ -83,7 +83,7 @@ Batch Batch::copy(Rows rows) const {
 
 Batch Batch::take(Rows rows) {
     if (rows.empty()) return {};
-    Batch out = outline(*this, rows);
+    Batch out = without_columns(*this, rows);
     out.values = values->take(rows);
     if (keys) out.keys = keys->take(rows);
     return out;
@@ -168,7 +168,7 @@ Batch derive(Batch& in, std::size_t begin, Produced&& produced, Derivation how) 
         const auto from_input = [&](const ColumnPtr& column) -> ColumnPtr {
             return !column ? nullptr : how.expands ? column->copy(rows) : column->take(rows);
         };
-        out = outline(in, rows, produced.times.empty());
+        out = without_columns(in, rows, produced.times.empty());
         out.values = produced.values ? std::move(produced.values) : from_input(in.values);
         out.keys = produced.keys ? std::move(produced.keys) : from_input(in.keys);
         if (how.expands && how.numbers_children) out.positions.tails = numbered_tails(in.positions, rows);

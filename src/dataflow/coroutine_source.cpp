@@ -1,4 +1,5 @@
-#include "dataflow/execution.hpp"
+#include "base/thrown.hpp"
+#include "dataflow/graph.hpp"
 #include "dataflow/host_records.hpp"
 #include "runtime/spin.hpp"
 #include "runtime/task_pool.hpp"
@@ -53,7 +54,7 @@ public:
         try {
             task.await_resume();
         } catch (...) {
-            throw Error("in the source \"" + name_ + "\": " + as_error(std::current_exception()).what());
+            throw Error("in the source \"" + name_ + "\": " + thrown_error().what());
         }
         has_returned_ = true;
         arrived();

@@ -1,4 +1,5 @@
-#include "dataflow/execution.hpp"
+#include "base/thrown.hpp"
+#include "dataflow/graph.hpp"
 
 #include <keyline/detail/embedding.hpp>
 
@@ -89,8 +90,7 @@ private:
         try {
             action();
         } catch (...) {
-            throw Error(
-                fmt::format("the sink \"{}\" cannot {}: {}", name_, verb, as_error(std::current_exception()).what()));
+            throw Error(fmt::format("the sink \"{}\" cannot {}: {}", name_, verb, thrown_error().what()));
         }
     }
 

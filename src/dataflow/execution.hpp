@@ -1,10 +1,10 @@
 #pragma once
 
 #include "dataflow/conductor.hpp"
-#include "dataflow/inquiries.hpp"
-#include "dataflow/inspection.hpp"
 #include "dataflow/meters.hpp"
+#include "dataflow/recovery.hpp"
 #include "dataflow/stages.hpp"
+#include "dataflow/state_reader.hpp"
 #include "state/keeper.hpp"
 
 namespace keyline::dataflow {
@@ -41,20 +41,13 @@ public:
     const std::atomic<bool>& is_over() const { return is_over_; }
     void end() noexcept;
     Summary summary() const;
-    /// The encoded state that a keyed node has for a key, if any. It blocks until the key's shard has answered, or
-    /// calls `step` until then.
-    std::optional<std::string> get(NodeId node, std::string_view key, const std::function<void()>& step = {});
-    /// The same for all of its keys. False if the visitor ended it.
-    bool scan(NodeId node, const detail::VisitEntry& visit, const std::function<void()>& step = {});
+    StateReader& reader() { return reader_; }
     /// Whether some call of the host's coroutines has yet to end.
     bool is_calling() const;
     /// A stop has not waited for those, and so has taken no last checkpoint.
     bool has_cut_calls() const { return has_cut_calls_; }
-    /// Has the key's shard visit the states that any node with state has for it, and blocks until then. Throws `Error`
-    /// if the job has stopped or takes longer, and in that case `visit` may yet be called.
-    void inspect(NodeId node, std::string_view key, VisitState visit, runtime::Duration patience);
 
-    /// Once no shard is running: closes all files, and keeps only the state for `get`.
+    /// Once no shard is running: closes all files, and keeps only the state for its `reader`.
     void close() noexcept;
 
 private:
@@ -64,15 +57,9 @@ private:
         std::unique_ptr<state::Keeper> keeper;
         std::deque<Chain> chains;
         std::deque<Inbox> inboxes;
-        std::map<NodeId, const state::HotTable*> tables;
-        std::map<NodeId, Inspectable*> inspectables;
-        Inquiries inquiries;
     };
 
-    void recover_commit(const RunOptions& options);
-    void resume_parts(const RunOptions& options);
     void make_endpoints();
-    void refuse_overwriting() const;
     void staff(unsigned shard);
     Next make_chain(const Stage& stage, unsigned shard);
     void begin();
@@ -81,12 +68,7 @@ private:
     Task<> tick();
     Task<> limit_stop();
     std::uint64_t sum_of(std::atomic<std::uint64_t> Counts::* count) const;
-    Inquiries::Answer wait_for_answer(unsigned shard, std::future<Inquiries::Answer> asked,
-                                      const std::function<void()>& step) const;
-    std::string_view own_state(NodeId node, std::string_view entry) const;
     std::uint64_t records_written() const;
-    bool brings_up_to_date(NodeId window, runtime::Duration deadline);
-    void report_sources(Summary& summary) const;
 
     std::shared_ptr<const Graph> graph_;
     Surroundings around_;
@@ -98,14 +80,8 @@ private:
     Layout layout_;
     Meters meters_;
 
-    std::unique_ptr<Committer> committer_;
-    Snapshot snapshot_;
-    std::vector<Part*> part_of_;  // Each node.
-    Part* rejects_part_ = nullptr;
-    bool is_resumed_ = false;
-    bool was_finished_ = false;
-
-    std::optional<state::Storage> storage_;
+    Recovery recovery_;
+    state::Storage storage_;
     Ledger ledger_;
     Feed feed_;
     std::function<void()> arrived_ = [this] { feed_.changed(); };
@@ -114,6 +90,7 @@ private:
     std::vector<std::shared_ptr<void>> shared_;
     std::deque<Channel> channels_;
     std::deque<Crew> crews_;
+    StateReader reader_;
     Settler* settler_ = nullptr;
     std::optional<Conductor> conductor_;
 
@@ -121,8 +98,5 @@ private:
     std::atomic<bool> has_cut_calls_ = false;
     std::atomic<runtime::Duration> ended_ = runtime::Duration::max();
 };
-
-/// What a caller is told of something that a shard has thrown.
-Error as_error(const std::exception_ptr& thrown);
 
 }  // namespace keyline::dataflow

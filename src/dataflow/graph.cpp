@@ -76,6 +76,10 @@ bool dataflow::has_source(const Graph& graph, Supply supply) {
                                [&](const Node& node) { return node.make_source && node.supply == supply; });
 }
 
+bool dataflow::can_run_again(const Graph& graph) {
+    return !has_source(graph, Supply::passing) && !has_source(graph, Supply::endless);
+}
+
 bool dataflow::never_ends(const Graph& graph, NodeId node) {
     std::vector<bool> is_endless;
     for (const Node& one : std::span(graph.nodes).first(node + 1)) {

@@ -123,6 +123,8 @@ struct StepOutline {
 };
 
 bool has_source(const Graph& graph, Supply supply);
+/// Whether all sources end, and give the same records to another run.
+bool can_run_again(const Graph& graph);
 /// Whether an endless source feeds the node, other than through the table of a lookup.
 bool never_ends(const Graph& graph, NodeId node);
 

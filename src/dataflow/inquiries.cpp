@@ -1,10 +1,10 @@
 #include "dataflow/inquiries.hpp"
 
-#include "state/hot_table.hpp"
+#include "base/thrown.hpp"
 
 namespace keyline::dataflow {
 
-Task<> Inquiries::serve(runtime::Shard& shard) {
+runtime::Task<> Inquiries::serve(runtime::Shard& shard) {
     const auto is_asked = [this] { return has_questions_.load(std::memory_order_relaxed); };
     while (true) {
         co_await shard.until(is_asked);
@@ -21,17 +21,12 @@ Task<> Inquiries::serve(runtime::Shard& shard) {
     }
 }
 
-Task<> Inquiries::answer(Question& question) {
-    if (!question.errand) {
-        Answer answer = co_await question.table->peek(question.key);
-        question.answer.set_value(std::move(answer));
-        co_return;
-    }
+runtime::Task<> Inquiries::answer(Question& question) {
     try {
         co_await question.errand();
-        question.answer.set_value({});
+        question.answer.set_value();
     } catch (...) {
-        question.answer.set_exception(std::current_exception());
+        question.answer.set_exception(std::make_exception_ptr(thrown_error()));
     }
 }
 
@@ -41,18 +36,10 @@ void Inquiries::close() {
     answer_all();
 }
 
-std::future<Inquiries::Answer> Inquiries::ask(const state::HotTable& table, Keys key) {
-    return add({&table, std::move(key)});
-}
-
-std::future<Inquiries::Answer> Inquiries::ask(std::function<Task<>()> errand, std::function<void()> instead) {
-    return add({.key = Keys(), .errand = std::move(errand), .instead = std::move(instead)});
-}
-
-std::future<Inquiries::Answer> Inquiries::add(Question question) {
+std::future<void> Inquiries::ask(Errand errand, std::function<void()> instead) {
     const std::lock_guard lock(mutex_);
-    questions_.push_back(std::move(question));
-    std::future<Answer> answer = questions_.back().answer.get_future();
+    questions_.push_back({std::move(errand), std::move(instead)});
+    std::future<void> answer = questions_.back().answer.get_future();
     has_questions_ = true;
     if (is_closed_) answer_all();
     return answer;
@@ -62,11 +49,10 @@ void Inquiries::answer_all() {
     for (; !questions_.empty(); questions_.pop_front()) {
         Question& question = questions_.front();
         try {
-            if (question.errand && !question.instead) throw Error("the job has stopped");
-            if (question.errand) question.instead();
-            question.answer.set_value(question.errand ? Answer() : question.table->peek_now(question.key));
+            question.instead();
+            question.answer.set_value();
         } catch (...) {
-            question.answer.set_exception(std::current_exception());
+            question.answer.set_exception(std::make_exception_ptr(thrown_error()));
         }
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/operator.hpp"
+#include "runtime/shard.hpp"
 
 #include <deque>
 #include <future>
@@ -8,33 +8,28 @@
 
 namespace keyline::dataflow {
 
-/// Questions from other threads about the state of one shard's keys. They are answered between batches.
+/// Errands that other threads give one shard. It runs them between batches.
 class Inquiries {
 public:
-    using Answer = std::optional<std::string>;
+    using Errand = std::function<runtime::Task<>()>;
 
     /// The shard's coroutine, which never ends.
-    Task<> serve(runtime::Shard& shard);
+    runtime::Task<> serve(runtime::Shard& shard);
     /// Once the shard has stopped: answers what is left. Later questions are answered by the thread that asks.
     void close();
 
-    /// The encoded entry of a key. Any thread may ask, and then has to notify the shard.
-    std::future<Answer> ask(const state::HotTable& table, Keys key);
-    /// The same for any work. What that throws is the answer, as is an `Error` once the shard has stopped, unless
-    /// something is then to be done `instead`.
-    std::future<Answer> ask(std::function<Task<>()> errand, std::function<void()> instead = {});
+    /// Any thread may ask, and then has to notify the shard. What the errand throws becomes an `Error` in the future.
+    /// Once the shard has stopped, `instead` is called in its place.
+    std::future<void> ask(Errand errand, std::function<void()> instead);
 
 private:
     struct Question {
-        const state::HotTable* table;
-        Keys key;
-        std::promise<Answer> answer;
-        std::function<Task<>()> errand;  // In place of the table and the key.
+        Errand errand;
         std::function<void()> instead;
+        std::promise<void> answer;
     };
 
-    std::future<Answer> add(Question question);
-    static Task<> answer(Question& question);
+    static runtime::Task<> answer(Question& question);
     void answer_all();
 
     std::mutex mutex_;

@@ -47,6 +47,8 @@ public:
     virtual ~Inspectable() = default;
 
     virtual bool has_word_keys() const = 0;
+    /// Its one state per key. Null for a window, which has several.
+    virtual const state::HotTable* table() const { return nullptr; }
     /// Visits the states of one key, and changes none. It runs on the operator's shard, wherever that is suspended.
     virtual runtime::Task<> inspect(const Keys& key, const VisitState& visit) = 0;
 };

@@ -112,7 +112,23 @@ void Meters::add_node(NodeId node, const Held& held, StepMetrics& step) const {
     if (!held.awaits_end) watermark.partition = slowest_partition(held.source->partitions);
 }
 
-void Meters::report(const Settler::RefusalsByName& refusals, Summary& summary) const {
+void Meters::report_sources(const Feed& feed, Summary& summary) const {
+    for (const Node& node : graph_.nodes) {
+        if (!node.make_source) continue;
+        const std::size_t number = summary.sources.size();
+        const std::uint64_t read_by_others = summary.bytes_in;
+        const std::uint64_t expected_by_others = summary.bytes_expected;
+        feed.source(number).report(summary);
+        SourceMetrics metrics{.name = node.name, .has_ended = feed.has_ended(number)};
+        if (const std::uint64_t expected = summary.bytes_expected - expected_by_others; expected != 0)
+            metrics.lag_bytes = expected - std::min(expected, summary.bytes_in - read_by_others);
+        feed.source(number).measure(metrics);
+        summary.sources.push_back(std::move(metrics));
+    }
+}
+
+void Meters::report(const Feed& feed, const Settler::RefusalsByName& refusals, Summary& summary) const {
+    report_sources(feed, summary);
     const std::vector<std::uint64_t> emitted = count_outputs();
     const std::vector<Held> watermarks = find_watermarks(summary.sources);
     for (std::size_t number = 0; number < steps_.size(); ++number) {

@@ -22,8 +22,8 @@ public:
     /// Says that on some shard, this operator is given all that the node emits.
     void add_reader(NodeId node, const Operator& reader) { nodes_[node].readers.push_back(&reader); }
 
-    /// The summary has to have its sources, in the order of their nodes.
-    void report(const Settler::RefusalsByName& refusals, Summary& summary) const;
+    /// Adds the sources and the steps.
+    void report(const Feed& feed, const Settler::RefusalsByName& refusals, Summary& summary) const;
 
 private:
     struct Metered {
@@ -40,6 +40,7 @@ private:
 
     /// The nodes whose output is the step's input. A source is its own.
     std::set<NodeId> feeders_of(const StepOutline& step) const;
+    void report_sources(const Feed& feed, Summary& summary) const;
     std::vector<std::uint64_t> count_outputs() const;
     /// For each node, the watermark that it sets or is given.
     std::vector<Held> find_watermarks(const std::vector<SourceMetrics>& sources) const;

@@ -61,7 +61,7 @@ public:
         logic_->restore(keyed_->step.saved.shared);
     }
 
-    const state::HotTable* table() const override { return keyed_ ? keyed_->table.get() : nullptr; }
+    const state::HotTable* table() const override { return keyed_->table.get(); }
     bool has_word_keys() const override { return keyed_->step.saved.word_keys; }
     Task<> inspect(const Keys& key, const VisitState& visit) override {
         return inspect_table(*keyed_->table, false, keyed_->step.pages, key, visit);

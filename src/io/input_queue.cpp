@@ -16,8 +16,14 @@ public:
         had_ended_ = stored::read_count(saved) != 0;
 
         const auto lock = runtime::lock_briefly(queue_->mutex_);
-        if (std::exchange(queue_->has_reader_, true))
+        if (queue_->has_reader_)
             throw Error("the input \"" + setup.name + "\" is being read by another run of the job");
+        if (had_ended_ && !queue_->cut_ && queue_->pushed_ != queue_->taken_) {
+            throw Error(setup.state_folder + ": the input \"" + setup.name +
+                        "\" was closed in an earlier run, so what has been pushed to it would not be read; use a new "
+                        "state folder, and to go on in a later run, call `stop` in place of `close`");
+        }
+        queue_->has_reader_ = true;
         // What was pushed to another process is gone, so only a simulated run can go back.
         if (queue_->cut_) queue_->taken_ = taken;
         queue_->most_waiting_ = 4 * setup.shards.size() * chunk_records_;

@@ -8,6 +8,7 @@ namespace keyline::io {
 Launch::Launch(const std::shared_ptr<const detail::Graph>& graph, RunOptions options, Budget budget,
                runtime::Platform& platform, state::OpenStore open_store,
                const dataflow::MakeCommitter& make_committer) {
+    if (graph->nodes.empty()) throw Error("the job has no source");
     if (options.rejects.empty()) options.rejects = graph->name + ".rejects.jsonl";
     check_address(options.rejects);
     if (!options.state_dir.empty()) folder_.emplace(platform.files(), options.state_dir);

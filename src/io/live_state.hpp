@@ -7,7 +7,7 @@
 
 namespace keyline::io {
 
-/// As `Execution::inspect`, from any thread but the job's own.
+/// As `StateReader::inspect`, from any thread but the job's own.
 void inspect_state(const RunningJob& running, detail::NodeId node, std::string_view key, dataflow::VisitState visit,
                    runtime::Duration patience);
 

@@ -1,4 +1,5 @@
 sources = files(
+  'address.cpp',
   'envelope.cpp',
   'file_schema.cpp',
   'http_client.cpp',

@@ -1,3 +1,4 @@
+#include "base/thrown.hpp"
 #include "io/launch.hpp"
 #include "io/live_state.hpp"
 #include "runtime/allowance.hpp"
@@ -117,7 +118,7 @@ public:
 
     std::optional<std::string> get(NodeId node, std::string_view key) {
         refuse_own_thread("get");
-        std::optional<std::string> state = launch_.execution().get(node, key);
+        std::optional<std::string> state = launch_.execution().reader().get(node, key);
         const std::lock_guard lock(mutex_);
         throw_unless_saved();
         return state;
@@ -125,7 +126,7 @@ public:
 
     bool scan(NodeId node, const VisitEntry& visit) {
         refuse_own_thread("scan");
-        const bool is_whole = launch_.execution().scan(node, visit);
+        const bool is_whole = launch_.execution().reader().scan(node, visit);
         const std::lock_guard lock(mutex_);
         throw_unless_saved();
         return is_whole;
@@ -158,7 +159,7 @@ private:
         } catch (const Outage&) {
             error = std::current_exception();
         } catch (...) {
-            error = std::make_exception_ptr(dataflow::as_error(std::current_exception()));
+            error = std::make_exception_ptr(thrown_error());
         }
         execution.end();
         shard.cancel_transfers();
@@ -221,7 +222,7 @@ Summary RunningJob::metrics() const { return run_->metrics(); }
 
 void io::inspect_state(const RunningJob& running, detail::NodeId node, std::string_view key, dataflow::VisitState visit,
                        runtime::Duration patience) {
-    detail::Run::execution_of(running).inspect(node, key, std::move(visit), patience);
+    detail::Run::execution_of(running).reader().inspect(node, key, std::move(visit), patience);
 }
 
 }  // namespace keyline

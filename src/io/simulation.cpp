@@ -1,5 +1,6 @@
 #include "io/simulation.hpp"
 
+#include "base/thrown.hpp"
 #include "state/simulated_store.hpp"
 
 namespace keyline::io {
@@ -34,7 +35,7 @@ bool Simulation::run(std::uint64_t most_steps) {
         }
     } catch (...) {
         job.end();
-        throw dataflow::as_error(std::current_exception());
+        throw thrown_error();
     }
     return job.is_over();
 }

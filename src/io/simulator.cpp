@@ -89,6 +89,7 @@ struct Simulator::World {
         simulation.emplace(graph, run, disk, random(), dataflow::MakeCommitter(), least_chunk_bytes);
         simulation->platform().held_wall_clock = options.start.time_since_epoch().count();
         simulation->execution().feed().pick_source = [this] { return random(); };
+        simulation->execution().reader().step_shards = [this] { step_for_answer(); };
         return *simulation;
     }
 
@@ -139,10 +140,14 @@ struct Simulator::World {
     }
 
     /// For a question to the shards. Once the job is over, they answer only when they have been closed.
-    std::function<void()> stepper() {
-        return [&run = running()] {
-            if (run.run(1)) run.close();
-        };
+    void step_for_answer() {
+        try {
+            if (simulation->run(1)) simulation->close();
+        } catch (const Error& error) {
+            failure = error;
+            simulation->close();
+            throw;
+        }
     }
 
     static constexpr std::chrono::seconds patience{5};
@@ -221,11 +226,11 @@ void Simulator::settle() { world_->settle(); }
 const detail::Graph* Simulator::graph() const { return world_->job_graph.get(); }
 
 std::optional<std::string> Simulator::state_of(detail::NodeId node, std::string_view key) {
-    return world_->running().execution().get(node, key, world_->stepper());
+    return world_->running().execution().reader().get(node, key);
 }
 
 bool Simulator::scan_states(detail::NodeId node, const detail::VisitEntry& visit) {
-    return world_->running().execution().scan(node, visit, world_->stepper());
+    return world_->running().execution().reader().scan(node, visit);
 }
 
 void Simulator::write_file(const std::string& path, std::string contents) {

@@ -8,8 +8,6 @@
 #include "io/text_watch.hpp"
 #include "io/topics.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -53,7 +51,8 @@ private:
     TextWatch watch_;
 };
 
-bool may_fall_quiet(const SourceSpec& spec) {
+/// Whether it reads a pipe, which may fall quiet and gives nothing twice.
+bool reads_pipe(const SourceSpec& spec) {
     return std::ranges::any_of(spec.addresses, [](const std::string& address) {
         std::error_code ignored;
         return address == connector::standard_stream || std::filesystem::is_fifo(address, ignored);
@@ -98,10 +97,11 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
     const auto make = [spec, formats = TextFormats(spec)](const dataflow::SourceSetup& setup) {
         return std::make_unique<FileSource>(spec, formats, setup);
     };
+    const bool is_piped = reads_pipe(spec);
     return dataflow::add_node(graph, {.name = spec.name,
                                       .make_source = make,
-                                      .supply = is_standard ? dataflow::Supply::passing : dataflow::Supply::fixed,
-                                      .live_time = {.idle = may_fall_quiet(spec) ? spec.idle : std::nullopt},
+                                      .supply = is_piped ? dataflow::Supply::passing : dataflow::Supply::fixed,
+                                      .live_time = {.idle = is_piped ? spec.idle : std::nullopt},
                                       .role = dataflow::Role::source,
                                       .definition = definition});
 }
@@ -112,35 +112,6 @@ void check_formats(const SourceSpec& spec) {
     } else {
         const MessageFormats checked(spec, topic);
     }
-}
-
-std::string topic_of(const std::string& address) {
-    constexpr std::string_view scheme = "kafka://";
-    const std::size_t slash = address.find('/', scheme.size());
-    return address.starts_with(scheme) && slash != std::string::npos ? address.substr(slash + 1) : std::string();
-}
-
-bool is_path(std::string_view address) {
-    const std::size_t scheme_end = address.find("://");
-    return address != connector::standard_stream && (scheme_end == std::string::npos || address.find('/') < scheme_end);
-}
-
-bool is_socket(std::string_view address) { return address.starts_with("tcp://") || address.starts_with("http://"); }
-
-void check_address(const std::string& address) {
-    if (address.empty()) throw Error("the address is empty; give a path, or `-` for a standard stream");
-    if (connector::kafka::Topic::is_address(address)) {
-        connector::kafka::Topic::at(address);
-        return;
-    }
-    if (requests::is_http(address))
-        throw Error("an http:// address is for a source to listen on; to answer its requests, use `reply`");
-    if (is_tcp(address)) return void(tcp_address(address));
-    if (is_path(address) || address == connector::standard_stream) return;
-    throw Error(fmt::format(
-        "there is no connector for {}:// addresses; give a path, an http://, tcp:// or kafka:// address, or `-` for "
-        "a standard stream",
-        address.substr(0, address.find("://"))));
 }
 
 }  // namespace keyline::io

@@ -116,7 +116,8 @@ std::string StoredState::position_of(const dataflow::Part& part) {
             if (part.definition == connector::follow::source_definition) return followed_position(saved);
             if (part.definition.starts_with(topic_definition)) return topic_position(part.definition, saved);
             if (part.definition == requests::source_definition) return requests::position_of(saved.substr(1));
-            if (part.definition != "generated") return source_position(saved);
+            if (part.definition == "files" || part.definition == "standard input") return source_position(saved);
+            // The library's own sources start with how many records they have given.
             saved.remove_prefix(1);
             return fmt::format("at record {}", stored::read_count(saved));
         case Role::watermark: return watermark_text(stored::read_fixed<Micros>(saved));
@@ -126,6 +127,7 @@ std::string StoredState::position_of(const dataflow::Part& part) {
         case Role::rejects: break;
     }
     if (saved.empty()) return part.role == Role::sink ? part.definition : "a topic";
+    if (part.definition.starts_with("transactions")) return fmt::format("at transaction {}", stored::read_count(saved));
     const std::string_view path = stored::read_text(saved);
     return fmt::format("{}, {} bytes", path, connector::FileMark::read(saved).length);
 }

@@ -88,3 +88,5 @@ def test_a_custom_sink_has_each_record_once_after_kills(tmp_path):
     assert 0 < sizes[1] < count
     subprocess.run(command, check=True)
     assert committed() == expected
+    listed = subprocess.run([BINARY, "state", tmp_path / "state"], capture_output=True, text=True, check=True).stdout
+    assert f"source source: at record {count}\n" in listed and "sink write_to: at transaction " in listed
