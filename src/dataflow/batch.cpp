@@ -1,6 +1,7 @@
 #include "dataflow/batch.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace keyline::dataflow {
@@ -55,6 +56,33 @@ Array<std::uint32_t> merge_runs(std::vector<std::size_t> bounds, Less less) {
         }
         bounds.resize(kept);
         std::swap(order, merged);
+    }
+    return order;
+}
+
+/// The same by counting, which keeps the order of equal heads. Those of a batch lie close together, so it takes one or
+/// two passes however many runs there are.
+Array<std::uint32_t> sort_heads(std::span<const std::uint64_t> heads) {
+    const auto [least, most] = std::ranges::minmax(heads);
+    std::uint64_t indexes = 0;
+    for (const std::uint64_t head : heads) indexes |= index_of(head);
+    const auto close_up = [first = chunk_of(least), width = std::bit_width(indexes)](std::uint64_t head) {
+        return (chunk_of(head) - first) << width | index_of(head);
+    };
+    const auto bits = static_cast<unsigned>(std::bit_width(close_up(most) | indexes));
+    const auto digit_bits = static_cast<unsigned>(std::bit_width(2 * heads.size()));
+    const std::size_t digits = std::size_t{1} << digit_bits;
+
+    Array<std::uint32_t> order = row_range(0, heads.size());
+    Array<std::uint32_t> sorted(heads.size());
+    Array<std::uint32_t> starts(digits);
+    for (unsigned shift = 0; shift < bits; shift += digit_bits) {
+        const auto digit_of = [&](std::uint64_t head) { return close_up(head) >> shift & (digits - 1); };
+        std::ranges::fill(starts, 0);
+        for (const std::uint64_t head : heads) ++starts[digit_of(head)];
+        std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+        for (const std::uint32_t row : order) sorted[starts[digit_of(heads[row])]++] = row;
+        std::swap(order, sorted);
     }
     return order;
 }
@@ -149,7 +177,9 @@ Batch merge(std::span<Batch> parts) {
         return row != 0 && row != all.size && !(tails.empty() ? by_head(row, row - 1) : by_both(row, row - 1));
     });
     if (bounds.size() == 2) return all;
-    return all.take(tails.empty() ? merge_runs(bounds, by_head) : merge_runs(bounds, by_both));
+    if (!tails.empty()) return all.take(merge_runs(bounds, by_both));
+    constexpr std::size_t most_merged_runs = 4;
+    return all.take(bounds.size() - 1 > most_merged_runs ? sort_heads({heads, all.size}) : merge_runs(bounds, by_head));
 }
 
 Batch derive(Batch& in, std::size_t begin, Produced&& produced, Derivation how) {

@@ -51,7 +51,7 @@ public:
     Task<> process(Batch& batch, Next next) override {
         Batch out;
         if (batch.size != 0) {
-            const Keys keys = batch.keys->canonical();
+            Keys keys = batch.keys->canonical();
             targets_.clear();
             singles_.clear();
             for (const Run& run : assigner_.assign(batch, watermark_, &setup_)) {
@@ -70,7 +70,7 @@ public:
                 aggregator_->add(batch, rows, states, failed);
             };
             co_await panes_.add(keys, targets_, add, failures);
-            if (!singles_.empty()) out = one_each(batch, keys, failures);
+            if (!singles_.empty()) out = one_each(batch, std::move(keys), failures);
             setup_.ledger.add(Reject::Kind::bad, batch, std::move(failures), setup_.name);
         }
         if (takes_order(batch.frontier.chunk()) || batch.marker || space_.account().bytes() > setup_.budget.combiners)
@@ -92,14 +92,14 @@ private:
         return true;
     }
 
-    Batch one_each(const Batch& batch, const Keys& keys, Failures& failures) {
+    Batch one_each(const Batch& batch, Keys keys, Failures& failures) {
         Partials partials(state_, singles_.size());
         Array<void*> states(singles_.size());
         for (void*& state : states) state = partials.states->add_initial();
         Failures failed;
         aggregator_->add(batch, singles_, states.data(), failed);
 
-        partials.keys = detail::gather(keys, singles_);
+        partials.keys = singles_.size() == batch.size && !keys.are_words() ? std::move(keys) : detail::gather(keys, singles_);
         if (!slicing_.is_global()) partials.times = detail::gather(batch.times, singles_);
         Batch out = std::move(partials).finish();
         if (slicing_.overlaps() && !batch.watermarks.empty())

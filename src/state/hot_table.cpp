@@ -47,6 +47,7 @@ void pass_other_keys(std::span<ProbeRoom> probes) {
             if (is_long) {
                 // These are addresses of the key's bytes if the tags are equal, and otherwise do no harm.
                 __builtin_prefetch(std::bit_cast<const char*>(rest));
+                __builtin_prefetch(std::bit_cast<const char*>(rest + key.bytes.size() / 2));
                 __builtin_prefetch(std::bit_cast<const char*>(rest + key.bytes.size()));
             }
             const std::size_t goes_on = (tag != 0) & ((tag != key.tag) | (!is_long & (rest != key.head)));
