@@ -24,6 +24,8 @@ public:
     /// The folders that it would have to see all of, to find the files that it misses.
     std::set<std::string> folders_to_search() const;
     bool has_new_rotation_of(const std::string& origin) const;
+    /// Of two paths in the survey.
+    bool is_older(const std::string& one, const std::string& other) const;
 
     Survey survey;
     /// For each track.
@@ -49,7 +51,6 @@ private:
     void find_heir(const Track& track, Fate& fate);
     void add_missed_rotations(const Track& track, const std::string& rotated);
     void list_newcomers();
-    bool is_older(const std::string& one, const std::string& other) const;
     FilePtr open(const std::string& path) const;
     /// Notes a trouble with the path if the action throws.
     void attempt(const std::string& path, const std::function<void()>& action);

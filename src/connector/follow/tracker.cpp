@@ -147,8 +147,10 @@ void Tracker::admit(const std::string& path, Look& look) {
     track->is_suspect = false;
     track->has_more = track->is_read();
     place(*track, path, sighting.status);
+    // A later file may have been rotated as well since it was first seen.
     const auto is_successor = [&](const std::unique_ptr<Track>& other) {
-        return other->path == sighting.origin && !other->is_away;
+        if (other->is_away) return false;
+        return other->path == sighting.origin || (other->origin == sighting.origin && look.is_older(path, other->path));
     };
     tracks_.insert(sighting.origin == path ? tracks_.end() : std::ranges::find_if(tracks_, is_successor),
                    std::move(track));
