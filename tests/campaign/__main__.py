@@ -7,10 +7,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from campaign import soak
+from campaign import jobs, soak
 from campaign.part import Failure, Plan
 
 PARTS = {
+    "jobs": jobs.run,
+    "kafka": jobs.run_with_broker,
     "soak": soak.run,
 }
 

@@ -20,7 +20,7 @@ from cli.serving import Wire, await_listener, free_port
 MINUTES = 30
 BUDGET_MIB = 64
 TURN_SECONDS = 0.2
-KEYS_A_TURN = 200
+KEYS_A_TURN = 80
 # How far the mean of each may rise from the first half of the settled run to the second.
 MOST_GROWTH = {"memory, MiB": 1.05, "disk, MiB": 1.15, "descriptors": 1.15, "threads": 1.15}
 
@@ -44,10 +44,10 @@ class Traffic:
 
     def turn(self):
         with socket.create_connection(("127.0.0.1", self.tcp_port), PATIENCE_SECONDS) as connection:
-            connection.sendall(self.lines(KEYS_A_TURN, 20).encode())
+            connection.sendall(self.lines(KEYS_A_TURN, 8).encode())
             connection.shutdown(socket.SHUT_WR)
             connection.recv(1)
-        append(self.log.path, self.lines(KEYS_A_TURN // 4, 5))
+        append(self.log.path, self.lines(KEYS_A_TURN // 4, 2))
         if self.turns % 50 == 49:
             self.log.rename_and_create()
             self.log.rotation(4).unlink(missing_ok=True)
@@ -112,7 +112,7 @@ def run(plan):
     keyline = Runner(plan.folder)
     traffic = Traffic(keyline, plan.seed)
     text = Path(__file__).with_name("soak.yaml").read_text()
-    variables = {"TCP_PORT": str(traffic.tcp_port), "HTTP_PORT": str(traffic.http_port), "PADDING": "." * 1000}
+    variables = {"TCP_PORT": str(traffic.tcp_port), "HTTP_PORT": str(traffic.http_port), "PADDING": "." * 2500}
     options = ("--shards", 2, "--memory", f"{BUDGET_MIB}MiB")
     with listening(keyline, text, *options, env=variables, stdout=subprocess.DEVNULL) as job:
         try:

@@ -164,6 +164,24 @@ def latest(records, _rejects):
     return changes_of(records)
 
 
+def top(limit, by):
+    """The greatest first, null last, and of equals the earliest."""
+
+    def step(records, rejects):
+        ranked = defaultdict(list)
+
+        def one(r):
+            score, best = by(r), ranked[r.key]
+            order = (score is None, -(score or 0))
+            place = sum(other <= order for other, _ in best)
+            best[:] = [*best[:place], (order, r.value), *best[place:]][:limit]
+            return [replace(r, key=(r.key, rank), value=row) for rank, (_, row) in enumerate(best, 1) if rank > place]
+
+        return changes_of(rejects.each(one, records))
+
+    return step
+
+
 def until(add, result, condition):
     def step(records, rejects):
         totals, done = {}, set()

@@ -17,20 +17,24 @@ JOINED = {"a": "coalesce(a, o.b)", "b": "o.a", "s": "coalesce(o.s, s)", "xs": "x
 
 @dataclass
 class Case:
-    job: str
+    tree: dict  # The job file.
     inputs: dict  # The text of each file that it reads.
     outputs: dict  # The text of each file that it writes. The first is the sink `out0`, and so on.
     unordered: set  # The outputs whose lines may come in any order.
     rejects: Counter  # How many are `bad` and how many `late`.
 
+    @property
+    def job(self):
+        return to_yaml(self.tree).lstrip() + "\n"
+
     def write(self, keyline):
         for name, text in ({"job.yaml": self.job} | self.inputs).items():
             keyline.write(name, text)
 
-    def check(self, name, written, context):
+    def check(self, name, written, context, in_any_order=False):
         """Names the first line that differs, since a diff of megabytes takes minutes."""
         got, wanted = (text.split("\n") for text in (written, self.outputs[name]))
-        if name in self.unordered:
+        if in_any_order or name in self.unordered:
             got, wanted = sorted(got), sorted(wanted)
         for number, (one, other) in enumerate(zip(got, wanted, strict=False), 1):
             assert one == other, f"line {number} of {name} {context} is {one}, not {other}, from\n{self.job}"
@@ -39,8 +43,23 @@ class Case:
     def check_files(self, keyline, context):
         for name in self.outputs:
             self.check(name, keyline.read(name), context)
-        kinds = Counter(reject["kind"] for reject in keyline.rejects())
+        self.check_rejects(keyline.rejects(), context)
+
+    def check_rejects(self, rejects, context):
+        kinds = Counter(reject["kind"] for reject in rejects)
         assert kinds == self.rejects, f"{kinds}, not {self.rejects}, {context}, from\n{self.job}"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a job has to allow for if its inputs are to be read from something other than one file each."""
+
+    is_endless: bool = False  # So a record far ahead in time, which the job does not otherwise see, closes all.
+    has_line_numbers: bool = True
+    has_bad_lines: bool = True
+
+
+FILES = Reading()
 
 
 def joined(own, other):
@@ -60,8 +79,9 @@ class Side:
 class Generator(StepGenerator):
     """Each stage adds streams after one or two others, and gives its last one's name and its model."""
 
-    def __init__(self, seed):
-        super().__init__(seed)
+    def __init__(self, seed, reading):
+        super().__init__(seed, reading.is_endless)
+        self.has_bad_lines = self.rejects_bad and reading.has_bad_lines
         self.streams = {}
 
     def name(self, source, steps):
@@ -97,7 +117,9 @@ class Generator(StepGenerator):
         """A lookup or a join, between two branches of one stream or between two sources."""
         own, other = (Side(each := replace(flow), self.steps(each, self.random.randint(0, 1), True)) for _ in "ab")
         self.key_by(other.flow, other.steps)
-        make = self.random.choice([self.lookup, self.stream_join, self.table_join])
+        # What a table holds when another endless source's record comes is left to timing.
+        has_tables = len(sources) == 1 or not self.is_endless
+        make = self.random.choice([self.stream_join] + [self.lookup, self.table_join] * has_tables)
         after = Steps()
         verb, options, model = make(own, other, flow, after, has_one_source=len(sources) == 1)
         own.steps.yaml += [{verb: self.name(sources[-1], other.steps), "as": "o"} | options, {"map": JOINED}]
@@ -137,12 +159,12 @@ class Generator(StepGenerator):
 
     def stream_join(self, own, other, flow, after, has_one_source):
         self.key_by(own.flow, own.steps, other.flow.key)
-        kind = self.random.choice(["inner", "left", "outer"])
         reach = (
             self.random.choice([None, (0, 100), (40, 0), (3000, 3000), (500, 2000)])
             if "time" in flow.variables
             else None
         )
+        kind = self.random.choice(["inner", "left", "outer"]) if reach or not self.is_endless else "inner"
         within = {"before": f"{reach[0]}ms", "after": f"{reach[1]}ms"} if reach else "forever"
         flow.key, flow.variables = own.flow.key, own.flow.variables & other.flow.variables
         if not has_one_source:
@@ -215,7 +237,7 @@ class Generator(StepGenerator):
                 ),
                 "xs": sometimes_null([pick.randrange(50) for _ in range(pick.randrange(4))]),
             }
-            is_bad = self.rejects_bad and pick.random() < 0.002
+            is_bad = self.has_bad_lines and pick.random() < 0.002
             yield pick.choice([None, value | {"t": None}]) if is_bad else value
 
 
@@ -229,12 +251,13 @@ def to_yaml(node, indent=""):
     return " " + (node if isinstance(node, str) and not node.startswith("[") else json.dumps(node))
 
 
-def random_case(seed, count=6000, line_bytes=200, width=0):
+def random_case(seed, count=6000, line_bytes=200, width=0, reading=FILES):
     """Each source has `count` lines of about `line_bytes`, most of which is a field that the job does not declare.
 
     With a `width`, there are many keys, and the text `s` is that long, so that states are large.
     """
-    generator, rejects, flow = Generator(seed), loop.Rejects(), Flow()
+    generator, rejects = Generator(seed, reading), loop.Rejects()
+    flow = Flow() if reading.has_line_numbers else Flow(variables=frozenset({"time"}))
     pick, max_delay = generator.random, generator.max_delay
     keys = count if width else pick.choice([3, 200, 20_000])
     values = {name: list(generator.values(count, keys, width)) for name in ["in", "more"][: pick.choice([1, 1, 2])]}
@@ -266,4 +289,4 @@ def random_case(seed, count=6000, line_bytes=200, width=0):
         for name, each in values.items()
     }
     files = {f"{stream}.jsonl": text for stream, text in outputs.items()}
-    return Case(to_yaml(job).lstrip() + "\n", inputs, files, unordered, +rejects.counts)
+    return Case(job, inputs, files, unordered, +rejects.counts)

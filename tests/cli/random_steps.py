@@ -64,10 +64,11 @@ def add_to_total(total, a, b, s):
 
 
 class StepGenerator:
-    def __init__(self, seed):
+    def __init__(self, seed, is_endless):
         self.random = random.Random(seed)
+        self.is_endless = is_endless
         self.rejects_bad = self.random.random() < 0.5
-        self.max_delay = self.random.choice([None, 0, 500, 5000])
+        self.max_delay = self.random.choice([0, 500, 5000] + [None] * (not is_endless))
 
     def number(self, flow):
         """An int expression over a record, with its meaning."""
@@ -207,7 +208,8 @@ class StepGenerator:
         self.change_table(flow, steps)
         if self.random.random() < 0.3:
             self.regroup(flow, steps)
-        way = self.random.choice([way for way in ways if way != "updates" or not flow.deletes])
+        is_refused = {"updates": flow.deletes, "changes": False, "final": self.is_endless}
+        way = self.random.choice([way for way in ways if not is_refused[way]])
         if way == "changes":
             steps.add("changes", loop.changes(change_row))
             fields = {"a": "after.a", "b": "before.b", "s": "case when op = 'u' then after.s else op end"}
@@ -219,6 +221,13 @@ class StepGenerator:
 
     def table(self, flow, steps, **ways):
         self.make_table(flow, steps)
+        self.end_table(flow, steps, **ways)
+
+    def top(self, flow, steps, **ways):
+        limit, (text, value) = self.random.choice([1, 3]), self.number(flow)
+        steps.add({"top": limit, "by": text}, loop.top(limit, value))
+        flow.key, flow.deletes = f"rank of {flow.key}", False
+        flow.growth *= min(limit, 2)
         self.end_table(flow, steps, **ways)
 
     def hops(self, flow):
@@ -263,7 +272,7 @@ class StepGenerator:
             kinds = [self.filter, self.set, self.map, self.key_by, self.key_by, self.key_by, self.state, self.sliding]
             kinds += [self.random.choice([self.first, self.until]), lambda *both: self.table(*both, **ways)]
             if flow.growth < 4:
-                kinds.append(self.flat_map)
+                kinds += [self.flat_map, lambda *both: self.top(*both, **ways)]
             if flow.growth < 4 and "time" in flow.variables:
                 kinds += [lambda *both: self.running_window(*both, **ways)] + [self.window] * 2 * (not in_diamond)
             self.random.choice(kinds)(flow, steps)

@@ -9,7 +9,6 @@ import time
 
 import pytest
 
-from cli.random_jobs import random_case
 from cli.runner import TIMEOUT_SECONDS, simple_job
 from cli.running import MIB, Peak, allowed_bytes, run_measured, running, wait_until
 
@@ -159,29 +158,3 @@ def test_the_output_is_that_of_an_unbroken_run(keyline, name):
     assert len(lines) > 5
     assert max(lines) > RECORDS / 2
     assert max(shares) <= 1
-
-
-@pytest.mark.parametrize(
-    ("seed", "parts"),
-    [
-        (5, "latest join timed_more"),
-        (8, "trailing emit as_of"),
-        (9, "session"),
-        (15, "count: timed_more"),
-        (18, "until lookup"),
-        (19, "before: timed_more"),
-    ],
-)
-def test_a_random_job_gives_the_plain_loops_output(keyline, seed, parts):
-    case = random_case(seed, count=16_000, line_bytes=0, width=2500)
-    assert all(part in case.job for part in parts.split())
-    case.write(keyline)
-    assert run_measured(keyline, "--shards", 1, "--memory", "2GiB") > 64 * MIB
-    for name in [*case.outputs, "job.rejects.jsonl"]:
-        (keyline.folder / name).unlink(missing_ok=True)
-    choose, runs = random.Random(seed), 0
-    while runs < 12 and not interrupt(keyline, choose, choose.choice([signal.SIGKILL] * 7 + [signal.SIGINT]))[0]:
-        runs += 1
-    keyline.call("run", "job.yaml", "--state", "saved", "--shards", 3, "--memory", "64MiB")
-    case.check_files(keyline, f"after {runs} broken runs")
-    assert runs > 0

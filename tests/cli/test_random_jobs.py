@@ -48,7 +48,7 @@ def test_a_slow_reader_changes_nothing(keyline, seed):
 def test_the_jobs_cover_what_they_are_meant_to():
     cases = [random_case(seed, count=500) for seed in range(48)]
     parts = "flat_map tumble hop: session trailing count: emit until first: latest updates changes final state ttl"
-    parts += " lookup as_of on: forever before: inner left outer distinct $key out1 timed_more"
+    parts += " lookup as_of on: forever before: inner left outer distinct $key out1 timed_more top:"
     for part in [*parts.split(), "from:\n", "cast(s as int)"]:
         assert sum(part in case.job for case in cases) >= 3, part
     for kind in ("bad", "late"):
