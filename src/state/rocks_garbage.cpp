@@ -72,6 +72,9 @@ void Garbage::look() {
         options.exclusive_manual_compaction = false;
         options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
         options.canceled = &is_cancelled_;
+        // Otherwise it first waits for fewer sorted runs, which may never come, and cannot be cancelled meanwhile.
+        options.allow_write_stall = true;
+        // The database remembers a failure, and the next write reports it.
         db_.CompactRange(options, nullptr, nullptr).PermitUncheckedError();
     });
 }

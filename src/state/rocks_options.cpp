@@ -34,7 +34,7 @@ rocksdb::BlockBasedTableOptions table_options(std::size_t cache_bytes) {
 
 rocksdb::Options rocks_options(const StoreOptions& wanted) {
     rocksdb::Options options;
-    options.create_if_missing = true;
+    options.create_if_missing = wanted.snapshot.empty();
     options.info_log = std::make_shared<Silence>();
     options.info_log_level = rocksdb::HEADER_LEVEL;
     options.stats_dump_period_sec = 0;

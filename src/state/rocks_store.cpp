@@ -22,6 +22,9 @@ namespace fs = std::filesystem;
 /// Ingestion is not held back when compaction falls behind, as other writes are, so it waits by itself beyond this.
 constexpr int most_unmerged_files = 32;
 
+/// RocksDB stores a length in 32 bits, and its writer of files does not check that.
+constexpr std::size_t most_value_bytes = std::size_t{3} << 30;
+
 rocksdb::Slice slice(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
 std::string_view view(const rocksdb::Slice& bytes) { return {bytes.data(), bytes.size()}; }
 
@@ -41,7 +44,7 @@ public:
           whole_index_bytes_(static_cast<std::int64_t>(room_for_whole_indexes(wanted))) {
         if (wanted.read_only) {
             options_.max_open_files = -1;  // Once they are open, the snapshot may go.
-            db_ = open_database(true).release();
+            open_database(true);
             return;
         }
         if (folder_.empty()) {
@@ -63,7 +66,7 @@ public:
 
     ~RocksStore() override {
         garbage_.reset();
-        delete db_;
+        db_.reset();
         std::error_code ignored;  // The next run removes what is left.
         if (is_ours_) fs::remove_all(folder_, ignored);
     }
@@ -89,13 +92,12 @@ public:
 
     void scan(std::string_view from, std::string_view to,
               const std::function<bool(std::string_view, std::string_view)>& visit) override {
-        const rocksdb::Slice end = slice(to);
         rocksdb::ReadOptions reading;
-        reading.iterate_upper_bound = &end;
-        const std::unique_ptr<rocksdb::Iterator> entry(db_->NewIterator(reading));
-        for (entry->Seek(slice(from)); entry->Valid() && visit(view(entry->key()), view(entry->value()));)
-            entry->Next();
-        check(entry->status(), "read");
+#if ROCKSDB_MAJOR < 9
+        // Until RocksDB 8.7, an iterator that minds deleted ranges may skip what it fails to read, and report nothing.
+        reading.ignore_range_deletions = true;
+#endif
+        iterate(reading, from, to, visit);
     }
 
     void write(std::size_t count, const std::function<Entry(std::size_t)>& entry) override {
@@ -104,6 +106,8 @@ public:
         ingest(count, [&](rocksdb::SstFileWriter& file) {
             for (std::size_t i = 0; i < count; ++i) {
                 const auto [key, value, replaces] = entry(i);
+                if (value && value->size() > most_value_bytes)
+                    throw Error("the state of one key is over the limit of 3GiB; keep it in a kl::List or a kl::Map");
                 check(value ? file.Put(slice(key), slice(*value)) : file.Delete(slice(key)), "write");
                 deleted += value ? 0 : 1;
                 replaced += value && replaces ? 1 : 0;
@@ -114,7 +118,7 @@ public:
 
     void discard(std::string_view from, std::string_view to) override {
         bool has_any = false;
-        scan(from, to, [&](std::string_view, std::string_view) { return !(has_any = true); });
+        iterate({}, from, to, [&](std::string_view, std::string_view) { return !(has_any = true); });
         if (!has_any) return;
         ingest(1, [&](rocksdb::SstFileWriter& file) { check(file.DeleteRange(slice(from), slice(to)), "write"); });
         garbage_->note_range(from, to);
@@ -123,8 +127,10 @@ public:
     void snapshot(const std::string& folder) override {
         garbage_->settle();
         rocksdb::Checkpoint* made = nullptr;
-        check(rocksdb::Checkpoint::Create(db_, &made), "checkpoint");
-        check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder), "checkpoint");
+        check(rocksdb::Checkpoint::Create(db_.get(), &made), "checkpoint");
+        // A flush, even of nothing, first waits until there are few sorted runs, and no compaction need be coming.
+        constexpr std::uint64_t never_flush = UINT64_MAX;
+        check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder, never_flush), "checkpoint");
     }
 
     std::uint64_t disk_bytes() override {
@@ -134,7 +140,17 @@ public:
     }
 
 private:
-    std::unique_ptr<rocksdb::DB> open_database(bool read_only) {
+    void iterate(rocksdb::ReadOptions reading, std::string_view from, std::string_view to,
+                 const std::function<bool(std::string_view, std::string_view)>& visit) const {
+        const rocksdb::Slice end = slice(to);
+        reading.iterate_upper_bound = &end;
+        const std::unique_ptr<rocksdb::Iterator> entry(db_->NewIterator(reading));
+        for (entry->Seek(slice(from)); entry->Valid() && visit(view(entry->key()), view(entry->value()));)
+            entry->Next();
+        check(entry->status(), "read");
+    }
+
+    void open_database(bool read_only) {
 #if ROCKSDB_MAJOR >= 10
         std::unique_ptr<rocksdb::DB> db;
 #else
@@ -143,7 +159,7 @@ private:
         check(read_only ? rocksdb::DB::OpenForReadOnly(options_, folder_, &db)
                         : rocksdb::DB::Open(options_, folder_, &db),
               "open");
-        return std::unique_ptr<rocksdb::DB>(std::exchange(db, nullptr));
+        db_ = std::unique_ptr<rocksdb::DB>(std::exchange(db, nullptr));
     }
 
     /// RocksDB reads all of a file's index, megabytes of it, when a lookup is the first to open the file, and every
@@ -152,9 +168,8 @@ private:
         const int most_open = options_.max_open_files;
         const bool opens_all = restored_files_ != 0 && restored_files_ < most_open * 3 / 4;
         if (opens_all) options_.max_open_files = -1;
-        std::unique_ptr<rocksdb::DB> db = open_database(false);
-        if (opens_all) check(db->SetDBOptions({{"max_open_files", std::to_string(most_open)}}), "open");
-        db_ = db.release();
+        open_database(false);
+        if (opens_all) check(db_->SetDBOptions({{"max_open_files", std::to_string(most_open)}}), "open");
     }
 
     /// Table files never change, so they are shared with the snapshot.
@@ -183,7 +198,7 @@ private:
         while (is_behind()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
         // While there is a snapshot, the file gets the newest sequence number. Otherwise RocksDB 7.8 may give it that
         // of a level, which can be lower than those of the entries that it replaces.
-        const rocksdb::ManagedSnapshot snapshot(db_);
+        const rocksdb::ManagedSnapshot snapshot(db_.get());
         rocksdb::IngestExternalFileOptions how;
         how.move_files = true;
         how.write_global_seqno = false;
@@ -211,7 +226,7 @@ private:
     std::unique_ptr<rocksdb::Env> environment_;
     bool is_ours_ = false;
     int restored_files_ = 0;
-    rocksdb::DB* db_ = nullptr;
+    std::unique_ptr<rocksdb::DB> db_;
     std::optional<Garbage> garbage_;
     std::atomic<std::uint64_t> files_made_ = 0;
 };
@@ -222,7 +237,8 @@ std::unique_ptr<Store> open_rocks_store(const StoreOptions& options) {
     try {
         return std::make_unique<RocksStore>(options);
     } catch (const fs::filesystem_error& failure) {
-        runtime::throw_system_error("prepare " + options.folder, failure.code().value());
+        runtime::throw_system_error(options.folder.empty() ? "keep state in TMPDIR" : "prepare " + options.folder,
+                                    failure.code().value());
     }
 }
 

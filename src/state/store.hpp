@@ -29,7 +29,7 @@ public:
                       const std::function<bool(std::string_view key, std::string_view value)>& visit) = 0;
     /// Writes `entry(0)` to `entry(count - 1)`, which are sorted and have no key twice.
     virtual void write(std::size_t count, const std::function<Entry(std::size_t)>& entry) = 0;
-    /// Deletes the keys in `[from, to)`.
+    /// Gives up the keys in `[from, to)`, which must not be wanted again. A scan may come upon them for a while yet.
     virtual void discard(std::string_view from, std::string_view to) = 0;
     /// Makes a new folder that holds, durably, all that has been written.
     virtual void snapshot(const std::string& folder) = 0;

@@ -7,6 +7,8 @@
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
+#include <cmath>
+#include <fstream>
 #include <map>
 #include <numeric>
 #include <random>
@@ -16,14 +18,21 @@ namespace {
 
 using Model = std::map<std::string, std::string>;
 
+/// Without what has been discarded, which only a scan may still come upon.
 Model contents(Store& store) {
     Model all;
-    store.scan("", "\xFF",
-               [&](std::string_view key, std::string_view value) { return all.emplace(key, value).second; });
+    store.scan("", "\xFF", [&](std::string_view key, std::string_view value) {
+        store.get({&key, 1}, [&](std::size_t, std::string_view) { all.emplace(key, value); });
+        return true;
+    });
     return all;
 }
 
-/// Batches that are small enough for the memtable and large enough for a file, over the same keys.
+void put(Store& store, const std::string& key, const std::string& value) {
+    store.write(1, [&](std::size_t) { return Store::Entry{key, value}; });
+}
+
+/// Small and large batches over the same keys.
 void change(Store& store, Model& model, std::mt19937_64& random) {
     for (int round = 0; round < 12; ++round) {
         std::map<std::string, std::optional<std::string>> batch;
@@ -75,6 +84,39 @@ TEST(RocksStore, ASnapshotHoldsNoLaterChangeAndOutlivesTheStoresThatStartFromIt)
         store = open_rocks_store(options);
         EXPECT_EQ(contents(*store), model);
     }
+}
+
+TEST(RocksStore, ASnapshotDoesNotWaitForACompactionThatNeverComes) {
+    const testing::ScratchFolder folder;
+    const auto store = open_rocks_store({.folder = folder.path("work"), .memory_bytes = 8 << 20});
+    // Enough files to call for a compaction, but no four of them are alike enough in size to be merged.
+    for (int file = 19; file >= 0; --file) {
+        const int tier = file / 3;
+        put(*store, std::to_string(file), std::string(tier == 0 ? 1 : 1500 * std::pow(4.8, tier) - 1000, 'x'));
+    }
+    store->snapshot(folder.path("snapshot"));
+    EXPECT_EQ(contents(*open_rocks_store({.snapshot = folder.path("snapshot"), .read_only = true})).size(), 20U);
+}
+
+TEST(RocksStore, AScanReportsADamagedBlockAlsoBesideADiscardedRange) {
+    const testing::ScratchFolder folder;
+    const auto store = open_rocks_store({.folder = folder.path("work"), .memory_bytes = 8 << 20});
+    put(*store, "a1", "closed");
+    store->discard("a", "b");
+    put(*store, "c", "to be damaged");
+    store->snapshot(folder.path("snapshot"));
+    for (const auto& file : std::filesystem::directory_iterator(folder.path("snapshot"))) {
+        const std::size_t at = folder.read("snapshot" / file.path().filename())->find("damaged");
+        if (at != std::string::npos) std::fstream(file.path()).seekp(static_cast<std::streamoff>(at)).put('D');
+    }
+    const auto damaged = open_rocks_store({.snapshot = folder.path("snapshot"), .read_only = true});
+    EXPECT_THROW(contents(*damaged), Error);
+}
+
+TEST(RocksStore, ReadingASnapshotThatHasGoneDoesNotBringItsFolderBack) {
+    const testing::ScratchFolder folder;
+    EXPECT_THROW(open_rocks_store({.snapshot = folder.path("gone"), .read_only = true}), Error);
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
 // Stored keys carry their groups.
