@@ -31,6 +31,7 @@ sources = files(
   'net/line_listener.cpp',
   'net/line_sender.cpp',
   'net/line_session.cpp',
+  'net/peer_link.cpp',
   'net/server.cpp',
   'request_log.cpp',
   'serial_reader.cpp',

@@ -1,10 +1,14 @@
 """Lines over TCP, from real clients and to real peers."""
 
 import contextlib
+import fcntl
+import itertools
 import signal
 import socket
 import struct
+import termios
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -158,6 +162,23 @@ def test_overload_stops_the_reading_and_a_stop_loses_nothing_that_was_sent(keyli
     assert numbers == list(range(sent))
 
 
+@both_reactors
+def test_a_stop_reads_all_that_has_arrived_however_slow_the_job_is(keyline, reserved, reactor):
+    keyline.write("job.yaml", listening(reserved, "{n: int, pad: string}"))
+    line = b'{"n":1,"pad":"%s"}\n' % (b"x" * 10_000)
+    with running(keyline, "--checkpoint-every", "1h", env=reactor) as process, client_of(reserved, process) as client:
+        client.settimeout(1)
+        sent = 0
+        with pytest.raises(TimeoutError):
+            while True:
+                sent += client.send(line[sent % len(line) :])
+        unsent = struct.unpack("i", fcntl.ioctl(client, termios.TIOCOUTQ, bytes(4)))[0]
+        process.send_signal(signal.SIGTERM)
+        time.sleep(2.5)
+        assert process.stdout.read().count(b"\n") >= (sent - unsent) // len(line)
+        assert process.wait() == 0
+
+
 @pytest.mark.release_only
 def test_clients_that_never_end_their_lines_cost_bounded_memory(keyline, reserved):
     keyline.write("job.yaml", listening(reserved))
@@ -242,6 +263,38 @@ def test_what_a_broken_connection_held_is_sent_again_after_a_header(keyline, res
     assert {int(line) for text in texts for line in text.split("\n")[1:-1]} == set(range(count))
 
 
+def test_all_that_lay_in_the_grown_buffer_of_a_fast_peer_is_sent_again(keyline, reserved):
+    keyline.write("job.yaml", simple_job("", read="-", source="format: text").replace('"-"}', '"-", format: text}'))
+    reserved.listen()
+    lines = (b"%09d%s\n" % (n, b"x" * 99_990) for n in itertools.count())
+    with (
+        running(keyline, "--sink", f"out={address_of(reserved)}") as process,
+        ThreadPoolExecutor() as pool,
+        accept(reserved) as first,
+    ):
+        # A low-water mark makes Linux grow the buffer as it does for a fast reader.
+        first.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, 14 * MIB)
+        pool.submit(lambda: (process.stdin.writelines(itertools.islice(lines, 400)), process.stdin.close()))
+        assert b"takes nothing" in process.stderr.readline()
+        reset(first)
+        assert [int(line[:9]) for line in received(accept(reserved)).splitlines()] == list(range(400))
+        assert process.wait(PATIENCE_SECONDS) == 0
+
+
+def test_a_peer_that_ends_its_side_and_dies_with_records_unread_gets_them_again(keyline, reserved):
+    keyline.write("job.yaml", following(write=f"'{address_of(reserved)}'"))
+    append(keyline.folder / "logs/app.log", numbered(1))
+    reserved.listen()
+    with running(keyline):
+        with accept(reserved) as connection:
+            connection.recv(1, socket.MSG_PEEK)
+            connection.shutdown(socket.SHUT_WR)
+            time.sleep(0.2)
+        append(keyline.folder / "logs/app.log", numbered(2))
+        with accept(reserved) as connection, connection.makefile() as text:
+            assert text.readline() + text.readline() == numbered(1, 2)
+
+
 def test_a_peer_that_takes_nothing_holds_the_job_back_and_is_named(keyline, reserved):
     keyline.write(
         "job.yaml", "sources:\n  in: {read: in.txt, format: text}\nsinks:\n  out: {from: in, write: out.csv}\n"
@@ -277,7 +330,8 @@ def test_a_record_for_a_peer_that_has_left_reaches_the_next(keyline, reserved):
         for n in range(3):
             append(keyline.folder / "logs/app.log", numbered(n))
             with accept(reserved) as connection, connection.makefile() as text:
-                assert numbered(n) in iter(text.readline, "")
+                assert text.readline() == numbered(n)
+            time.sleep(0.2)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])

@@ -99,10 +99,11 @@ protected:
 TEST_P(Http, PipelinedRequestsAreAnsweredInOrderHoweverTheyAreCut) {
     start();
     const std::string requests = "GET /hold HTTP/1.1\r\n\r\n" + post("abc") +
+                                 "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"
                                  "\r\nPOST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
                                  "2\r\nde\r\n3;x=y\r\nfgh\r\n0\r\nTrailer: 1\r\n\r\n";
     const std::string whole = answer_to(requests);
-    EXPECT_THAT(whole, ::testing::MatchesRegex("HTTP/1.1 200 OK.*held.*3:abc.*Connection: close.*5:defgh"));
+    EXPECT_THAT(whole, ::testing::MatchesRegex("HTTP/1.1 200 OK.*held.*3:abc.*0:.*Connection: close.*5:defgh"));
     Caller slow(server->address());
     for (const char c : requests) {
         slow.say({&c, 1});
@@ -121,6 +122,7 @@ TEST_P(Http, WhatIsMalformedOrTooLargeIsRefusedAfterEarlierResponses) {
              {"POST / HTTP/1.1\r\nContent-Length: 67108865\r\n\r\n", "413"},
              {"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n4000001\r\n", "413"},
              {post("a", "Long: " + std::string(80'000, 'x') + "\r\n"), "431"},
+             {post("a", "A: " + std::string(1000, 'x') + "\r\nB: " + std::string(32'000, 'x') + "\r\n"), "431"},
              {post("a", "Origin: https://elsewhere.example\r\n"), "403"}}) {
         EXPECT_THAT(answer_to(post("ok") + request), HasSubstr("2:okHTTP/1.1 " + status)) << request.substr(0, 80);
     }

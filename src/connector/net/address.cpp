@@ -40,11 +40,11 @@ bool is_connected_to_itself(int descriptor) {
     return std::memcmp(ends.data(), &ends[1], size) == 0;
 }
 
-/// Sends at once, and notices within about a minute that a peer has vanished.
+/// Sends at once, and notices within about a minute that the peer of a quiet connection has vanished.
 void tune_connection(int descriptor) {
     set_socket_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
     set_socket_option(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, 30);
+    set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, keep_alive_after.count());
     set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, 10);
     set_socket_option(descriptor, IPPROTO_TCP, TCP_KEEPCNT, 3);
 }
@@ -105,18 +105,19 @@ int finish_connecting(int socket) {
     return code == 0 && is_connected_to_itself(socket) ? ECONNREFUSED : code;
 }
 
-runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address,
-                                              const std::atomic<bool>* give_up) {
+runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address) {
     Candidates found;
     const std::function<void()> find = [&] { found = look_up(address); };
     co_await shard.offload(find);
     int code = 0;
-    for (const addrinfo* one = found.get(); one != nullptr && code != ECANCELED; one = one->ai_next) {
+    for (const addrinfo* one = found.get(); one != nullptr; one = one->ai_next) {
         runtime::Descriptor connection = socket_for(*one);
+        // The kernel would try a host that does not answer for two minutes, at ever longer intervals.
+        set_socket_option(connection.get(), IPPROTO_TCP, TCP_SYNCNT, 2);
         code = start_connecting(connection.get(), *one);
         if (code != 0) continue;
         runtime::Transfer connected{.kind = runtime::Transfer::Kind::writable, .descriptor = connection.get()};
-        co_await shard.perform(connected, give_up);
+        co_await shard.perform(connected);
         code = connected.result < 0 ? static_cast<int>(-connected.result) : finish_connecting(connection.get());
         if (code == 0) co_return connection;
     }

@@ -11,6 +11,9 @@ struct addrinfo;  // NOLINT(readability-identifier-naming): the system names it.
 /// Sockets on the shards' reactors.
 namespace keyline::connector::net {
 
+/// A connection that has been quiet for this long is probed.
+inline constexpr std::chrono::seconds keep_alive_after(30);
+
 struct Address {
     /// Reads `HOST:PORT`, with an IPv6 host in brackets. Looks nothing up. Throws `Error`.
     static Address parse(std::string_view text);
@@ -43,9 +46,8 @@ std::shared_ptr<addrinfo> look_up(const Address& address);
 /// Binds that address and no other, and sets its port if that is 0. The socket does not block. Throws `Error`.
 runtime::Descriptor listen_at(Address& address);
 
-/// Tries each address of the host in turn. Throws `Error` if none answers, or if `give_up` is set meanwhile.
-runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address,
-                                              const std::atomic<bool>* give_up = nullptr);
+/// Tries each address of the host in turn. Throws `Error` if none answers.
+runtime::Task<runtime::Descriptor> connect_to(runtime::Shard& shard, const Address& address);
 
 /// The two halves of that for one address, before and after waiting for a socket that does not block to be writable.
 /// They give 0 or an `errno`.

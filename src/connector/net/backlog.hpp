@@ -5,6 +5,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace keyline::connector::net {
 
@@ -15,7 +16,8 @@ public:
     void add(std::string_view records) {
         constexpr std::size_t piece_bytes = 32 << 10;
         if (records.empty()) return;
-        if (pieces_.empty() || pieces_.back().bytes.size() >= piece_bytes) pieces_.push_back({end_});
+        if (std::exchange(is_piece_ended_, false) || pieces_.empty() || pieces_.back().bytes.size() >= piece_bytes)
+            pieces_.push_back({end_});
         pieces_.back().bytes += records;
         end_ += records.size();
     }
@@ -34,6 +36,8 @@ public:
     /// The start of a record, at this offset or not far before it.
     std::uint64_t record_before(std::uint64_t offset) const { return offset == end_ ? end_ : piece_at(offset).begin; }
 
+    /// What is added next can be dropped apart from what has been.
+    void end_piece() { is_piece_ended_ = true; }
     /// It may keep a little more.
     void drop_before(std::uint64_t offset) {
         while (!pieces_.empty() && pieces_.front().begin + pieces_.front().bytes.size() <= offset) pieces_.pop_front();
@@ -51,6 +55,7 @@ private:
 
     std::deque<Piece> pieces_;
     std::uint64_t end_ = 0;
+    bool is_piece_ended_ = false;
 };
 
 }  // namespace keyline::connector::net

@@ -4,6 +4,7 @@
 #include "format/format.hpp"
 
 #include <netdb.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -82,7 +83,9 @@ void Connection::note_end(Transfer& transfer) {
     was_filled_ = moved == transfer.size;
     since_mark_ += moved;
     if (!is_closing_ && since_mark_ >= least_progress_bytes) set_mark();
-    if (moved == 0) state_ = transfer.result < 0 || is_stopping_ || is_broken_ ? Input::cut : Input::ended;
+    most_to_come_ -= std::min(most_to_come_, moved);
+    if (moved == 0 || most_to_come_ == 0)
+        state_ = transfer.result < 0 || is_stopping_ || is_broken_ ? Input::cut : Input::ended;
 }
 
 void Connection::advance() {
@@ -169,6 +172,14 @@ void Connection::start(Transfer& transfer, char* data, std::size_t size) {
 void Connection::stop_reading() {
     is_stopping_ = true;
     shutdown(socket_.get(), SHUT_RD);
+}
+
+/// Linux goes on taking what a client sends after `SHUT_RD`, so a fast one would never be caught up with.
+void Connection::hurry() {
+    int arrived = 0;
+    if (is_closing_ || is_held_ || wish_ == Session::Wish::output || ioctl(socket_.get(), FIONREAD, &arrived) != 0)
+        return break_off();
+    most_to_come_ = std::min(most_to_come_, arrived + (is_receiving_ ? receiving_.size : 0));
 }
 
 void Connection::break_off() {

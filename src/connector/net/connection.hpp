@@ -65,8 +65,10 @@ public:
     /// The second half: starts its transfers.
     void start_transfers();
 
-    /// Reads what has arrived, and no more.
+    /// Reads until it has caught up with the client, and no more.
     void stop_reading();
+    /// Some time after that. Breaks off if it waits for the client, and else reads only what has arrived by now.
+    void hurry();
     /// Ends it without waiting for the client.
     void break_off();
     /// Called every second or so. Breaks off if the client is slow to leave, or wastes what is short.
@@ -120,6 +122,8 @@ private:
     /// Since when it has been closing, or has made too little progress with long input.
     runtime::Duration mark_;
     std::size_t since_mark_ = 0;
+    /// Once it is hurried, the most that it will still receive.
+    std::size_t most_to_come_ = SIZE_MAX;
     std::unique_ptr<Session> session_;
 };
 

@@ -1,5 +1,7 @@
 #include "connector/net/http_parser.hpp"
 
+// Its assertions fail on valid input, such as an empty chunked body whose last line end comes in two pieces.
+#define BOOST_DISABLE_ASSERTS
 #include <absl/strings/match.h>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
@@ -99,6 +101,8 @@ HttpParser::Progress HttpParser::read(Client& client) {
     while (!events.is_done() && !failure && parsed_ < events.input.size()) {
         const bool had_head = events.is_header_done();
         parsed_ += events.put(boost::asio::buffer(&events.input[parsed_], events.input.size() - parsed_), failure);
+        // Beast counts only what it is given in one call.
+        if (!had_head && parsed_ > most_head_bytes) failure = http::error::header_limit;
         if (failure || had_head || !events.is_header_done()) continue;
         request_.keeps_alive = events.keep_alive();
         return Progress::has_head;

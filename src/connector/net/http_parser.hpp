@@ -65,7 +65,6 @@ public:
     const Request& request() const { return request_; }
     /// Drops the request from the input.
     void next(Client& client);
-    bool has_begun() const { return parsed_ != 0; }
 
     // After `failed`.
     int status = 0;

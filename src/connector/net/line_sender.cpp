@@ -2,10 +2,9 @@
 
 #include "base/diagnostic.hpp"
 #include "connector/net/backlog.hpp"
+#include "connector/net/peer_link.hpp"
 
 #include <fmt/core.h>
-#include <linux/sockios.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -20,9 +19,8 @@ using runtime::Task;
 using runtime::Transfer;
 
 constexpr std::uint64_t most_waiting_bytes = 256 << 10;
-/// Linux lets a receive buffer grow to 6 MiB.
-constexpr std::uint64_t resent_bytes = 8 << 20;
-constexpr std::uint64_t most_saved_bytes = 64 << 20;
+constexpr std::uint64_t check_every_bytes = 1 << 20;
+constexpr std::uint64_t most_saved_bytes = 128 << 20;
 
 constexpr Duration first_retry_after = 10ms;
 constexpr Duration longest_retry_after = 1s;
@@ -32,30 +30,6 @@ constexpr Duration check_every = 20ms;
 constexpr Duration closing_patience = 2s;
 
 constexpr Duration stalled_after = 2s;
-
-/// One connection.
-struct PeerLink {
-    /// Of the records that it has been given, these many bytes have not been acknowledged.
-    std::uint64_t unacknowledged() const {
-        int bytes = 0;
-        ioctl(socket.get(), SIOCOUTQ, &bytes);
-        return static_cast<std::uint64_t>(bytes);
-    }
-
-    runtime::Descriptor socket;
-    std::string_view header_left;
-    Transfer readable{.kind = Transfer::Kind::readable, .descriptor = socket.get(), .done = true};
-    Transfer writable{.kind = Transfer::Kind::writable, .descriptor = socket.get(), .done = true};
-    bool is_full = false;
-    int failure = 0;
-    /// How much it has acknowledged, and since when it has been owed more.
-    std::uint64_t progress = 0;
-    std::optional<Duration> progress_at;
-    /// When the peer said that it sends no more. It may have gone, or may still be reading.
-    std::optional<Duration> peer_ended_at;
-    bool has_weighed_end = false;
-    std::optional<Duration> ended_at;
-};
 
 /// `write` sends what the socket takes at once. The pump, on the same shard, does all the waiting.
 class LineSender final : public dataflow::Sink {
@@ -91,7 +65,7 @@ public:
     Task<> write(runtime::Shard& shard, std::string_view bytes) override {
         backlog_.add(bytes);
         send();
-        if (sent_ - acknowledged_ > resent_bytes) note_acknowledgements();
+        if (std::exchange(checks_, sent_ / check_every_bytes) != sent_ / check_every_bytes) note_acknowledgements();
         const auto has_room = [this] { return backlog_.end() - sent_ <= most_waiting_bytes; };
         if (has_room()) co_return;
         co_await wait_for(shard, has_room);
@@ -183,7 +157,7 @@ private:
             has_news_ = false;
             if (link.failure != 0 || is_delivered_) break;
             if (link.is_full && link.writable.done) start(shard, link.writable);
-            is_checking_ = !is_all_acknowledged() || is_finishing_ || (link.peer_ended_at && !link.has_weighed_end);
+            is_checking_ = !is_all_acknowledged() || is_finishing_;
             const std::optional<Duration> due =
                 is_checking_ ? std::optional(platform_.steady_clock() + check_every) : std::nullopt;
             co_await shard.until(has_work, due);
@@ -208,6 +182,8 @@ private:
         const ssize_t size = recv(link_->socket.get(), dropped.data(), dropped.size(), MSG_DONTWAIT);
         if (size == 0) {
             link_->peer_ended_at = platform_.steady_clock();
+            if (link_->unacknowledged() == 0) link_->sent_before_end = sent_;
+            backlog_.end_piece();
         } else if (size < 0 && errno != EAGAIN) {
             fail(errno);
         } else {
@@ -233,9 +209,19 @@ private:
         has_news_ |= !is_checking_;
     }
 
+    /// A peer that ends its side may have closed with everything read, or may read on and die later. It had closed if
+    /// the reset answers the next record, or comes so late that it answers a keep-alive.
+    bool has_peer_left_in_order() const {
+        const std::optional<std::uint64_t> before = link_->sent_before_end;
+        if (!before || link_->unacknowledged() < sent_ - *before) return false;
+        return sent_ > *before || platform_.steady_clock() - *link_->peer_ended_at >= keep_alive_after;
+    }
+
     /// Nothing that is kept counts as delivered any more.
     void fail(int code) {
-        if (link_->failure == 0) link_->failure = code;
+        if (link_->failure != 0) return;
+        link_->failure = code;
+        if (has_peer_left_in_order()) backlog_.drop_before(*link_->sent_before_end);
         sent_ = acknowledged_ = backlog_.begin();
         has_news_ = true;
     }
@@ -243,12 +229,9 @@ private:
     void note_acknowledgements() {
         if (!link_ || link_->failure != 0) return;
         const std::uint64_t unacknowledged = link_->unacknowledged();
-        int code = 0;
-        socklen_t size = sizeof code;
-        getsockopt(link_->socket.get(), SOL_SOCKET, SO_ERROR, &code, &size);
-        if (code != 0) return fail(code);
+        if (const int code = link_->take_error(); code != 0) return fail(code);
         acknowledged_ = std::max(acknowledged_, sent_ - std::min(sent_, unacknowledged));
-        backlog_.drop_before(acknowledged_ - std::min(acknowledged_, resent_bytes));
+        backlog_.drop_before(acknowledged_ - std::min(acknowledged_, link_->most_unread()));
     }
 
     void watch_progress(Duration now) {
@@ -264,16 +247,13 @@ private:
         if (link.failure != 0) return;
         const Duration now = platform_.steady_clock();
         watch_progress(now);
-        // A peer that closes with input unread resets the connection. So one that has only closed has read it all.
-        if (link.peer_ended_at && now - *link.peer_ended_at >= check_every &&
-            !std::exchange(link.has_weighed_end, true))
-            backlog_.drop_before(acknowledged_);
         if (!is_finishing_ || sent_ != backlog_.end() || !link.header_left.empty()) return;
         if (!link.ended_at) {
             shutdown(link.socket.get(), SHUT_WR);
             link.ended_at = now;
         }
-        is_delivered_ = is_all_acknowledged() && (link.has_weighed_end || now - *link.ended_at >= closing_patience);
+        const bool has_peer_ended = link.peer_ended_at && now - *link.peer_ended_at >= check_every;
+        is_delivered_ = is_all_acknowledged() && (has_peer_ended || now - *link.ended_at >= closing_patience);
     }
 
     const Address address_;
@@ -285,6 +265,7 @@ private:
     Backlog backlog_;
     std::uint64_t sent_ = 0;
     std::uint64_t acknowledged_ = 0;
+    std::uint64_t checks_ = 0;
     std::optional<PeerLink> link_;
     bool has_connected_ = false;
     bool has_news_ = false;  // For the pump.

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 
 namespace keyline::connector::net {
@@ -29,6 +30,13 @@ std::size_t connection_limit() {
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
     return std::min<std::size_t>(limit.rlim_cur - std::min<std::size_t>(limit.rlim_cur / 2, 1024), 16'384);
+}
+
+/// Linux gives what has gone wrong with a new connection as the failure of `accept`.
+bool is_fault_of_caller(int code) {
+    constexpr std::array codes{ECONNABORTED, EPROTO,       ENOPROTOOPT, ENETDOWN,  ENETUNREACH,
+                               EHOSTDOWN,    EHOSTUNREACH, ENONET,      EOPNOTSUPP};
+    return std::ranges::find(codes, code) != codes.end();
 }
 
 }  // namespace
@@ -76,7 +84,7 @@ private:
         Duration due = protocol_->deadline().value_or(Duration::max());
         if (is_crowded_ || !lack_memory_.empty()) due = std::min(due, home_.now + retry_every);
         if (review_at_) due = std::min(due, *review_at_);
-        if (drain_by_ && *drain_by_ > home_.now && !is_drained_) due = std::min(due, *drain_by_);
+        if (drain_by_ && !is_drained_) due = std::min(due, *drain_by_);
         return due == Duration::max() ? std::nullopt : std::optional(due);
     }
 
@@ -143,12 +151,10 @@ private:
     }
 
     void drain() {
-        if (!drain_by_) {
-            drain_by_ = home_.now + time_to_drain;
-            for (const auto& [connection, owner] : connections_) connection->stop_reading();
-        } else if (home_.now >= *drain_by_ && !std::exchange(has_broken_off_, true)) {
-            for (const auto& [connection, owner] : connections_) connection->break_off();
-        }
+        if (drain_by_ && home_.now < *drain_by_) return;
+        for (const auto& [connection, owner] : connections_)
+            drain_by_ ? connection->hurry() : connection->stop_reading();
+        drain_by_ = home_.now + time_to_drain;
     }
 
     void review() {
@@ -196,7 +202,6 @@ private:
     std::optional<Duration> review_at_;
     std::optional<Duration> drain_by_;
     bool is_crowded_ = false;
-    bool has_broken_off_ = false;
     bool is_drained_ = false;
 
     std::mutex mutex_;
@@ -240,11 +245,9 @@ std::size_t Server::connections() const {
 void Server::accept_clients() {
     while (connections() < most_connections_) {
         const int client = accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC);
-        if (client < 0 && (errno == ECONNABORTED || errno == EINTR)) continue;
-        if (client < 0) {
-            is_full_ = errno != EAGAIN;
-            return;
-        }
+        if (client < 0 && is_fault_of_caller(errno)) continue;
+        if (client < 0 && errno == EAGAIN) return void(is_full_ = false);
+        if (client < 0) break;  // It fails for want of a descriptor even if nobody is calling.
         const auto load = [](const std::unique_ptr<Station>& station) { return station->clients.load(); };
         (*std::ranges::min_element(stations_, {}, load))->hand_over({client, "accept a client"});
     }

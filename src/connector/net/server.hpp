@@ -28,7 +28,7 @@ public:
 
     // Any thread may call these.
     /// Takes no more clients, and cuts each one's input after what has arrived. Those that take over two seconds to be
-    /// answered or to take their output are closed.
+    /// answered or to take their output are closed, but none only because the protocol has no room.
     void wind_down();
     /// After that: all connections have gone. Shard 0 is notified when this becomes true.
     bool is_drained() const { return undrained_ == 0; }
