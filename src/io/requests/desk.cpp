@@ -40,6 +40,7 @@ void Desk::post_settled(std::shared_ptr<Group> group) {
 
 void Desk::open(std::shared_ptr<Group> group) {
     group->due = shard_.platform().steady_clock() + rules_.timeout;
+    group->opened_at = shard_.platform().task_clock();
     if (group->is_settled) touch(group);
     // The first to be open sets a deadline that the shard does not wait for yet.
     has_new_work_ |= open_.empty() && rules_.reply_sinks != 0;
@@ -52,10 +53,10 @@ bool Desk::has_work(std::uint64_t synced) const {
            (!touched_.empty() && synced != seen_synced_) || (!open_.empty() && has_waited_out(*open_.begin()->second));
 }
 
-/// A simulator moves only the time of day when it is told to let time pass.
+/// A simulator that is told to let time pass moves the clock of tasks, and not the steady one.
 bool Desk::has_waited_out(const Group& group) const {
     return rules_.reply_sinks != 0 && group.is_settled && !group.is_touched &&
-           shard_.platform().wall_clock() - group.arrival >= rules_.timeout.count();
+           shard_.platform().task_clock() - group.opened_at >= rules_.timeout;
 }
 
 std::optional<runtime::Duration> Desk::deadline() const {

@@ -80,7 +80,7 @@ struct Group {
     RequestId first = nobody;
     std::uint64_t needs_synced = 0;
     runtime::Duration due{};
-    Micros arrival = 0;
+    runtime::Duration opened_at{};  // By the clock of tasks.
     std::vector<std::shared_ptr<const Replies>> kept;
     /// Of records that had waited.
     std::map<std::size_t, std::string> later_failures;

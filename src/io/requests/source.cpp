@@ -204,7 +204,7 @@ void Source::enter(runtime::Shard& shard, const std::shared_ptr<Parcel>& parcel,
         const std::lock_guard lock(mutex_);
         group->first = numbers_->fetch_add(group->requests.size() * parcel->stride) + shard.index();
         parcel->first_request = group->first;
-        parcel->arrival = group->arrival = platform_.wall_clock();
+        parcel->arrival = platform_.wall_clock();
         parcel->first_offset = next_offset_;
         const auto place = is_logged ? std::optional(LogPlace{parcel->append_to(*log_)}) : std::nullopt;
         group->needs_synced = log_end();
