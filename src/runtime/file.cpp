@@ -8,9 +8,11 @@ File::File(FileSystem& files, const std::string& path, Access access)
     : files_(files), name_(path), descriptor_(files.open(path, access)) {}
 
 File::File(FileSystem& files, Access access)
-    : files_(files),
-      name_(access == Access::read ? "standard input" : "standard output"),
-      descriptor_(files.duplicate(access == Access::read ? STDIN_FILENO : STDOUT_FILENO)) {}
+    : File(files, access == Access::read ? STDIN_FILENO : STDOUT_FILENO,
+           access == Access::read ? "standard input" : "standard output") {}
+
+File::File(FileSystem& files, int inherited, std::string name)
+    : files_(files), name_(std::move(name)), descriptor_(files.duplicate(inherited)) {}
 
 Task<std::size_t> File::read(Shard& shard, std::span<char> room, std::uint64_t offset) const {
     std::size_t done = 0;
@@ -25,9 +27,15 @@ Task<std::size_t> File::read(Shard& shard, std::span<char> room, std::uint64_t o
 
 Task<std::optional<std::size_t>> File::read_stream(Shard& shard, std::span<char> room,
                                                    const std::atomic<bool>& give_up) const {
+    // A named pipe that has not had a writer yet reads as if it had ended, but is not readable.
+    if (!std::exchange(is_stream_begun_, true) && status().kind == FileStatus::Kind::stream) {
+        Transfer readable{.kind = Transfer::Kind::readable, .descriptor = descriptor_};
+        co_await shard.perform(readable, &give_up);
+        if (give_up) co_return std::nullopt;
+    }
     Transfer some = transfer(Transfer::Kind::read, {room.data(), room.size()}, Transfer::stream, 0);
     co_await shard.perform(some, &give_up);
-    if (some.result == -ECANCELED) co_return std::nullopt;
+    if (some.result == -ECANCELED && give_up) co_return std::nullopt;
     co_return checked(some.result, "read ");
 }
 

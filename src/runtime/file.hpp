@@ -14,6 +14,8 @@ public:
     File(FileSystem& files, const std::string& path, Access access);
     /// Standard input or output.
     File(FileSystem& files, Access access);
+    /// Any descriptor that the process was started with.
+    File(FileSystem& files, int inherited, std::string name);
     File(const File&) = delete;
     File& operator=(const File&) = delete;
     ~File() { files_.close(descriptor_); }
@@ -44,6 +46,7 @@ private:
     FileSystem& files_;
     std::string name_;
     int descriptor_;
+    mutable bool is_stream_begun_ = false;
 };
 
 }  // namespace keyline::runtime

@@ -40,20 +40,21 @@ std::int64_t or_errno(std::int64_t result) { return result < 0 ? -errno : result
 class RealFileSystem final : public FileSystem {
 public:
     int open(const std::string& path, Access access) override {
-        int flags = O_RDONLY;
-        if (access != Access::read) {
-            // A pipe that is open for reading too would never tell us that its reader has gone.
-            const auto found = status(path);
-            flags = found && found->kind == FileStatus::Kind::stream ? O_WRONLY : O_RDWR | O_CREAT;
-        }
-        const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, access == Access::write ? 0666 : 0600);
+        const std::optional<FileStatus> found = status_at(AT_FDCWD, path.c_str(), 0);
+        int flags = access == Access::read ? O_RDONLY : O_RDWR | O_CREAT;
+        // Nothing could interrupt the wait for a pipe's writer here. And a pipe that is open for reading too would
+        // never tell us that its reader has gone.
+        if (found && found->kind == FileStatus::Kind::stream)
+            flags = access == Access::read ? O_RDONLY | O_NONBLOCK : O_WRONLY;
+        const int descriptor = TEMP_FAILURE_RETRY(
+            ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, access == Access::write ? 0666 : 0600));
         if (descriptor < 0) throw_system_error((access == Access::read ? "read " : "write ") + path);
         return descriptor;
     }
 
-    int duplicate(int standard) override {
-        const int descriptor = fcntl(standard, F_DUPFD_CLOEXEC, 3);
-        if (descriptor < 0) throw_system_error(standard == 0 ? "read standard input" : "write standard output");
+    int duplicate(int inherited) override {
+        const int descriptor = fcntl(inherited, F_DUPFD_CLOEXEC, 3);
+        if (descriptor < 0) throw_system_error(inherited == 0 ? "read standard input" : "write standard output");
         return descriptor;
     }
 

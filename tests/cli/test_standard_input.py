@@ -1,12 +1,13 @@
 """Standard input as a live source."""
 
+import os
 import time
 
 import pytest
 
 from cli.live import SILENT_SENSOR, both_reactors, is_silent, next_lines, next_records, stop
 from cli.runner import simple_job
-from cli.running import running, send
+from cli.running import running, send, wait_until
 
 TIMED = "time: at\nmax_delay: 0s\n"
 READINGS = "{sensor: string, at: timestamp(ms)}"
@@ -69,3 +70,19 @@ def test_with_idle_a_key_expires_while_nothing_comes(keyline):
     with running(keyline) as process:
         send(process, [{"sensor": "a", "at": 1000}], results=0)
         assert next_lines(process, 2) == '{"op":"c"}\n{"op":"d"}\n'
+
+
+@both_reactors
+@pytest.mark.parametrize("has_writer", [True, False])
+def test_a_named_pipe_is_waited_for_until_its_writer_or_a_stop_comes(keyline, reactor, has_writer):
+    os.mkfifo(keyline.folder / "in.jsonl")
+    keyline.write("job.yaml", simple_job("{n: int}"))
+    with running(keyline, "--state", "saved", env=reactor) as process:
+        wait_until((keyline.folder / "saved/manifest").exists)
+        assert is_silent(process)
+        if has_writer:
+            keyline.write("in.jsonl", [{"n": 1}])
+            assert next_records(process) == [{"n": 1}]
+            assert process.wait() == 0
+        else:
+            stop(process)

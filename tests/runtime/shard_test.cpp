@@ -87,6 +87,16 @@ TEST_P(Reactors, ReportAFailedWriteWithItsCause) {
     }
 }
 
+TEST_P(Reactors, EndMoreTransfersAtOnceThanAQueueHolds) {
+    const int pipe = open(make_pipe().c_str(), O_RDWR);
+    std::vector<Transfer*> ended;
+    std::vector<Transfer> transfers(2000, {.kind = Transfer::Kind::writable, .descriptor = pipe, .ended = &ended});
+    for (Transfer& transfer : transfers) shard->reactor().submit(transfer);
+    while (ended.size() != transfers.size()) shard->reactor().poll();
+    for (const Transfer& transfer : transfers) EXPECT_TRUE(transfer.done && transfer.result == 0);
+    close(pipe);
+}
+
 Task<> hand_off_often(Shard& shard, int& count) {
     const std::function<void()> work = [&] { ++count; };
     for (int round = 0; round < 2000; ++round) co_await shard.offload(work);
