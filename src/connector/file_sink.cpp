@@ -1,11 +1,15 @@
 #include "connector/file_sink.hpp"
 
 #include "base/diagnostic.hpp"
+#include "connector/earlier_output.hpp"
 #include "connector/file_list.hpp"
 #include "connector/file_mark.hpp"
 #include "connector/filter.hpp"
 
 #include <fmt/core.h>
+
+#include <charconv>
+#include <filesystem>
 
 namespace keyline::connector {
 namespace {
@@ -16,10 +20,43 @@ using runtime::Task;
 
 constexpr std::uint64_t sync_ahead_bytes = 2 << 20;
 
+bool is_first_run(const dataflow::SinkSetup& setup) {
+    runtime::FileSystem& files = setup.platform.files();
+    return setup.state_folder.empty() || !files.status(setup.state_folder) || files.list(setup.state_folder).empty();
+}
+
+/// Where a path leads. Renaming a file to a link would replace the link.
+struct Destination {
+    explicit Destination(const std::string& given) : path(given) {
+        constexpr int most_links = 40;
+        std::error_code no_link;
+        for (int links = 0; links < most_links; ++links) {
+            // What such a link leads to may be a socket, or a file that the shell has opened for appending.
+            if (path.parent_path() == "/proc/self/fd" || path.parent_path() == "/dev/fd") {
+                const std::string number = path.filename();
+                std::from_chars(number.data(), number.data() + number.size(), descriptor.emplace(-1));
+                return;
+            }
+            const std::filesystem::path target = std::filesystem::read_symlink(path, no_link);
+            if (no_link) return;
+            path = path.parent_path() / target;
+        }
+    }
+
+    std::filesystem::path path;
+    /// Set if it is one that the process was started with, as for `/dev/stderr`.
+    std::optional<int> descriptor;
+};
+
+/// What a file holds, as a checkpoint has it.
+enum class Holding : std::uint8_t { own, only_earlier, only_earlier_perhaps_same };
+
 class FileSink final : public dataflow::Sink {
 public:
     FileSink(const FileSinkSpec& spec, const dataflow::SinkSetup& setup)
         : spec_(spec),
+          name_(setup.name),
+          destination_(spec.path),
           files_(setup.platform.files()),
           packer_(spec.writer ? spec.writer->packer() : nullptr),
           compressor_(compressor_for(spec.path)),
@@ -32,14 +69,17 @@ public:
             throw Error(
                 render({.place = spec.path, .message = "its folder does not exist", .help = "make the folder first"}));
         }
-        is_stream_ = found && found->kind == FileStatus::Kind::stream;
-        written_path_ = is_stream_ || spec.is_rejects || setup.is_endless ? spec.path : spec.path + ".partial";
+        is_stream_ = destination_.descriptor || (found && found->kind == FileStatus::Kind::stream);
+        is_partial_ = !is_stream_ && !spec.is_rejects && !setup.is_endless;
+        written_path_ = destination_.path.string() + (is_partial_ ? ".partial" : "");
         if (is_durable_) settled_path_ = settled_path(spec.path, setup.state_folder);
         const bool is_resumed = setup.saved && !setup.saved->empty() && resume(setup);
         if (setup.is_endless && !is_resumed && found && !is_stream_) {
             length_ = found->size;
-            mark_ = FileMark::of({files_, written_path_, Access::read}, length_);
+            holding_ =
+                spec.may_repeat && is_first_run(setup) ? Holding::only_earlier_perhaps_same : Holding::only_earlier;
         }
+        if (holding_ != Holding::own) examine_earlier_output();
         has_output_ = !setup.is_finished || setup.saved;
     }
 
@@ -51,6 +91,7 @@ public:
     /// No bytes end the packer's block.
     Task<> write(runtime::Shard& shard, std::string_view bytes) override {
         if (!file_) open_file();
+        if (earlier_ && !bytes.empty()) co_await go_on_from_earlier_output(shard, bytes);
         if (length_ == 0 && !std::exchange(has_header_, true)) co_await put(shard, spec_.header, false);
         if (packer_) {
             packed_.clear();
@@ -71,6 +112,7 @@ public:
         Array<char> out;
         stored::write_text(out, settled_path_);
         mark_.write(out);
+        if (earlier_) stored::write_fixed(out, holding_);
         return std::string(stored::view(out));
     }
 
@@ -81,15 +123,15 @@ public:
     }
 
     void publish() override {
-        if (!has_output_ || written_path_ == spec_.path) return;
+        if (!has_output_ || !is_partial_) return;
         // An earlier run may have renamed it, and crashed before that was durable.
-        if (files_.status(written_path_)) files_.rename(written_path_, spec_.path);
-        if (is_durable_) files_.sync_folder(runtime::folder_of(spec_.path));
+        if (files_.status(written_path_)) files_.rename(written_path_, destination_.path);
+        if (is_durable_) files_.sync_folder(runtime::folder_of(written_path_));
     }
 
     std::vector<std::string> paths() const override {
         if (is_stream_) return {};
-        return written_path_ == spec_.path ? std::vector{spec_.path} : std::vector{spec_.path, written_path_};
+        return is_partial_ ? std::vector{spec_.path, written_path_} : std::vector{spec_.path};
     }
 
 private:
@@ -109,6 +151,7 @@ private:
         }
         mark_ = mark;
         length_ = mark.length;
+        if (!saved.empty()) holding_ = stored::read_fixed<Holding>(saved);
         const bool is_there = is_stream_ || files_.status(written_path_);
         if (is_stream_ || (setup.is_finished && (!is_there || spec_.is_rejects))) return true;
         const auto difference = is_there ? mark.difference({files_, written_path_, Access::read}) : "is gone";
@@ -118,9 +161,41 @@ private:
         return true;
     }
 
+    void examine_earlier_output() {
+        const runtime::File file(files_, written_path_, Access::read);
+        if (earlier_.emplace(file, length_).empty()) {
+            earlier_.reset();
+            length_ = 0;
+        } else if (!earlier_->has_at(0, spec_.header)) {
+            throw Error(render({.place = spec_.path,
+                                .message = "cannot append to this file, since it starts with another header or schema",
+                                .help = "move it away, or write to another path"}));
+        }
+        mark_ = FileMark::of(file, length_);
+    }
+
+    /// Before the first of its own records. Records that are no lines cannot be compared.
+    Task<> go_on_from_earlier_output(runtime::Shard& shard, std::string_view records) {
+        const std::string_view first = spec_.has_lines ? records.substr(0, records.find('\n') + 1) : "";
+        if (holding_ == Holding::only_earlier_perhaps_same && earlier_->has_at(spec_.header.size(), first)) {
+            throw Error(render(
+                {.place = spec_.path,
+                 .message = "this file seems to hold the job's results already, and would get them a second time",
+                 .help = is_durable_ ? fmt::format("move the file away, or else leave it to be appended to all the "
+                                                   "same, and run the job once with `--reset {}`",
+                                                   name_)
+                                     : "move the file away, or give the job a state folder"}));
+        }
+        const bool needs_line_end = spec_.has_lines && !earlier_->ends_line();
+        earlier_.reset();
+        if (needs_line_end) co_await put(shard, "\n", false);
+    }
+
     void open_file() {
         if (spec_.path == standard_stream) {
             file_.emplace(files_, Access::write);
+        } else if (destination_.descriptor) {
+            file_.emplace(files_, *destination_.descriptor, spec_.path);
         } else {
             file_.emplace(files_, written_path_, spec_.is_rejects ? Access::write_private : Access::write);
         }
@@ -133,9 +208,7 @@ private:
     Task<> put(runtime::Shard& shard, std::string_view bytes, bool ends_frame) {
         if (compressor_ && (!bytes.empty() || ends_frame)) {
             compressed_.clear();
-            for (std::size_t before = 1; !bytes.empty() || before != compressed_.size();) {
-                before = compressed_.size();
-                compressor_->run(bytes, ends_frame, compressed_, 1 << 20);
+            while (compressor_->run_some(bytes, ends_frame, compressed_)) {
             }
             bytes = stored::view(compressed_);
             has_open_frame_ = !ends_frame;
@@ -151,15 +224,21 @@ private:
     }
 
     const FileSinkSpec spec_;
+    const std::string name_;
+    const Destination destination_;
     runtime::FileSystem& files_;
     std::unique_ptr<format::Packer> packer_;
     std::unique_ptr<Filter> compressor_;
     const bool is_durable_;
     bool is_stream_;
+    bool is_partial_;
     std::string written_path_;
     std::string settled_path_;
     /// False for a sink that was added to a job that had finished.
     bool has_output_;
+    Holding holding_ = Holding::own;
+    /// Until it has written a record.
+    std::optional<EarlierOutput> earlier_;
 
     std::optional<runtime::File> file_;
     std::uint64_t length_ = 0;

@@ -137,13 +137,15 @@ public:
 
 private:
     void step(std::string_view& in, bool /*at_end*/, std::span<char>& room) override {
-        if (in.empty() && !in_frame_) return;
+        // zstd takes a run of calls that can do nothing for damage, and a followed file may rest within a frame.
+        if (in.empty() && !may_hold_output_) return;
         const std::size_t hint =
             call_zstd(in, room, [&](auto* to, auto* from) { return ZSTD_decompressStream(context_, to, from); });
         if (ZSTD_isError(hint) != 0) {
             throw Error(fmt::format("it is not zstd data, or is damaged ({})", ZSTD_getErrorName(hint)));
         }
         in_frame_ = hint != 0;
+        may_hold_output_ = in_frame_ && room.empty();
     }
 
     void check_end() override {
@@ -152,6 +154,7 @@ private:
 
     ZSTD_DCtx* context_ = ZSTD_createDCtx();
     bool in_frame_ = false;
+    bool may_hold_output_ = false;
 };
 
 class ZstdWriter final : public StepFilter {

@@ -18,6 +18,13 @@ public:
     /// empty and nothing more comes. `at_end` says that nothing follows `in`: a decompressor then checks that the
     /// stream is whole, and a compressor ends its member or frame, and may be used again for another.
     virtual void run(std::string_view& in, bool at_end, Array<char>& out, std::size_t most) = 0;
+
+    /// The same, for a loop: false once `in` is empty and nothing has come.
+    bool run_some(std::string_view& in, bool at_end, Array<char>& out, std::size_t most = 1 << 20) {
+        const std::size_t before = out.size();
+        run(in, at_end, out, most);
+        return !in.empty() || out.size() != before;
+    }
 };
 
 /// These are null unless the path ends in `.gz` or `.zst`, in any case.

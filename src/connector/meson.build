@@ -1,5 +1,6 @@
 sources = files(
   'cutter.cpp',
+  'earlier_output.cpp',
   'file_list.cpp',
   'file_mark.cpp',
   'file_progress.cpp',
@@ -14,6 +15,7 @@ sources = files(
   'follow/reader.cpp',
   'follow/survey.cpp',
   'follow/tracker.cpp',
+  'follow/updates.cpp',
   'kafka/client.cpp',
   'kafka/consumer.cpp',
   'kafka/courier.cpp',

@@ -187,6 +187,7 @@ def test_the_jobs_own_rejects_are_not_read(keyline):
     [
         (following('"*.{csv,jsonl}"', source="format: json"), "out.jsonl: the job reads this file"),
         (following("out.jsonl"), "out.jsonl: the job reads this file"),
+        (following("app.log.xz"), "only `.gz` and `.zst`"),
         (following("."), "this is a folder"),
         (following("/dev/null"), "cannot be followed"),
         (following('"-"'), "only files can be followed"),

@@ -207,13 +207,15 @@ def test_a_file_that_was_replaced_while_the_job_was_stopped_is_said_and_read(key
 
 
 @running_or_not
-def test_a_long_file_may_be_replaced_by_a_longer_copy(keyline, is_running):
+@pytest.mark.parametrize("size", [2, 1000], ids=["tiny", "long"])
+def test_a_file_may_be_replaced_by_a_longer_copy(keyline, is_running, size):
     keyline.write("job.yaml", following())
     log = Log(keyline)
-    log.add(*range(1000))
-    with meanwhile(keyline, is_running, 1000, 1001):
-        keyline.write("next", numbered(*range(1001))).rename(log.path)
-    assert written(keyline) == list(range(1001))
+    log.add(*range(size))
+    with meanwhile(keyline, is_running, size, size + 1) as warnings:
+        keyline.write("next", numbered(*range(size + 1))).rename(log.path)
+    assert written(keyline) == list(range(size + 1))
+    assert warnings == []
 
 
 def test_the_last_line_of_a_rotated_file_is_read_without_its_end_once_the_file_is_left_alone(keyline):

@@ -58,6 +58,17 @@ TEST(Filter, ReadsWhatTheCommandLineToolsWrite) {
     EXPECT_EQ(through(*decompressor_for("a.zst"), "\x28\xb5\x2f\xfd\0\x58\x19\0\0hi\n"s, 5, 16), "hi\n");
 }
 
+TEST(Filter, AStreamMayRestForAnyNumberOfCalls) {
+    for (const char* const path : {"a.gz", "a.zst"}) {
+        const std::string packed = through(*compressor_for(path), sample(500), 1000, 1000);
+        const auto filter = decompressor_for(path);
+        std::string_view start = std::string_view(packed).substr(0, 30);
+        Array<char> out;
+        for (int call = 0; call < 100; ++call) filter->run(start, false, out, 1000);
+        EXPECT_EQ(std::string(out.begin(), out.end()) + through(*filter, packed.substr(30), 1000, 1000), sample(500));
+    }
+}
+
 TEST(Filter, ACutOrDamagedStreamIsAnError) {
     for (const char* const path : {"a.gz", "a.zst"}) {
         const std::string packed = through(*compressor_for(path), sample(500), 1000, 1000);

@@ -19,9 +19,7 @@ std::string head_of_content(const runtime::File& file) {
     const std::string packed = file.read_now(0, std::min<std::uint64_t>(file.status().size, compressed_head_bytes));
     std::string_view left = packed;
     Array<char> head;
-    for (std::size_t before = SIZE_MAX; head.size() != before && head.size() < Fingerprint::head_bytes;) {
-        before = head.size();
-        filter->run(left, false, head, Fingerprint::head_bytes);
+    while (head.size() < Fingerprint::head_bytes && filter->run_some(left, false, head, Fingerprint::head_bytes)) {
     }
     return std::string(stored::view(head).substr(0, Fingerprint::head_bytes));
 }

@@ -130,7 +130,10 @@ void Look::find_heir(const Track& track, Fate& fate) {
     for (auto named = first; named != last && is_over; ++named) candidates.push_back(named->second);
     std::ranges::sort(candidates, [this](const auto& one, const auto& other) { return is_older(one, other); });
     if (was_copied_) candidates.insert(candidates.begin(), track.path);
-    if (is_telling && !track.is_broken) candidates.push_back(track.path);
+    // Editors and rsync put a longer copy in a file's place. One that has been moved away was rotated, and its
+    // successor may start with the same few bytes by chance.
+    const bool was_rotated = track.path != track.origin || (track.file && track.file->status().links != 0);
+    if (!track.is_broken && (is_telling || !was_rotated)) candidates.push_back(track.path);
     const std::size_t by_name = candidates.size();
     if (is_telling && track.is_broken) candidates.insert(candidates.end(), strangers_.begin(), strangers_.end());
 

@@ -2,6 +2,7 @@
 
 #include "connector/file_list.hpp"
 #include "connector/follow/tracker.hpp"
+#include "connector/follow/updates.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -31,6 +32,10 @@ std::set<std::string> checked_outputs(const std::vector<std::string>& addresses,
         if (status && status->kind == FileStatus::Kind::stream)
             throw Error(render(
                 {.place = address, .message = "a pipe or a device cannot be followed", .help = "remove `follow`"}));
+        if (is_foreign_archive(address))
+            throw Error(render({.place = address,
+                                .message = "of compressed files, only `.gz` and `.zst` can be read",
+                                .help = "unpack it, or compress it with gzip or zstd"}));
         if (!is_pattern(address) && outputs.contains(whole_path(address))) dataflow::refuse_to_write_input(address);
         for (const std::string& path : setup.outputs) {
             if (would_match(address, path)) dataflow::refuse_to_write_input(path);
@@ -40,7 +45,7 @@ std::set<std::string> checked_outputs(const std::vector<std::string>& addresses,
 }
 
 /// Whichever shard is free reads the next block or looks at the folders, one at a time, and queues what comes of it.
-/// What a checkpoint holds changes only as that queue is taken. Shard 0 hears the kernel's notices.
+/// Shard 0 hears the kernel's notices.
 class FollowingReader final : public dataflow::Source {
 public:
     FollowingReader(const std::vector<std::string>& addresses, Spelling spelling, const dataflow::SourceSetup& setup,
@@ -49,14 +54,14 @@ public:
           shards_(setup.shards),
           state_folder_(
               runtime::folder_of(whole_path((setup.state_folder.empty() ? "." : setup.state_folder) + "/name"))),
+          addresses_(settled_addresses(addresses, setup.state_folder.empty() ? "." : setup.state_folder)),
           spelling_(std::move(spelling)),
           chunks_(std::move(chunks)),
           most_block_bytes_(std::bit_floor(setup.chunk_bytes)),
           block_bytes_(std::min(most_block_bytes_, first_block_bytes)) {
-        taken_.addresses = settled_addresses(addresses, setup.state_folder.empty() ? "." : setup.state_folder);
         std::optional<Progress> saved;
         if (setup.saved) saved = Progress::decode(*setup.saved, state_folder_);
-        if (saved) check_same_addresses(setup, taken_.addresses, saved->addresses);
+        if (saved) check_same_addresses(setup, addresses_, saved->addresses);
         tracker_.emplace(platform_, watch_, addresses, checked_outputs(addresses, setup),
                          saved ? std::optional(std::move(saved->entries)) : std::nullopt,
                          saved && saved->folder_inode != 0 && saved->folder_inode != folder_inode());
@@ -66,7 +71,6 @@ public:
         findings.has_changes = true;
         accept(std::move(findings));
         end_work();
-        apply_updates();
         for (const std::unique_ptr<Track>& track : tracker_->tracks()) files_.push_back(track->status);
     }
 
@@ -96,27 +100,20 @@ public:
     void wind_down() override { is_winding_down_ = true; }
 
     std::shared_ptr<dataflow::Chunk> take() override {
-        std::unique_lock lock(mutex_);
-        apply_updates();
-        if (updates_.empty()) return nullptr;
-        PlacedPiece piece = *std::exchange(updates_.front().piece, {});
-        apply_updates();
-        lock.unlock();
-        if (pieces_-- >= shards_.size() && has_more_) shards_.notify_all();
-        return chunks_->wrap(std::move(piece));
+        std::optional<PlacedPiece> piece = updates_.take();
+        if (!piece) return nullptr;
+        if (updates_.pieces() + 1 >= shards_.size() && has_more_) shards_.notify_all();
+        return chunks_->wrap(std::move(*piece));
     }
 
     bool has_ended() override { return false; }
-    bool is_behind() override { return has_more_ || has_notices_ || pieces_ != 0; }
-    bool has_read_present() override { return has_read_present_; }
+    bool is_behind() override { return has_more_ || has_notices_ || updates_.pieces() != 0; }
+    bool has_read_present() override { return updates_.is_present_taken(); }
     bool starts_at_present() const override { return true; }
     std::vector<FileStatus> files() const override { return files_; }
 
     std::string save() override {
-        const std::lock_guard lock(mutex_);
-        apply_updates();
-        taken_.folder_inode = folder_inode();
-        return taken_.encode(state_folder_);
+        return Progress{addresses_, folder_inode(), updates_.entries()}.encode(state_folder_);
     }
 
     void report(Summary& summary) const override {
@@ -130,17 +127,8 @@ public:
     void measure(SourceMetrics& metrics) const override { metrics.lag_bytes = bytes_behind_; }
 
 private:
-    /// What holds once its piece, if it has one, has been taken.
-    struct Update {
-        std::optional<PlacedPiece> piece;
-        /// A track's number among the latest entries, and its position.
-        std::optional<std::pair<std::size_t, Position>> moved;
-        std::optional<std::vector<Entry>> entries;
-        bool ends_present = false;
-    };
-
     std::uint64_t folder_inode() const { return platform_.files().status(state_folder_).value_or(FileStatus()).inode; }
-    bool has_room() const { return pieces_ < shards_.size(); }
+    bool has_room() const { return updates_.pieces() < shards_.size(); }
     bool may_work() const { return (has_notices_ || (has_more_ && has_room())) && !is_working_ && !is_winding_down_; }
 
     void hear(runtime::Shard& shard) {
@@ -151,7 +139,7 @@ private:
 
     /// Says whether it has queued anything.
     Task<bool> work(runtime::Shard& shard) {
-        const std::uint64_t before = queued_;
+        const std::uint64_t before = updates_.added();
         if (has_notices_) take_notices();
         if (const Duration start = platform_.steady_clock(); start >= look_at_.load()) {
             Tracker::Findings findings;
@@ -162,7 +150,7 @@ private:
         }
         if (!pending_.empty() && has_room()) co_await read_first(shard);
         end_work();
-        co_return queued_ != before;
+        co_return updates_.added() != before;
     }
 
     void take_notices() {
@@ -212,8 +200,8 @@ private:
             enlist(number++);
         }
         bytes_behind_ = behind;
-        for (PlacedPiece& piece : findings.remains) queue({.piece = std::move(piece)});
-        if (findings.has_changes) queue({.entries = std::move(entries)});
+        for (PlacedPiece& piece : findings.remains) updates_.add({.piece = std::move(piece)});
+        if (findings.has_changes) updates_.add({.entries = std::move(entries)});
 
         const std::lock_guard lock(mutex_);
         waits_ = std::move(findings.waits);
@@ -229,7 +217,7 @@ private:
         const std::size_t number = pending_.extract(pending_.begin()).value().second;
         Track& track = *tracker_->tracks()[number];
         const std::function<void(Piece)> emit = [&](Piece piece) {
-            queue({PlacedPiece::of_file(std::move(piece), track.cursor->name()), std::pair(number, track.at)});
+            updates_.add({PlacedPiece::of_file(std::move(piece), track.cursor->name()), std::pair(number, track.at)});
         };
         track.is_suspect = !open_cursor(track);
         if (track.is_suspect) co_return want_look();
@@ -242,7 +230,7 @@ private:
         if (outcome == Cursor::Outcome::dry || track.cursor->offset() > track.goal) track.goal.reset();
         if (outcome == Cursor::Outcome::more) co_return enlist(number);
         rest(track, emit);
-        queue({.moved = std::pair(number, track.at)});
+        updates_.add({.moved = std::pair(number, track.at)});
     }
 
     bool open_cursor(Track& track) {
@@ -273,36 +261,19 @@ private:
         has_more_ = !pending_.empty();
         if (is_present_read_ || wants_look_ || (has_more_ && !pending_.begin()->first)) return;
         is_present_read_ = true;
-        queue({.ends_present = true});
-    }
-
-    void queue(Update update) {
-        const std::lock_guard lock(mutex_);
-        ++queued_;
-        if (update.piece) ++pieces_;
-        // While nothing is taken, only the latest entries are kept.
-        while (update.entries && !updates_.empty() && !updates_.back().piece && !updates_.back().ends_present)
-            updates_.pop_back();
-        updates_.push_back(std::move(update));
-    }
-
-    void apply_updates() {
-        for (; !updates_.empty() && !updates_.front().piece; updates_.pop_front()) {
-            Update& update = updates_.front();
-            if (update.moved) taken_.entries[update.moved->first].at = std::move(update.moved->second);
-            if (update.entries) taken_.entries = std::move(*update.entries);
-            if (update.ends_present) has_read_present_ = true;
-        }
+        updates_.add({.ends_present = true});
     }
 
     runtime::Platform& platform_;
     const runtime::Shards& shards_;
     const std::string state_folder_;
+    const std::string addresses_;
     const Spelling spelling_;
     const std::unique_ptr<TextChunks> chunks_;
     const std::size_t most_block_bytes_;
     runtime::FileWatch watch_;
     std::vector<FileStatus> files_;
+    Updates updates_;
 
     std::atomic<bool> is_working_ = false;  // Whoever sets it owns these.
     std::size_t block_bytes_;
@@ -311,22 +282,17 @@ private:
     std::set<std::pair<bool, std::size_t>> pending_;
     Duration looked_{};
     Duration look_took_{};
-    std::uint64_t queued_ = 0;
     bool wants_look_ = false;
     bool is_present_read_ = false;
 
     mutable std::mutex mutex_;
     runtime::FileWatch::Notices notices_;
-    std::deque<Update> updates_;
-    Progress taken_;
     std::vector<Wait> waits_;
     std::deque<std::string> losses_;
 
     std::atomic<Duration> look_at_{};
-    std::atomic<std::size_t> pieces_ = 0;
     std::atomic<bool> has_notices_ = false;
     std::atomic<bool> has_more_ = false;
-    std::atomic<bool> has_read_present_ = false;
     std::atomic<bool> is_winding_down_ = false;
     std::atomic<std::uint64_t> bytes_read_ = 0;
     std::atomic<std::uint64_t> bytes_behind_ = 0;

@@ -64,10 +64,7 @@ private:
 /// Stops a little beyond the limit of a body.
 Array<char> filtered_body(connector::Filter& filter, std::string_view body) {
     Array<char> out;
-    for (std::size_t before = SIZE_MAX;
-         (!body.empty() || out.size() != before) && out.size() <= net::most_body_bytes;) {
-        before = out.size();
-        filter.run(body, true, out, 1 << 20);
+    while (out.size() <= net::most_body_bytes && filter.run_some(body, true, out)) {
     }
     return out;
 }
