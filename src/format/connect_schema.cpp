@@ -22,9 +22,9 @@ constexpr NamedSpelling named_spellings[] = {
     {"org.apache.kafka.connect.data.Date", Spelling::days},
     {"org.apache.kafka.connect.data.Timestamp", Spelling::epoch, 3},
     {"io.debezium.time.Date", Spelling::days},
-    {"io.debezium.time.Timestamp", Spelling::epoch, 3},
-    {"io.debezium.time.MicroTimestamp", Spelling::epoch, 6},
-    {"io.debezium.time.NanoTimestamp", Spelling::epoch, 9},
+    {"io.debezium.time.Timestamp", Spelling::local_epoch, 3},
+    {"io.debezium.time.MicroTimestamp", Spelling::local_epoch, 6},
+    {"io.debezium.time.NanoTimestamp", Spelling::local_epoch, 9},
 };
 
 /// One level of a schema, with those within it as JSON.

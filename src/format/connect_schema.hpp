@@ -11,7 +11,8 @@ struct Spelling {
         text,
         unscaled,  // A decimal as big-endian bytes, with `digits` decimals.
         days,
-        epoch,  // Seconds from 1970, times ten to the `digits`.
+        epoch,        // Seconds from 1970, times ten to the `digits`.
+        local_epoch,  // The same on a wall clock, for a column that has no time zone.
     };
 
     Form form = unknown;

@@ -11,8 +11,13 @@ using row::Kind;
 
 class CsvWriter final : public Writer {
 public:
-    CsvWriter(Options options, row::Type type)
-        : options_(std::move(options)), type_(std::move(type)), separator_(options_.separator.value_or(',')) {
+    CsvWriter(Options options, row::Type type, bool is_for_file)
+        : options_(std::move(options)),
+          type_(std::move(type)),
+          separator_(options_.separator.value_or(',')),
+          is_for_file_(is_for_file) {
+        if (type_.kind() == Kind::record && type_.fields().empty())
+            throw Error("the format csv needs at least one field");
         if (options_.nulls && !options_.nulls->empty()) null_ = options_.nulls->front();
     }
 
@@ -35,10 +40,13 @@ public:
         for (std::size_t i = 0; i < type_.fields().size(); ++i) sources.push_back(source_for(values.child(i)));
         Array<char>& bytes = out.bytes();
         for (std::size_t row = 0; row < values.size(); ++row) {
+            const std::size_t begin = bytes.size();
             for (const Source& source : sources) {
                 write_cell(source, row, bytes);
                 bytes.push_back(separator_);
             }
+            if (bytes.size() - begin == sources.size() && is_for_file_) [[unlikely]]
+                give_content(sources, bytes);
             bytes.end()[-1] = '\n';
             out.end_row();
         }
@@ -82,6 +90,16 @@ private:
             quote_from(begin, out);
     }
 
+    /// A reader skips a row of empty cells, so one gets quotes. That is still null, unless it is a string or bytes.
+    void give_content(const std::vector<Source>& sources, Array<char>& out) const {
+        const auto stays_null = [](const Source& source) {
+            return source.values.type().kind() != Kind::string && source.values.type().kind() != Kind::bytes;
+        };
+        const std::size_t cell = (std::ranges::find_if(sources, stays_null) - sources.begin()) % sources.size();
+        out.resize(out.size() - sources.size());
+        out.append(std::string(sources.size(), separator_).insert(cell, R"("")"));
+    }
+
     /// Puts the last cell in quotes, in place.
     static void quote_from(std::size_t begin, Array<char>& out) {
         std::size_t from = out.size();
@@ -98,6 +116,7 @@ private:
     Options options_;
     row::Type type_;
     char separator_;
+    bool is_for_file_;
     std::string null_;
 };
 
@@ -120,13 +139,12 @@ private:
 }  // namespace
 
 std::shared_ptr<const Writer> csv_writer(const Options& options, const row::Type& type) {
-    if (type.kind() == Kind::record && type.fields().empty()) throw Error("the format csv needs at least one field");
-    return std::make_shared<CsvWriter>(options, type);
+    return std::make_shared<CsvWriter>(options, type, true);
 }
 
 MessageWriterPtr csv_message_writer(const Options& options, const row::Type& type, const Subject& /*subject*/) {
     refuse_header_in_messages(options);
-    return std::make_shared<CsvMessageWriter>(csv_writer(options, type));
+    return std::make_shared<CsvMessageWriter>(std::make_shared<CsvWriter>(options, type, false));
 }
 
 }  // namespace keyline::format

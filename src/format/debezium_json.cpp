@@ -1,6 +1,10 @@
 #include "format/debezium_json.hpp"
 
 #include "format/debezium_scalar.hpp"
+#include "row/base64.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -24,8 +28,17 @@ struct Source {
     }
 };
 
-bool is_unavailable(std::string_view json) {
-    return json.size() == debezium_unavailable.size() + 2 && json.substr(1).starts_with(debezium_unavailable);
+std::vector<std::string> spellings_of_unavailable() {
+    constexpr std::string_view word = debezium_unavailable;
+    Array<char> base64;
+    row::write_base64(word, base64);
+    return {fmt::format(R"("{}")", word),
+            fmt::format(R"(["{}"])", word),
+            fmt::format(R"({{"{0}":"{0}"}})", word),
+            fmt::format(R"("{}")", stored::view(base64)),
+            fmt::format(R"(["{}"])", stored::view(base64)),
+            fmt::format(R"(["{}"])", debezium_unavailable_uuid),
+            fmt::format("[{:d}]", fmt::join(word, ","))};
 }
 
 /// One place in the declared type. How a value is spelled differs from message to message, so its parent leaves it as
@@ -243,6 +256,12 @@ private:
 };
 
 }  // namespace
+
+bool is_unavailable(std::string_view json) {
+    if (json.size() <= debezium_unavailable.size()) return false;
+    static const std::vector<std::string> spellings = spellings_of_unavailable();
+    return std::ranges::find(spellings, json) != spellings.end();
+}
 
 std::unique_ptr<MessageDecoder> debezium_json_decoder(const Options& options, const Schema& schema) {
     return std::make_unique<DebeziumDecoder>(options, schema);

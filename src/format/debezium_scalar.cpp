@@ -30,6 +30,7 @@ bool parse_unscaled(std::string_view base64, Arena& arena, Int128& value) {
 
 DebeziumScalar::DebeziumScalar(const Type& type, std::string name, const row::Zone& zone, const Options& options)
     : column_(type, zone, row::Loss::refuse),
+      zone_(zone),
       name_(std::move(name)),
       decimals_(options.decimals),
       strings_(Type(Kind::string), "", zone, row::Loss::refuse),
@@ -100,7 +101,8 @@ bool DebeziumScalar::set_variable_scale(std::size_t row, std::string_view json) 
 
 bool DebeziumScalar::set_time(std::size_t row, std::string_view number, const Spelling& spelling) {
     const bool is_date = column_.kind() == Kind::date;
-    const bool has_unit = spelling.form == Spelling::days || spelling.form == Spelling::epoch;
+    const bool is_epoch = spelling.form == Spelling::epoch || spelling.form == Spelling::local_epoch;
+    const bool has_unit = is_epoch || spelling.form == Spelling::days;
     if (!has_unit && !column_.type().spelling().empty()) return column_.parse(row, number);
     if (!has_unit && !is_date) {
         help_ =
@@ -111,7 +113,7 @@ bool DebeziumScalar::set_time(std::size_t row, std::string_view number, const Sp
     help_ = is_date ? "Debezium's dates are whole days from 1970, within the years 0 to 9999"
                     : "in the unit of its schema it is outside the years 0 to 9999";
     std::int64_t micros = 0;
-    if (spelling.form == Spelling::epoch) {
+    if (is_epoch) {
         if (!row::parse_epoch(number, spelling.digits, micros)) return false;
     } else {
         std::int64_t days = 0;
@@ -121,6 +123,7 @@ bool DebeziumScalar::set_time(std::size_t row, std::string_view number, const Sp
         }
         micros = days * row::micros_per_day;
     }
+    if (!is_date && spelling.form != Spelling::epoch) micros = zone_.to_instant(micros);
     column_.set(row, is_date ? micros / row::micros_per_day : micros);
     return !is_date || micros % row::micros_per_day == 0;
 }

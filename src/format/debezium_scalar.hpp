@@ -26,6 +26,7 @@ private:
     std::string_view unquoted(std::string_view json);
 
     row::ColumnBuilder column_;
+    row::Zone zone_;
     std::string name_;
     std::string decimals_;
     std::string_view help_;

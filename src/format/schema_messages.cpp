@@ -187,15 +187,21 @@ private:
 class SchemaWriter final : public MessageWriter {
 public:
     SchemaWriter(const Options& options, const row::Type& type, const Subject& subject)
-        : registry_(options.registry),
-          subject_(registry_ ? name_of(subject) : ""),
-          schema_(options, type, subject.is_key ? "Key" : "Value"),
+        : options_(options),
+          type_(type),
+          subject_(options.registry ? name_of(subject) : ""),
+          name_(subject.is_key ? "Key" : "Value"),
+          schema_(options, type, name_),
           encoder_(schema_.wire_type->encoder(type)) {}
 
     void open() const override {
         const std::lock_guard lock(mutex_);
-        if (!registry_ || !frame_.empty()) return;
-        const std::uint32_t id = registry_->add(subject_, schema_.texts);
+        if (!options_.registry || !frame_.empty()) return;
+        if (options_.type == "protobuf" && options_.proto_file.empty()) {
+            schema_ = OwnSchema(options_, type_, name_, options_.registry->latest(subject_));
+            encoder_ = schema_.wire_type->encoder(type_);
+        }
+        const std::uint32_t id = options_.registry->add(subject_, schema_.texts);
         frame_.push_back(0);
         binary::write_big_endian(frame_, id, number_bytes);
         frame_.append(schema_.selector);
@@ -208,7 +214,7 @@ public:
             bytes.append(frame_);
             const std::size_t begin = bytes.size();
             encoder_->write(values, row, bytes);
-            if (registry_ && schema_.is_plain_bytes) drop_length(bytes, begin);
+            if (options_.registry && schema_.is_plain_bytes) drop_length(bytes, begin);
         });
     }
 
@@ -220,12 +226,15 @@ private:
         bytes.resize(begin + in.left());
     }
 
-    std::shared_ptr<Registry> registry_;
+    Options options_;
+    row::Type type_;
     std::string subject_;
-    OwnSchema schema_;
-    std::unique_ptr<binary::Encoder> encoder_;
-    mutable std::mutex mutex_;
-    mutable Array<char> frame_;  // What comes before each record. It is set once.
+    std::string name_;
+
+    mutable std::mutex mutex_;  // The first `open` settles the rest.
+    mutable OwnSchema schema_;
+    mutable std::unique_ptr<binary::Encoder> encoder_;
+    mutable Array<char> frame_;  // What comes before each record.
 };
 
 }  // namespace

@@ -10,9 +10,7 @@
 namespace keyline::format {
 namespace {
 
-bool is_plain_bytes(const avro::Schema& schema) {
-    return schema.root().form == avro::Form::bytes && schema.root().logical == avro::Logical::none;
-}
+bool is_plain_bytes(const avro::Schema& schema) { return schema.root().form == avro::Form::bytes; }
 
 /// The count of the indexes, and then each. The first message of a file has the short form 0.
 std::string selector_for(const std::vector<std::int64_t>& indexes) {
@@ -68,7 +66,8 @@ const binary::WireType& ParsedSchema::select(binary::Cursor& in) const {
     return *message;
 }
 
-OwnSchema::OwnSchema(const Options& options, const row::Type& type, const std::string& name) {
+OwnSchema::OwnSchema(const Options& options, const row::Type& type, const std::string& name,
+                     const Registry::Found& latest) {
     if (options.type == "avro") {
         const std::string text =
             avro::stated_schema(options) ? binary::read_schema_file(options.schema_file) : avro::schema_for(type, name);
@@ -81,7 +80,9 @@ OwnSchema::OwnSchema(const Options& options, const row::Type& type, const std::s
     protobuf::Choice choice;
     if (options.proto_file.empty()) {
         const std::string& message = options.message.empty() ? name : options.message;
-        choice.file = protobuf::file_of({{"the schema", protobuf::file_for(type, message)}});
+        const auto earlier = latest && latest->type == "PROTOBUF" ? protobuf::file_of(latest->texts) : nullptr;
+        const std::string text = protobuf::file_for(type, message, earlier ? &earlier->named({}) : nullptr);
+        choice.file = protobuf::file_of({{"the schema", text}});
         choice.message = &choice.file->named({});
     } else {
         choice = protobuf::stated_message(options);

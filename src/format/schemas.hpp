@@ -25,7 +25,7 @@ public:
     /// Takes what stands between a frame's id and its record off `in`, and gives the record's type. Throws `Fault`.
     const binary::WireType& select(binary::Cursor& in) const;
 
-    /// Whether it is Avro's `bytes`, which in a frame have no length.
+    /// Whether it is Avro's `bytes`, of any logical type, which in a frame have no length.
     bool is_plain_bytes() const { return is_plain_bytes_; }
 
 private:
@@ -36,8 +36,10 @@ private:
 
 /// What a sink registers and writes by.
 struct OwnSchema {
-    /// From the options' file, or else made for `type`, under `name`. Throws `Error`.
-    OwnSchema(const Options& options, const row::Type& type, const std::string& name);
+    /// From the options' file, or else made for `type`, under `name`, as the next version after `latest`.
+    /// Throws `Error`.
+    OwnSchema(const Options& options, const row::Type& type, const std::string& name,
+              const Registry::Found& latest = nullptr);
 
     RegisteredSchema texts;
     binary::WireTypePtr wire_type;

@@ -1,10 +1,14 @@
 #include "io/envelope.hpp"
 
+#include "format/debezium_json.hpp"
 #include "row/column_builder.hpp"
+#include "row/json_cast.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 namespace keyline::io {
 namespace {
@@ -19,18 +23,20 @@ bool is_placeholder(const Vector& values, std::size_t row) {
     constexpr std::string_view word = format::debezium_unavailable;
     if (values.is_null(row)) return false;
     const Kind kind = values.type().kind();
-    if (kind == Kind::string || kind == Kind::bytes) return values.values<std::string_view>()[row] == word;
-    if (kind == Kind::json) {
-        static const std::string quoted = fmt::format("\"{}\"", word);
-        static const std::string as_list = fmt::format("[{}]", quoted);
-        static const std::string as_map = fmt::format("{{{0}:{0}}}", quoted);
+    if (kind == Kind::string || kind == Kind::bytes || kind == Kind::json) {
         const std::string_view text = values.values<std::string_view>()[row];
-        return text == quoted || text == as_list || text == as_map;
+        return text == word || format::is_unavailable(text);  // An `hstore` comes as a string of JSON.
     }
     if (kind != Kind::list) return false;
     const row::ListRange list = values.values<row::ListRange>()[row];
     const Vector& elements = values.child(0);
-    if (elements.type().kind() != Kind::integer) return list.size == 1 && is_placeholder(elements, list.begin);
+    if (elements.type().kind() != Kind::integer) {
+        if (list.size != 1) return false;
+        const bool is_uuid = elements.type().kind() == Kind::string &&
+                             elements.values<std::string_view>()[list.begin] == format::debezium_unavailable_uuid;
+        const bool is_map = !elements.type().fields().empty();
+        return is_uuid || is_placeholder(is_map ? elements.child(0) : elements, list.begin);
+    }
     return std::ranges::equal(elements.values<std::int64_t>().subspan(list.begin, list.size), word);
 }
 
@@ -55,6 +61,32 @@ VectorPtr find_unchanged(const Vector& after, const Vector* marked) {
         }
     }
     return unchanged;
+}
+
+/// Debezium gives a database's JSON as a string. Those that hold an object or an array are replaced by that.
+VectorPtr open_documents(const VectorPtr& values) {
+    Array<std::uint32_t> quoted;
+    for (std::uint32_t row = 0; values->type().kind() == Kind::json && row < values->size(); ++row) {
+        if (!values->is_null(row) && values->values<std::string_view>()[row].starts_with('"')) quoted.push_back(row);
+    }
+    if (quoted.empty()) return values;
+    Failures ignored;
+    const VectorPtr texts = row::from_json(*row::take(*values, quoted), Type(Kind::string), row::Loss::refuse, ignored);
+    const VectorPtr documents = row::from_json(*texts, values->type(), row::Loss::refuse, ignored);
+    Array<std::uint32_t> picks(values->size());
+    std::iota(picks.begin(), picks.end(), 0);
+    for (std::size_t i = 0; i < quoted.size(); ++i) {
+        const std::string_view document = documents->is_null(i) ? "" : documents->values<std::string_view>()[i];
+        if (document.starts_with('{') || document.starts_with('[')) picks[quoted[i]] = values->size() + i;
+    }
+    return row::take(*row::concatenate(std::array{values, documents}), picks);
+}
+
+VectorPtr with_open_documents(const VectorPtr& rows) {
+    const auto opened = std::make_shared<Vector>(rows->type(), rows->size());
+    for (const VectorPtr& field : rows->children()) opened->children().push_back(open_documents(field));
+    if (rows->may_have_nulls()) opened->set_nulls(rows->nulls());
+    return opened;
 }
 
 const VectorPtr& field_of(const Vector& records, std::string_view name) {
@@ -114,8 +146,8 @@ VectorPtr open_envelope(const VectorPtr& decoded, const Wrapping& wrapping, Fail
     const Vector* ops = nullptr;
     if (wrapping.envelope == Envelope::debezium) {
         ops = field_of(*decoded, "op").get();
-        changes.after = field_of(*decoded, "after");
-        if (wrapping.keyed_by_row) changes.before = field_of(*decoded, "before");
+        changes.after = with_open_documents(field_of(*decoded, "after"));
+        if (wrapping.keyed_by_row) changes.before = with_open_documents(field_of(*decoded, "before"));
         const bool is_marked = decoded->type().find("unchanged").has_value();
         changes.unchanged = find_unchanged(*changes.after, is_marked ? field_of(*decoded, "unchanged").get() : nullptr);
     }

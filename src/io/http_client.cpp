@@ -7,6 +7,7 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <memory>
 
 namespace keyline::io {
@@ -51,6 +52,7 @@ HttpAnswer ask_http(const std::string& url, const std::string& content_type, con
     set(CURLOPT_TIMEOUT, answer_seconds);
     set(CURLOPT_WRITEFUNCTION, receive);
     set(CURLOPT_WRITEDATA, &answer.body);
+    if (const char* const authorities = std::getenv("SSL_CERT_FILE")) set(CURLOPT_CAINFO, authorities);
     if (body) {
         set(CURLOPT_HTTPHEADER, headers.get());
         set(CURLOPT_POSTFIELDS, body->c_str());

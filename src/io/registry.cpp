@@ -38,6 +38,15 @@ std::optional<Json> json_in(const std::string& body) {
     }
 }
 
+constexpr std::string_view ids_path = "/schemas/ids/";
+
+/// Whether an answer of 404 is the registry's word that there is no such thing. A gateway's has no `error_code`. The
+/// plain code 404 is for a path that the registry lacks, as older ones do that of UUIDs.
+bool says_absent(const Json& answer, std::string_view path) {
+    const std::string_view code = answer.text_of("error_code");
+    return code.starts_with("404") && (code != "404" || !path.starts_with(ids_path));
+}
+
 class HttpRegistry final : public format::Registry {
 public:
     /// `login` is as it stands in an address, with its `@`.
@@ -90,7 +99,10 @@ private:
     }
 
     Found fetch(const std::string& id) {
-        Found schema = get(fmt::format("/schemas/{}/{}", id.size() == 4 ? "ids" : "guids", format::id_text(id)));
+        const bool is_number = id.size() == 4;
+        const bool is_negative = is_number && (id.front() & 0x80) != 0;
+        Found schema =
+            is_negative ? nullptr : get(std::string(is_number ? ids_path : "/schemas/guids/") + format::id_text(id));
         const std::lock_guard lock(mutex_);
         if (!schema && ++absences_ % most_absences == 0)
             std::erase_if(ids_, [](const auto& entry) { return !entry.second.schema; });
@@ -111,6 +123,7 @@ private:
     void collect(std::string name, const Json& schema, std::vector<SchemaText>& texts, std::size_t depth) const {
         if (depth > format::most_nesting)
             throw Error(fmt::format("the references of a schema in {} have no end", shown_));
+        if (schema.text_of("schema").empty()) does_not_answer("its reply holds no schema");
         for (const Json& reference : schema.items_of("references")) {
             if (std::ranges::count(texts, reference.text_of("name"), &SchemaText::name) != 0) continue;
             const std::string path = fmt::format("/subjects/{}/versions/{}", url_escaped(reference.text_of("subject")),
@@ -146,28 +159,31 @@ private:
             fmt::format("the schema registry {} gave no {} for {}; check its address", shown_, wanted, subject));
     }
 
-    /// Empty if the registry itself says that there is no such thing. A proxy's page that says so is an outage.
+    /// Empty if the registry itself says that there is no such thing.
     std::optional<Json> ask(const std::string& path, const std::optional<std::string>& body,
                             const std::string& purpose) const {
         const HttpAnswer answer = ask_http(url_ + path, "application/vnd.schemaregistry.v1+json", body);
         std::optional<Json> json = json_in(answer.body);
         const long status = answer.status;
         if (json && status / 100 == 2) return json;
-        if (json && status == 404) return std::nullopt;
+        if (json && status == 404 && says_absent(*json, path)) return std::nullopt;
         if (status == 401 || status == 403) {
             throw Error(
                 render({.message = fmt::format("the schema registry {} refused the login (HTTP {})", shown_, status),
                         .help = "check the user and the password in `registry: https://USER:PASSWORD@HOST`"}));
         }
-        if (json && status / 100 == 4 && status != 408 && status != 429) {
+        if (json && status / 100 == 4 && status != 404 && status != 408 && status != 429) {
             throw Error(render({.message = fmt::format("the schema registry {} refused to {}: {}", shown_, purpose,
                                                        as_utf8(json->text_of("message"))),
                                 .help = status == 409 ? "write the subject's own schema, from a file, or write to "
                                                         "another topic"
                                                       : ""}));
         }
-        throw Outage(fmt::format("the schema registry {} does not answer: {}", shown_,
-                                 status == 0 ? answer.body : fmt::format("HTTP {}", status)));
+        does_not_answer(status == 0 ? answer.body : fmt::format("HTTP {}", status));
+    }
+
+    [[noreturn]] void does_not_answer(std::string_view cause) const {
+        throw Outage(fmt::format("the schema registry {} does not answer: {}", shown_, cause));
     }
 
     const std::string url_;

@@ -48,13 +48,17 @@ void write_fields(const row::Vector& records, std::size_t row, Array<char>& text
     }
 }
 
-bool write_members(std::string_view json, simdjson::dom::parser& parser, Array<char>& out) {
-    simdjson::dom::object object;
-    if (parser.parse(json.data(), json.size()).get(object) != simdjson::SUCCESS) return json == "null";
-    for (const auto [name, value] : object) {
-        const std::string text =
-            value.is_string() ? std::string(value.get_string().value_unsafe()) : simdjson::minify(value);
-        Header{name, value.is_null() ? std::nullopt : connector::kafka::MaybeBytes(text)}.write(out);
+/// `json` is valid and minified. Its numbers are passed on as they are spelled, since converting them could round.
+bool write_members(std::string_view json, simdjson::ondemand::parser& parser, Array<char>& out) {
+    if (!json.starts_with('{')) return json == "null";
+    const simdjson::padded_string padded(json);
+    simdjson::ondemand::document document = parser.iterate(padded);
+    for (simdjson::ondemand::field member : document.get_object()) {
+        Header header{member.unescaped_key()};
+        simdjson::ondemand::value value = member.value();
+        const char first = value.raw_json_token().front();
+        if (first != 'n') header.value = (first == '"' ? value.get_string() : simdjson::to_json_string(value)).value();
+        header.write(out);
     }
     return true;
 }
@@ -77,7 +81,7 @@ row::VectorPtr headers_as_json(std::span<const std::string_view> headers) {
 ByteRows as_headers(const row::Vector& values, Failures& failures) {
     ByteRows headers;
     Array<char> text;
-    simdjson::dom::parser parser;
+    simdjson::ondemand::parser parser;
     for (std::uint32_t row = 0; row < values.size(); headers.end_row(), ++row) {
         if (values.is_null(row)) continue;
         if (values.type().kind() == Kind::record) {

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <tuple>
 
 namespace keyline::io {
@@ -41,11 +42,14 @@ kafka::Properties login_for(const detail::Graph& graph, const std::string& broke
     return {};
 }
 
+/// The largest message depends on the properties of all the job's sinks, so it is known only once the sink is made.
+using SizeLimit = std::shared_ptr<std::atomic<std::size_t>>;
+
 /// Runs wherever the records are, so that only their bytes travel to the shard that writes.
 class EncodeMessages final : public detail::Logic {
 public:
-    EncodeMessages(MessageEncoding encoding, bool with_headers, std::size_t largest)
-        : encoding_(std::move(encoding)), with_headers_(with_headers), largest_(largest) {}
+    EncodeMessages(MessageEncoding encoding, bool with_headers, SizeLimit largest)
+        : encoding_(std::move(encoding)), with_headers_(with_headers), largest_(std::move(largest)) {}
 
     void apply(Records& in, std::size_t, void* const*, Produced& out) override {
         const EncodedMessages encoded = encoding_.encode(in, out.failures);
@@ -55,6 +59,7 @@ public:
         ByteRows& messages = column->text;
         messages.bytes().reserve(encoded.keys.joined().size() + encoded.values.joined().size() +
                                  in.size * framing_bytes);
+        const std::size_t largest = *largest_;
         for (std::uint32_t row = 0; row < in.size; ++row) {
             const std::size_t before = messages.bytes().size();
             kafka::Message{encoded.null_keys[row] != 0 ? std::nullopt : kafka::MaybeBytes(encoded.keys[row]),
@@ -62,7 +67,7 @@ public:
                            with_headers_ ? headers[row] : std::string_view()}
                 .write(messages.bytes());
             messages.end_row();
-            if (const std::size_t size = messages.bytes().size() - before; size > largest_) [[unlikely]] {
+            if (const std::size_t size = messages.bytes().size() - before; size > largest) [[unlikely]] {
                 out.failures.push_back(
                     {row,
                      fmt::format(
@@ -84,7 +89,7 @@ private:
 
     MessageEncoding encoding_;
     bool with_headers_;
-    std::size_t largest_;
+    SizeLimit largest_;
 };
 
 }  // namespace
@@ -92,15 +97,19 @@ private:
 detail::NodeId add_topic_sink(detail::Graph& graph, detail::NodeId input, const SinkSpec& spec) {
     const kafka::Topic topic = kafka::Topic::at(spec.address, spec.properties);
     const MessageEncoding encoding(spec, topic.name);
-    const auto make = [encoding, with_headers = spec.with_headers, largest = kafka::largest_message(spec.properties)] {
+    const auto largest = std::make_shared<std::atomic<std::size_t>>();
+    const auto make_encoder = [encoding, with_headers = spec.with_headers, largest] {
         return std::make_unique<EncodeMessages>(encoding, with_headers, largest);
     };
-    const detail::NodeId sink = dataflow::add_sink(graph, detail::add_transform(graph, input, {spec.name, make}),
-                                                   spec.name, std::string(topic_definition) + topic.name,
-                                                   [encoding, name = topic.name](const dataflow::SinkSetup& setup) {
-                                                       encoding.open();
-                                                       return kafka::make_sink(name, false, setup);
-                                                   });
+    const auto make_sink = [encoding, name = topic.name, largest](const dataflow::SinkSetup& setup) {
+        encoding.open();
+        std::unique_ptr<dataflow::Sink> sink = kafka::make_sink(name, false, setup);
+        *largest = sink->largest_record();
+        return sink;
+    };
+    const detail::NodeId sink =
+        dataflow::add_sink(graph, detail::add_transform(graph, input, {spec.name, make_encoder}), spec.name,
+                           std::string(topic_definition) + topic.name, make_sink);
     graph.nodes[sink].connection = topic;
     kafka::shared_connection(outputs_of(graph));
     return sink;

@@ -128,6 +128,8 @@ bool parse_timestamp(std::string_view text, const Zone& zone, std::int64_t& micr
 }
 
 bool parse_date(std::string_view text, Loss loss, std::int64_t& days) {
+    // Java and XML Schema may put an offset after a date.
+    if (text.size() == std::string_view("2026-01-01Z").size() && text.back() == 'Z') text.remove_suffix(1);
     WrittenTime time;
     if (!read_time(text, time) || !time.exists() || (loss == Loss::refuse && time.micros_of_day() != 0)) return false;
     days = time.days();

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import ssl
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,18 +17,22 @@ def failure(code, message):
 
 
 class Registry:
-    def __init__(self, first_id=1):
+    def __init__(self, first_id=1, keystore=None):
         self.first_id = first_id
         self.schemas = []
         self.subjects = {}
         self.requests = []
         self.login = None  # USER:PASSWORD, if it asks for one.
-        self.is_down = False
+        self.outage = None  # The status and the JSON with which it answers everything.
         self.frozen = set()  # Subjects that find any new schema incompatible.
         self.lock = threading.Lock()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.registry = self
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        if keystore:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(keystore)
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        self.url = f"{'https' if keystore else 'http'}://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=[0.05], daemon=True).start()
 
     def close(self):
@@ -64,6 +69,8 @@ class Registry:
     def get(self, path, query):
         if found := re.fullmatch(r"/schemas/(ids|guids)/([^/]+)", path):
             number = int(found[2]) if found[1] == "ids" else uuid.UUID(found[2]).int
+            if found[1] == "ids" and number >= 2**31:
+                return failure(404, "HTTP 404 Not Found")
             is_known = 0 <= number - self.first_id < len(self.schemas)
             return self.describe(number, query) if is_known else failure(40403, "Schema not found")
         if found := re.fullmatch(r"/subjects/([^/]+)/versions/(\w+)", path):
@@ -93,8 +100,8 @@ class Handler(BaseHTTPRequestHandler):
         login = base64.b64decode(self.headers.get("Authorization", "Basic ").split(" ")[1]).decode()
         with registry.lock:
             registry.requests.append(url.path)
-            if registry.is_down:
-                status, answer = failure(50301, "Unavailable")
+            if registry.outage:
+                status, answer = registry.outage
             elif registry.login not in (None, login):
                 status, answer = failure(401, "Unauthorized")
             elif self.command == "GET":

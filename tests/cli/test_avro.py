@@ -337,6 +337,36 @@ def test_a_sink_loses_nothing_to_its_schema(keyline, schema, status, said):
     assert said in keyline.run(job, records=[{"v": 3_000_000_000}, {}], status=status).err
 
 
+@pytest.mark.parametrize(
+    ("branches", "declared", "value"),
+    [
+        (["float", "double"], "float", 0.1),
+        (["float", "double"], "json", 0.1),
+        (["string", "double", "long"], "json", 2**53 + 1),
+        (["long", "double"], "json", 2.0),
+    ],
+)
+def test_a_number_goes_to_the_branch_that_keeps_it(keyline, branches, declared, value):
+    keyline.write("r.avsc", json.dumps(record(v=branches)))
+    job = copy_job("in.jsonl", schema=f"{{v: {declared}}}", sink="{type: avro, schema_file: r.avsc}")
+    keyline.run(job, records=[{"v": value}])
+    assert repr(read_back(keyline)) == repr([{"v": value}])
+
+
+def test_a_big_decimal_has_its_scale_after_its_digits(keyline):
+    schema, rows = record(v=logical("bytes", "big-decimal")), [{"v": long(2) + b"\xff\x06" + long(2)}]
+    assert run_on(keyline, container(schema, rows)).records == [{"v": "-2.50"}]
+    keyline.write("r.avsc", json.dumps(schema))
+    keyline.run(copy_job(sink="{type: avro, schema_file: r.avsc}"))
+    assert read_back(keyline) == rows
+
+
+def test_a_null_namespace_is_the_enclosing_one(keyline):
+    keyline.write("r.avsc", json.dumps(record("a.R", x=record("In", n="int") | {"namespace": None}, y="a.In")))
+    outcome = run_on(keyline, long(1) + long(2), source="format: {type: avro, schema_file: r.avsc}")
+    assert outcome.records == [{"x": {"n": 1}, "y": {"n": 2}}]
+
+
 def test_output_does_not_depend_on_the_shards(keyline):
     keyline.write("in.avro", container(TEXT, [{"v": str(n)} for n in range(60_000)]))
     outputs = set()

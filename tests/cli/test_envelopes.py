@@ -2,6 +2,8 @@
 
 import json
 import random
+import uuid
+from hashlib import md5
 
 import pytest
 
@@ -9,6 +11,7 @@ from cli.runner import ROOT, json_lines, read_json_lines, simple_job
 from cli.running import run_and_stop, states
 
 UNAVAILABLE = "__debezium_unavailable_value"
+UNAVAILABLE_UUID = str(uuid.UUID(bytes=md5(UNAVAILABLE.encode()).digest(), version=3))
 BY_ROW = "envelope: debezium\nkey: id\n"
 BY_MESSAGE = "key_format: json\nvalue_format: json\nkey_schema: {id: int}\nenvelope: debezium\n"
 UPSERTS = "key_format: text\nvalue_format: json\nkey_schema: int\nenvelope: upsert\n"
@@ -76,6 +79,9 @@ NOON_SECONDS = 1_767_268_800
         ("{day: date, b: bytes}", {"day": -1, "b": "AP8="}, None, '{"day":"1969-12-31","b":"AP8="}'),
         ("date", 20454, None, '"2026-01-01"'),
         ("date", "2026-01-01", None, '"2026-01-01"'),
+        ("date", "2026-01-01Z", {"name": "io.debezium.time.IsoDate"}, '"2026-01-01"'),
+        ("json", '\n{"a": [1.50]}', {"name": "io.debezium.data.Json"}, '{"a":[1.50]}'),
+        ("json", "[1", None, '"[1"'),
         ("timestamp", 20454, {"name": "io.debezium.time.Date"}, '"2026-01-01T00:00:00Z"'),
         ("timestamp", NOON_SECONDS * 10**3, {"name": "io.debezium.time.Timestamp"}, f'"{NOON}"'),
         ("timestamp", NOON_SECONDS * 10**3, {"name": "org.apache.kafka.connect.data.Timestamp"}, f'"{NOON}"'),
@@ -90,6 +96,16 @@ def test_spellings(keyline, declared, given, column, expected):
     job = simple_job(f"\n      id: int\n      x: {declared}", "- final\n- map: x", read="-", source=BY_ROW)
     text = json.dumps(wrapped(change, **column) if column else change).replace("/", "\\/")
     assert keyline.run(job, stdin=text).out == expected + "\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("io.debezium.time.Timestamp", "2026-01-01T11:00:00Z"), ("org.apache.kafka.connect.data.Timestamp", NOON)],
+)
+def test_a_column_without_a_time_zone_is_read_in_that_of_the_source(keyline, name, expected):
+    text = json.dumps(wrapped(event("c", {"id": 1, "x": NOON_SECONDS * 1000}), name=name))
+    [(_, _, row)] = changes(keyline, "{id: int, x: timestamp}", BY_ROW + "zone: Europe/Berlin", text)
+    assert row["x"] == expected
 
 
 @pytest.mark.parametrize(("spelling", "expected"), [("text", 1234), ("base64", -26588.24)])
@@ -133,6 +149,12 @@ def test_bad_events(keyline, declared, given, message):
         ("{a: int}", {"a": 1}, UNAVAILABLE),
         ("[string]", ["a"], [UNAVAILABLE]),
         ("[int]", [1], list(UNAVAILABLE.encode())),
+        ("json", [1], list(UNAVAILABLE.encode())),
+        ("[float]", [1.5], list(UNAVAILABLE.encode())),
+        ("[string]", ["a"], [UNAVAILABLE_UUID]),
+        ("string", '{"a":"b"}', f'{{"{UNAVAILABLE}":"{UNAVAILABLE}"}}'),
+        ("json", {"a": "b"}, f'{{"{UNAVAILABLE}":"{UNAVAILABLE}"}}'),
+        ("{a: string}", {"a": "b"}, {UNAVAILABLE: UNAVAILABLE}),
     ],
 )
 def test_an_unavailable_column_keeps_its_value(keyline, declared, value, placeholder):

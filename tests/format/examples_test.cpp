@@ -286,6 +286,14 @@ TEST(Readers, FrameAHugeRecordThatArrivesInSmallBlocks) {
     }
 }
 
+TEST(Writers, ARowOfNullsIsNotLostInCsv) {
+    const std::string nulls = "{\"s\":null,\"a\":null}\n";
+    const std::string text = written({"csv"}, *rows_of(*reader_for({}, "s: string; a: int"), nulls));
+    EXPECT_EQ(text, "s,a\n,\"\"\n");
+    EXPECT_EQ(transcript(*reader_for({"csv"}, "s: string; a: int"), text, 99), nulls);
+    EXPECT_EQ(written({"csv"}, *rows_of(*reader_for({}, "s: string"), "{}")), "s\n\"\"\n");
+}
+
 TEST(Writers, QuoteWhatNeedsIt) {
     const auto rows = rows_of(*reader_for({}, "s: string; f,: float; l: [string]"),
                               R"([{"s":"","f,":1.5,"l":["a"]},{"s":"a\n\"b\""},{"s":"NA","f,":"NaN"}])");

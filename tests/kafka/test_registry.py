@@ -5,6 +5,7 @@ import io
 import json
 import struct
 import time
+from contextlib import closing
 from decimal import Decimal
 
 import fastavro
@@ -15,7 +16,7 @@ from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, Proto
 from confluent_kafka.serialization import MessageField, SerializationContext
 
 from cli.protos import message_class
-from cli.registry_server import Registry
+from cli.registry_server import Registry, failure
 from cli.running import wait_until
 from cli.schemas import logical, record
 from kafka.jobs import job, live, numbered
@@ -178,6 +179,57 @@ def test_a_protobuf_schema_is_made_for_the_records(keyline, broker, registry):
     assert read(keyline, topic, source, "- set: {key: $key}").records == [row | {"key": 4}]
 
 
+def test_made_protobuf_schemas_keep_their_field_numbers(keyline, broker, registry):
+    topic = broker.topic()
+    for names in "abc", "cb", "b", "b", "db":
+        schema = "{" + ", ".join(f"{name}: int" for name in names) + "}"
+        text = job("in.jsonl", topic, schema=schema, sink=f"format: {form('protobuf', registry)}")
+        keyline.run(text, records=[{"a": 1, "b": 2, "c": 3, "d": 4}])
+    versions = registry.subjects[f"{topic.name}-value"]
+    first = message_class({"v.proto": registry.entry(versions[0])["schema"]}, "Value")
+    seen = [first.FromString(message.value()[6:]) for message in written(topic, 5)]
+    assert [(one.a, one.b, one.c) for one in seen] == [(1, 2, 3), (0, 2, 3), *[(0, 2, 0)] * 3]
+    assert len(versions) == 4
+
+
+def test_older_protobuf_messages_are_read_as_the_latest_version(keyline, broker, registry):
+    topic = broker.topic()
+    template = 'syntax = "proto3"; message M {{ int32 {0} = 1; In in = 2; {1} }} message In {{ string {0} = 1; }}'
+    old, new = template.format("was", ""), template.format("now", "int32 added = 3; repeated string more = 4;")
+    number = registry.add(f"{topic.name}-value", old, "PROTOBUF")
+    registry.add(f"{topic.name}-value", new, "PROTOBUF")
+    body = message_class({"m.proto": old}, "M")(was=5, **{"in": {"was": "x"}}).SerializeToString()
+    topic.send([framed(number, b"\0" + body)])
+    outcome = read(keyline, topic, f"format: {form('protobuf', registry)}")
+    assert outcome.records == [{"now": 5, "in": {"now": "x"}, "added": 0, "more": []}]
+
+
+def test_a_map_is_no_message_to_javas_indexes_but_is_one_to_those_of_protoc(keyline, broker, registry):
+    source, sink = broker.topic(), broker.topic()
+    text = 'syntax = "proto3"; message Outer { map<string, int32> m = 1; message Inner { int32 n = 1; } }'
+    number = registry.add(f"{source.name}-value", text, "PROTOBUF")
+    source.send(framed(number, bytes.fromhex(body)) for body in ("04 00 00 0801", "04 00 02 0802"))
+    keyline.write("m.proto", text)
+    inner = f"format: {form('protobuf', registry, ', proto_file: m.proto, message: Inner')}"
+    keyline.run(job(source, sink, source=f"end: now\nformat: {form('protobuf', registry)}", sink=inner))
+    assert [one.value()[5:].hex() for one in written(sink, 2)] == ["0400000801", "0400000802"]
+
+
+def test_a_decimal_that_is_the_whole_key_has_no_length(keyline, broker, registry):
+    topic = broker.topic()
+    number = registry.add(f"{topic.name}-key", json.dumps(logical("bytes", "decimal", precision=9, scale=2)))
+    topic.send([(framed(number, b"\x07\xcf"), avro_writer(registry, NUMBER)({"n": 1}, of_value(topic)))])
+    assert read(keyline, topic, f"format: {form('avro', registry)}", "- map: $key").out == "19.99\n"
+
+
+def test_a_private_authority_is_trusted_once_it_is_named(keyline, broker):
+    with closing(Registry(keystore=broker.folder / "keystore.pem")) as registry:
+        registry.add("t-value", json.dumps(NUMBER))
+        text = job(f"kafka://{broker.address}/t", schema="", source=f"format: {form('avro', registry)}")
+        assert "certificate" in keyline.check(text, status=1).err
+        assert "{n: int}" in keyline.check(text, env={"SSL_CERT_FILE": str(broker.certificate)}).out
+
+
 def test_bare_messages_by_a_schemas_file(keyline, broker):
     source, sink = broker.topic(), broker.topic()
     body = io.BytesIO()
@@ -208,11 +260,18 @@ def test_debeziums_events_in_avro(keyline, broker, registry):
 def test_unknown_ids_and_missing_frames_are_bad_records(keyline, broker, registry):
     topic = broker.topic()
     good = avro_writer(registry, NUMBER)({"n": 1}, of_value(topic))
-    topic.send([(b"\0\0\0\1", value) for value in (framed(99, b"\2"), b"{}", good + b"\0", good)] + [(b"1", good)])
+    unknown = framed(99, b"\2"), framed(2**31, b"\2")
+    topic.send([(b"\0\0\0\1", value) for value in (*unknown, b"{}", good + b"\0", good)] + [(b"1", good)])
     formats = f"key_format: int32\nvalue_format: {form('avro', registry)}"
     assert read(keyline, topic, formats, rest="on_error: reject").records == numbered(1)
-    said = ["no schema with the id 99", "no schema id", "bytes after its end", "in the key, an int32 has 4 bytes"]
-    assert [part in one["reason"] for part, one in zip(said, keyline.rejects(), strict=True)] == [True] * 4
+    said = [
+        "no schema with the id 99",
+        "no schema with",
+        "no schema id",
+        "bytes after its end",
+        "in the key, an int32 has 4 bytes",
+    ]
+    assert [part in one["reason"] for part, one in zip(said, keyline.rejects(), strict=True)] == [True] * 5
 
 
 def test_an_outage_is_waited_out_and_the_job_can_be_stopped(keyline, broker, registry):
@@ -222,17 +281,20 @@ def test_an_outage_is_waited_out_and_the_job_can_be_stopped(keyline, broker, reg
     with live(keyline, text) as running:
         topic.send(versions[:1])
         running.until_records(1)
-        registry.is_down = True
+        registry.outage = failure(50301, "Unavailable")
         topic.send(versions[1:2])
         running.until_said("does not answer: HTTP 503")
         assert running.stop().records == numbered(0)
-    registry.is_down = False
+    registry.outage = None
     with live(keyline, text) as running:
         running.until_records(1)
-        registry.is_down = True
+        registry.outage = 404, {"message": "no route"}
         topic.send(versions[2:])
-        running.until_said("does not answer")
-        registry.is_down = False
+        running.until_said("does not answer: HTTP 404")
+        registry.outage = 200, {}
+        asked = len(registry.requests)
+        running.until(lambda: len(registry.requests) >= asked + 2)
+        registry.outage = None
         assert running.until_records(2) == numbered(1, 2)
     assert keyline.rejects() == []
 

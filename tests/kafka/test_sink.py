@@ -97,5 +97,25 @@ def test_standard_input_without_state_is_written_as_it_comes(keyline, broker):
 def test_a_record_that_the_broker_refuses_fails_the_job_and_commits_nothing(keyline, broker):
     sink = broker.topic(cleanup_policy="compact")
     err = keyline.run(job("in.jsonl", sink), "--state", "saved", records=numbered(1), status=1).err
-    assert f'a record for topic "{sink.name}" failed' in err
+    assert f'a record for topic "{sink.name}" failed' in err and "needs a key" in err
     assert keyline.call("state", "saved").out.startswith("checkpoint 0\n")
+
+
+def test_a_raised_limit_on_messages_holds_for_all_sinks_and_on_resuming(keyline, broker):
+    source, first, second = (broker.topic(max_message_bytes="4000000") for _ in range(3))
+    limit = "kafka: {message.max.bytes: 4000000}"
+    text = job(source, first, schema=SCHEMA, source=limit, sink=limit, rest=f"  copy: {{from: in, write: '{second}'}}")
+    rows = [{"k": "x" * 2_000_000, "n": n} for n in range(2)]
+    for row in rows:
+        source.send([row], producer=broker.producer(**{"message.max.bytes": 4_000_000}))
+        keyline.run(text, "--until-end")
+    assert first.values(2) == second.values(2) == rows
+
+
+def test_numbers_in_headers_keep_their_digits(keyline, broker):
+    sink = broker.topic()
+    keyline.write("in.jsonl", '{"h": {"big": 123456789012345678901234, "in": [1.50], "t": true, "\\u00e9": "\\n"}}')
+    keyline.run(job("in.jsonl", sink, schema="{h: json}", sink="headers: h"))
+    sink.values(1)
+    expected = [("big", b"123456789012345678901234"), ("in", b"[1.50]"), ("t", b"true"), ("é", b"\n")]
+    assert sink.messages()[0].headers() == expected

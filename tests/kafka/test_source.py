@@ -5,6 +5,7 @@ import time
 
 import pytest
 from confluent_kafka import TopicPartition
+from confluent_kafka.admin import NewTopic
 
 from cli.runner import read_json_lines
 from cli.running import wait_until
@@ -145,6 +146,31 @@ def test_records_that_retention_removed_unread_are_an_error_with_a_way_on(keylin
     err = keyline.run(job(topic), "--until-end", status=2).err
     assert "retention" in err and "at offset 1" in err and "now starts at 3" in err and "auto.offset.reset" in err
     assert keyline.run(job(topic, source="kafka: {auto.offset.reset: earliest}"), "--until-end").records == numbered(3)
+
+
+def test_a_topic_that_was_made_anew_is_refused_even_if_it_is_longer(keyline, broker):
+    topic = broker.topic()
+    topic.send(numbered(0, 1), timestamp=1000)
+    keyline.run(job(topic), "--until-end")
+    assert keyline.run(job(topic), "--until-end").records == []
+    broker.admin.delete_topics([topic.name])[topic.name].result(PATIENCE)
+    broker.admin.create_topics([NewTopic(topic.name, 1)])[topic.name].result(PATIENCE)
+    topic.having(1).send(numbered(2, 3, 4), timestamp=2000)
+
+    assert "another record at offset 1" in keyline.run(job(topic), "--until-end", status=2).err
+    anew = job(topic, source="kafka: {auto.offset.reset: earliest}")
+    assert keyline.run(anew, "--until-end").records == numbered(2, 3, 4)
+
+
+def test_a_record_that_was_damaged_on_the_brokers_disk_stops_the_job(keyline, broker):
+    topic = broker.topic()
+    topic.send(numbered(1234567))
+    [log] = broker.folder.glob(f"**/{topic.name}-0/*.log")
+    with open(log, "r+b") as file:
+        file.seek(file.read().index(b"1234567"))
+        file.write(b"9")
+    outcome = keyline.run(job(topic, source="end: now"), status=1)
+    assert "CRC" in outcome.err and outcome.out == ""
 
 
 def test_a_topic_that_is_deleted_ends_the_job(keyline, broker):

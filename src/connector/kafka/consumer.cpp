@@ -21,6 +21,7 @@ Properties settings(const std::string& group, std::size_t memory_bytes, Properti
                      {"enable.partition.eof", "true"},
                      {"auto.offset.reset", "error"},
                      {"isolation.level", "read_committed"},
+                     {"check.crcs", "true"},
                      {"fetch.max.bytes", fetch_bytes},
                      {"message.max.bytes", "65536"},  // Here it only bounds requests.
                      {"queued.max.messages.kbytes", std::to_string(std::max<std::size_t>(memory_bytes >> 15, 1))},
@@ -31,6 +32,12 @@ Properties settings(const std::string& group, std::size_t memory_bytes, Properti
                      // It is also how long a commit that no broker takes can delay the end.
                      {"session.timeout.ms", "2000"}});
     return defaults;
+}
+
+/// A broker sends a batch whole whatever its size, but librdkafka refuses this limit beside a smaller one for fetches.
+Topic without_message_limit(Topic topic) {
+    topic.properties.erase("message.max.bytes");
+    return topic;
 }
 
 MaybeBytes bytes_of(const void* data, std::size_t size) {
@@ -116,7 +123,7 @@ struct Consumer::Drain {
 
 Consumer::Consumer(const Topic& topic, const std::string& group, std::size_t memory_bytes, const Properties& defaults)
     : topic_(topic.name),
-      client_(RD_KAFKA_CONSUMER, topic, settings(group, memory_bytes, defaults)),
+      client_(RD_KAFKA_CONSUMER, without_message_limit(topic), settings(group, memory_bytes, defaults)),
       handle_(client_.open(topic_, partitions_)),
       messages_(rd_kafka_queue_get_consumer(client_.get())),
       commits_(rd_kafka_queue_new(client_.get())),

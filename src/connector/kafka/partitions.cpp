@@ -22,6 +22,7 @@ std::string Offsets::encode() const {
         stored::write_count(out, list->size());
         for (const std::int64_t offset : *list) stored::write_count(out, offset);
     }
+    for (const Landmark& landmark : landmarks) stored::write_fixed(out, landmark);
     return std::string(stored::view(out));
 }
 
@@ -32,6 +33,8 @@ Offsets Offsets::decode(std::string_view bytes) {
             list->push_back(static_cast<std::int64_t>(stored::read_count(bytes)));
         }
     }
+    offsets.landmarks.resize(offsets.next.size());
+    for (Landmark& landmark : offsets.landmarks) landmark = stored::read_fixed<Landmark>(bytes);
     return offsets;
 }
 
@@ -41,6 +44,7 @@ Partitions::Partitions(const Offsets& from, std::span<const std::int64_t> presen
     grow(present.size(), now);
     for (std::size_t number = 0; number < all_.size(); ++number) {
         all_[number].next = from.next[number];
+        all_[number].landmark = from.landmarks[number];
         all_[number].present = all_[number].end = present[number];
     }
 }
@@ -58,12 +62,19 @@ std::vector<std::int64_t> Partitions::offsets() const {
     return offsets;
 }
 
+std::vector<Landmark> Partitions::landmarks() const {
+    std::vector<Landmark> landmarks(all_.size());
+    std::ranges::transform(all_, landmarks.begin(), &Partition::landmark);
+    return landmarks;
+}
+
 bool Partitions::take(const Fetched& piece, Time now) {
     Partition& one = all_[piece.partition];
     const bool held = holds(one);
     const bool has_moved = std::exchange(one.next, piece.next) != piece.next;
     one.is_at_end = piece.is_at_end;
     if (piece.size() != 0) {
+        one.landmark = {piece.offsets[piece.size() - 1], piece.times[piece.size() - 1]};
         one.is_idle = false;
         one.quiet_since = now;
     }

@@ -7,6 +7,12 @@
 
 namespace keyline::connector::kafka {
 
+/// The last record that was read of a partition. A topic that is made anew has another at its offset.
+struct Landmark {
+    std::int64_t offset = -1;
+    std::int64_t time = -1;
+};
+
 /// What a source has in a checkpoint.
 struct Offsets {
     std::string encode() const;
@@ -17,6 +23,8 @@ struct Offsets {
     std::vector<std::int64_t> next;
     /// Where to end. Empty for an endless source.
     std::vector<std::int64_t> ends;
+    /// As many as `next`.
+    std::vector<Landmark> landmarks;
 };
 
 /// How far each partition of a source has been taken, which ones hold its time back, and which should be fetched.
@@ -32,6 +40,7 @@ public:
     /// Adds partitions until there are this many.
     void grow(std::size_t count, Time now);
     std::vector<std::int64_t> offsets() const;
+    std::vector<Landmark> landmarks() const;
     bool should_fetch(std::size_t partition) const { return !all_[partition].is_paused && !has_ended(all_[partition]); }
 
     /// Notes that a piece has been taken, and says whether the offsets have moved.
@@ -58,6 +67,7 @@ public:
 private:
     struct Partition {
         std::int64_t next = 0;
+        Landmark landmark;
         std::int64_t present = 0;
         std::int64_t end = 0;
         bool is_at_end = false;

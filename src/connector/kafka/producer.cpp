@@ -1,7 +1,5 @@
 #include "connector/kafka/producer.hpp"
 
-#include "connector/kafka/writer.hpp"
-
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
@@ -18,6 +16,14 @@ constexpr int attempt_millis = 200;
 constexpr auto reported_after = 2s;
 constexpr auto longest_fencing = 30s;
 constexpr std::size_t most_in_a_call = 1024;
+
+std::size_t largest_message(const Properties& properties) {
+    constexpr std::size_t framing_bytes = 128;
+    std::array<char, 32> text{};
+    std::size_t size = text.size();
+    rd_kafka_conf_get(configure(properties).get(), "message.max.bytes", text.data(), &size);
+    return std::stoull(text.data()) - framing_bytes;
+}
 
 Properties settings(const Topic& topic, const std::string& transactional_id, std::size_t memory_bytes) {
     const std::size_t largest = largest_message(topic.properties);
@@ -80,21 +86,28 @@ bool needs_new_producer(Code code) {
 char* pointer_to(MaybeBytes bytes) { return bytes ? const_cast<char*>(bytes->data()) : nullptr; }
 std::size_t size_of(MaybeBytes bytes) { return bytes ? bytes->size() : 0; }
 
-}  // namespace
-
-std::size_t largest_message(const Properties& properties) {
-    constexpr std::size_t framing_bytes = 128;
-    std::array<char, 32> text{};
-    std::size_t size = text.size();
-    rd_kafka_conf_get(configure(properties).get(), "message.max.bytes", text.data(), &size);
-    return std::stoull(text.data()) - framing_bytes;
+/// For a refusal that comes of how the broker or the topic is set up.
+std::string remedy_for(Code code) {
+    switch (code) {
+        case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+        case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+            return "the limit is for whole batches; set the property `message.max.bytes` to the topic's "
+                   "`max.message.bytes`";
+        case RD_KAFKA_RESP_ERR_INVALID_RECORD: return "if the topic is compacted, every record needs a key";
+        case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
+            return "set the property `transaction.timeout.ms` to the broker's `transaction.max.timeout.ms`";
+        default: return {};
+    }
 }
+
+}  // namespace
 
 Producer::Producer(const Topic& topic, const std::string& transactional_id, std::size_t memory_bytes)
     : transactional_id_(transactional_id),
       client_(RD_KAFKA_PRODUCER, without_linger(topic), settings(topic, transactional_id, memory_bytes)),
       transaction_timeout_(std::stoll(client_.setting("transaction.timeout.ms"))),
       linger_(linger_of(topic)),
+      largest_(largest_message(topic.properties)),
       most_{std::stoull(client_.setting("queue.buffering.max.messages")),
             std::min<std::size_t>(std::stoull(client_.setting("queue.buffering.max.kbytes")) << 10,
                                   std::stoull(client_.setting("batch.size")) / 8 * 7)} {}
@@ -263,7 +276,7 @@ void Producer::fail(Code code, const std::string& cause) {
                      "if that is another job, give it another name");
     }
     if (needs_new_producer(code)) throw Outage(client_.place() + ": the transaction was lost: " + message);
-    client_.fail(code, "cannot write: " + message);
+    client_.fail(code, "cannot write: " + message, remedy_for(code));
 }
 
 void Producer::report(Summary& summary) const {

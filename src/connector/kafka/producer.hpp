@@ -24,6 +24,8 @@ public:
     std::chrono::milliseconds transaction_timeout() const { return transaction_timeout_; }
     /// How long a round that is not full should wait for more.
     std::chrono::microseconds linger() const { return linger_; }
+    /// The most that a message's key, value and headers may take together.
+    std::size_t largest() const { return largest_; }
     /// The handle lives as long as this.
     rd_kafka_topic_t* open(const std::string& topic);
 
@@ -64,6 +66,7 @@ private:
     Client client_;
     const std::chrono::milliseconds transaction_timeout_;
     const std::chrono::microseconds linger_;
+    const std::size_t largest_;
     const Amount most_;  // In a round.
     Amount round_;
     std::vector<TopicHandle> topics_;

@@ -102,7 +102,7 @@ public:
     std::string save() override {
         const std::lock_guard lock(mutex_);
         saved_ = partitions_.offsets();
-        return Offsets{start_.offsets.cluster_id, saved_, start_.offsets.ends}.encode();
+        return Offsets{start_.offsets.cluster_id, saved_, start_.offsets.ends, partitions_.landmarks()}.encode();
     }
 
     void acknowledge(bool is_last) override {

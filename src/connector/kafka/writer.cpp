@@ -58,7 +58,6 @@ class Transactions final : public dataflow::Committer {
 public:
     Transactions(const std::vector<Output>& outputs, const Topic& connection, const dataflow::CommitterSetup& setup)
         : receipt_(first_receipt(connection, setup)),
-          largest_(largest_message(connection.properties)),
           producer_(without_id(connection), receipt_.transactional_id, setup.queue_bytes / 2),
           courier_(producer_, setup.queue_bytes / 4) {
         for (const Output& output : outputs) topics_[output.topic.name] = producer_.open(output.topic.name);
@@ -97,7 +96,7 @@ public:
 
     Courier& courier() { return courier_; }
     rd_kafka_topic_t* topic(const std::string& name) const { return topics_.at(name); }
-    std::size_t largest() const { return largest_; }
+    std::size_t largest() const { return producer_.largest(); }
 
 private:
     void recover(const std::vector<Output>& outputs, const dataflow::CommitterSetup& setup) {
@@ -155,7 +154,6 @@ private:
 
     Receipt receipt_;
     const std::string run_ = random_id();
-    const std::size_t largest_;
     Producer producer_;
     std::map<std::string, rd_kafka_topic_t*> topics_;
     std::optional<Progress> progress_;

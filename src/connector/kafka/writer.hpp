@@ -16,9 +16,6 @@ struct Output {
 /// Throws `Error` if they name other brokers, or disagree on a property.
 Topic shared_connection(std::span<const Output> outputs);
 
-/// The most that a message's key, value and headers may take together.
-std::size_t largest_message(const Properties& properties);
-
 /// Commits what a job writes to its topics: with each checkpoint if it keeps state, and otherwise all at its end. If
 /// it also cannot be run again on the same input, there are no transactions. Throws `Outage` or `Error`.
 std::unique_ptr<dataflow::Committer> make_committer(const std::vector<Output>& outputs,

@@ -74,19 +74,18 @@ void compile_record(const Node& node, const Type& type, WriteStep& step) {
     }
 }
 
-/// Branches that hold the column's own kind are tried first.
 void compile_choice(const Node& node, const Type& type, WriteStep& step) {
     std::string refusal = fmt::format("{} can only be null in the Avro schema", binary::subject_of(step.path));
-    for (const bool exact : {true, false}) {
-        for (std::size_t index = 0; index < node.branches.size(); ++index) {
-            const Node& branch = *node.branches[index];
-            if (branch.form == Form::null || exact != (branch.is_scalar() && kind_of(branch) == type.kind())) continue;
-            try {
-                step.parts.push_back(compile(branch, type, step.path));
-                step.branches.push_back(index);
-            } catch (const Error& error) {
-                refusal = error.what();
-            }
+    const auto fit_of = [&](const Node& branch) {
+        if (branch.form == Form::null) return Fit::none;
+        return branch.is_scalar() && kind_of(branch) == type.kind() ? Fit::exact : Fit::converted;
+    };
+    for (const std::size_t index : best_branches(node, fit_of)) {
+        try {
+            step.parts.push_back(compile(*node.branches[index], type, step.path));
+            step.branches.push_back(index);
+        } catch (const Error& error) {
+            refusal = error.what();
         }
     }
     if (step.parts.empty()) throw Error(refusal);

@@ -21,6 +21,7 @@ struct Meaning {
 constexpr Meaning meanings[] = {
     {"decimal", Form::bytes, Logical::decimal},
     {"decimal", Form::fixed, Logical::decimal},
+    {"big-decimal", Form::bytes, Logical::scaled_decimal},
     {"date", Form::int32, Logical::date},
     {"timestamp-millis", Form::int64, Logical::timestamp, 3},
     {"timestamp-micros", Form::int64, Logical::timestamp, 6},
@@ -70,8 +71,8 @@ bool suits(const Node& node, Logical logical) {
         case Logical::decimal: return node.precision > 0 && node.scale >= 0 && node.scale <= node.precision;
         case Logical::uuid: return node.size == 16;
         case Logical::scaled_decimal:
-            return node.fields.size() == 2 && node.fields[0].type->form == Form::int32 &&
-                   node.fields[1].type->form == Form::bytes;
+            return node.form == Form::bytes || (node.fields.size() == 2 && node.fields[0].type->form == Form::int32 &&
+                                                node.fields[1].type->form == Form::bytes);
         default: return true;
     }
 }
@@ -95,7 +96,8 @@ void add_meaning(const Json& json, Node& node) {
 std::string Node::label() const {
     if (logical == Logical::decimal) return fmt::format("decimal({},{})", precision, scale);
     for (const Meaning& meaning : meanings) {
-        if (meaning.logical == logical && meaning.scale == scale) return std::string(meaning.name);
+        if (meaning.logical == logical && meaning.form == form && meaning.scale == scale)
+            return std::string(meaning.name);
     }
     std::string text(form_names[static_cast<std::size_t>(form)]);
     for (const Node* const& branch : branches) text += (&branch == branches.data() ? " of " : ", ") + branch->label();
@@ -163,7 +165,7 @@ Node& Schema::add_named(const Json& json, Form form, std::string& space) {
     const std::string& name = member(json, "name").text;
     if (name.find('.') != std::string::npos) {
         space = name.substr(0, name.rfind('.') + 1);
-    } else if (const Json* const stated = json.find("namespace")) {
+    } else if (const Json* const stated = json.find("namespace"); stated && stated->form != Json::Form::null) {
         space = stated->text.empty() ? "" : stated->text + '.';
     }
     Node& node = nodes_.emplace_back(Node{.form = form, .name = last_part(name), .aliases = aliases_of(json)});

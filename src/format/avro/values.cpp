@@ -15,6 +15,12 @@ namespace {
 
 using row::Kind;
 
+void write_unscaled(row::Int128 number, Array<char>& out) {
+    const std::size_t size = binary::twos_complement_size(number);
+    binary::write_zigzag(out, static_cast<std::int64_t>(size));
+    binary::write_twos_complement(out, number, size);
+}
+
 /// From what a node means to what it holds. New bytes lie in `room`.
 bool to_plain(const Node& node, Scalar& value, Array<char>& room) {
     switch (node.logical) {
@@ -25,6 +31,12 @@ bool to_plain(const Node& node, Scalar& value, Array<char>& room) {
             value.text = stored::view(room);
             return value.number < limit && value.number > -limit;
         }
+        case Logical::scaled_decimal:
+            if (node.form == Form::record) binary::write_zigzag(room, value.scale);
+            write_unscaled(value.number, room);
+            if (node.form == Form::bytes) binary::write_zigzag(room, value.scale);
+            value.text = stored::view(room);
+            return true;
         case Logical::timestamp:
         case Logical::local_timestamp:
             if (node.scale == 3 && value.number % 1000 != 0) return false;
@@ -66,11 +78,7 @@ bool write_plain(const Node& node, const Scalar& value, Array<char>& out) {
             binary::write_zigzag(out, symbol - node.symbols.begin());
             return symbol != node.symbols.end();
         }
-        case Form::record:
-            binary::write_zigzag(out, value.scale);
-            binary::write_zigzag(out, static_cast<std::int64_t>(binary::twos_complement_size(value.number)));
-            binary::write_twos_complement(out, value.number, binary::twos_complement_size(value.number));
-            return true;
+        case Form::record: out.append(value.text); return true;
         default: return false;
     }
 }
@@ -85,6 +93,14 @@ bool has_form_of(const Json& json, const Node& node) {
         case Kind::decimal: return json.form == Json::Form::number;
         default: return json.form == Json::Form::string;
     }
+}
+
+/// A scalar may also be converted to a branch of another form, if none of its own takes it.
+Fit fit_of(const Json& json, const Node& branch) {
+    if (!has_form_of(json, branch)) return branch.form == Form::null ? Fit::none : Fit::converted;
+    const bool is_whole = json.text.find_first_of(".eE") == std::string::npos;
+    const bool is_spelled_so = json.form != Json::Form::number || is_whole == (kind_of(branch) == Kind::integer);
+    return is_spelled_so ? Fit::exact : Fit::close;
 }
 
 [[noreturn]] void cannot_write(std::string_view path, const Json& json, const Node& node) {
@@ -134,6 +150,19 @@ void write_record_from_json(const Node& node, const Json& json, Spelling spellin
 
 }  // namespace
 
+std::vector<std::size_t> best_branches(const Node& choice, const std::function<Fit(const Node&)>& fit_of) {
+    // A `float` takes almost any number by rounding it, so it would keep a `double` from being tried.
+    const bool has_double = std::ranges::count(choice.branches, Form::float64, &Node::form) != 0;
+    std::vector<std::size_t> indexes;
+    for (const Fit fit : {Fit::exact, Fit::close, Fit::converted}) {
+        for (std::size_t index = 0; index < choice.branches.size(); ++index) {
+            const Node& branch = *choice.branches[index];
+            if (fit_of(branch) == fit && !(has_double && branch.form == Form::float32)) indexes.push_back(index);
+        }
+    }
+    return indexes;
+}
+
 void write_scalar(const Node& node, Scalar value, std::string_view path, Array<char>& out) {
     const Scalar given = value;
     Array<char> converted;
@@ -148,15 +177,8 @@ void write_scalar(const Node& node, Scalar value, std::string_view path, Array<c
 void write_from_json(const Node& node, const Json& json, Spelling spelling, std::string_view path, Array<char>& out,
                      std::size_t depth) {
     if (node.form == Form::choice) {
-        // A scalar may also be converted to a branch of another form, if none of its own takes it.
-        std::vector<std::size_t> indexes;
-        for (const bool exact : {true, false}) {
-            for (std::size_t index = 0; index < node.branches.size(); ++index) {
-                const Node& branch = *node.branches[index];
-                if (has_form_of(json, branch) == exact && (exact || branch.form != Form::null))
-                    indexes.push_back(index);
-            }
-        }
+        const std::vector<std::size_t> indexes =
+            best_branches(node, [&](const Node& branch) { return fit_of(json, branch); });
         if (indexes.empty()) cannot_write(path, json, node);
         return write_first_that_fits(indexes, out, [&](std::size_t i) {
             write_from_json(*node.branches[indexes[i]], json, spelling, path, out, depth);

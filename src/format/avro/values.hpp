@@ -54,6 +54,11 @@ void write_from_json(const Node& node, const Json& json, Spelling spelling, std:
 /// What is written for a field that has no value: its default, or else null. Throws if it has neither.
 void write_absent(const Field& field, std::string_view path, Array<char>& out, std::size_t depth = 0);
 
+enum class Fit : std::uint8_t { exact, close, converted, none };
+
+/// The indexes of a union's branches that may take a value, in the order in which to try them.
+std::vector<std::size_t> best_branches(const Node& choice, const std::function<Fit(const Node&)>& fit_of);
+
 /// Writes the first of a union's branches for which `write` does not throw.
 template <class Branches, class Write>
 void write_first_that_fits(const Branches& indexes, Array<char>& out, Write write) {

@@ -59,6 +59,10 @@ Scalar Walker::read_scalar(const Node& node, Cursor& in) {
         case Logical::none: return plain;
         case Logical::decimal: return binary::decimal_of(plain.text, node.scale);
         case Logical::scaled_decimal: {
+            if (Cursor parts(plain.text); node.form == Form::bytes) {
+                const std::string_view unscaled = read_bytes(parts);
+                return binary::decimal_of(unscaled, parts.zigzag());
+            }
             const std::int64_t scale = in.zigzag();
             return binary::decimal_of(read_bytes(in), scale);
         }

@@ -79,11 +79,12 @@ void check_braces(const std::string& name, std::string_view text) {
     }
 }
 
+bool is_descriptor(std::string_view text) { return text.find_first_of(" {;") == std::string_view::npos; }
+
 pb::FileDescriptorProto parse(const std::string& name, std::string text) {
     pb::FileDescriptorProto file;
     Arena arena;
-    if (std::string_view bytes;
-        text.find_first_of(" {;") == std::string::npos && row::parse_base64(text, arena, bytes)) {
+    if (std::string_view bytes; is_descriptor(text) && row::parse_base64(text, arena, bytes)) {
         if (!file.ParseFromString(std::string(bytes))) throw Error(name + " is neither a .proto file nor a descriptor");
         return file;
     }
@@ -114,6 +115,16 @@ Scalar default_of(const pb::FieldDescriptor& field) {
         default: break;
     }
     return Scalar::of_text(field.type() == Is::TYPE_BYTES ? Kind::bytes : Kind::string, field.default_value_string());
+}
+
+std::uint32_t highest_number_of(const pb::Descriptor& message) {
+    int highest = 0;
+    for (int i = 0; i < message.field_count(); ++i) highest = std::max(highest, message.field(i)->number());
+    for (int i = 0; i < message.reserved_range_count(); ++i) {
+        const int last = message.reserved_range(i)->end - 1;
+        if (last < pb::FieldDescriptor::kMaxNumber) highest = std::max(highest, last);
+    }
+    return highest;
 }
 
 }  // namespace
@@ -151,12 +162,21 @@ public:
         return built;
     }
 
-    void add_own(const pb::Descriptor& descriptor, std::vector<std::int64_t> indexes) {
-        indexes.push_back(descriptor.index());
+    /// `index` is its place among its siblings in the text, and `outer` is null unless it is nested.
+    void add_own(const pb::Descriptor& descriptor, std::int64_t index, const Message* outer) {
         Message& message = place_for(descriptor);
-        message.indexes = indexes;
+        if (outer != nullptr) {
+            message.indexes = outer->indexes;
+            message.protoc_indexes = outer->protoc_indexes;
+        }
+        message.indexes.push_back(index);
+        message.protoc_indexes.push_back(descriptor.index());
         file_.own_.push_back(&message);
-        for (int i = 0; i < descriptor.nested_type_count(); ++i) add_own(*descriptor.nested_type(i), indexes);
+        std::int64_t spelled = 0;
+        for (int i = 0; i < descriptor.nested_type_count(); ++i) {
+            const pb::Descriptor& nested = *descriptor.nested_type(i);
+            if (!nested.options().map_entry() || spells_map_entries()) add_own(nested, spelled++, &message);
+        }
     }
 
     /// Of every message so far, and of those that their fields lead to.
@@ -170,12 +190,19 @@ public:
     }
 
 private:
+    /// A registry writes them out as messages where it has made the text from a descriptor.
+    bool spells_map_entries() const {
+        const std::string& text = file_.texts_.back().text;
+        return is_descriptor(text) || text.find("map_entry") != std::string::npos;
+    }
+
     Message& place_for(const pb::Descriptor& descriptor) {
         Message*& message = messages_[&descriptor];
         if (message != nullptr) return *message;
         message = &file_.messages_.emplace_back();
         message->name = descriptor.full_name();
         message->known = known_as(descriptor);
+        message->highest_number = highest_number_of(descriptor);
         unfilled_.push_back(&descriptor);
         return *message;
     }
@@ -223,8 +250,8 @@ private:
 File::File(const std::string& name, const Finder& find) {
     Builder builder(*this, find);
     const pb::FileDescriptor* const file = builder.load(name);
-    if (file == nullptr || file->message_type_count() == 0) throw Error(name + " defines no message");
-    for (int i = 0; i < file->message_type_count(); ++i) builder.add_own(*file->message_type(i), {});
+    if (file == nullptr || texts_.empty() || file->message_type_count() == 0) throw Error(name + " defines no message");
+    for (int i = 0; i < file->message_type_count(); ++i) builder.add_own(*file->message_type(i), i, nullptr);
     builder.add_fields();
 }
 
@@ -243,9 +270,12 @@ const Message& File::named(const std::string& name) const {
 }
 
 const Message* File::at(std::span<const std::int64_t> indexes) const {
-    const auto found = std::ranges::find_if(
-        own_, [&](const Message* message) { return std::ranges::equal(message->indexes, indexes); });
-    return found == own_.end() ? nullptr : *found;
+    for (const auto counted : {&Message::indexes, &Message::protoc_indexes}) {
+        for (const Message* const message : own_) {
+            if (std::ranges::equal(message->*counted, indexes)) return message;
+        }
+    }
+    return nullptr;
 }
 
 }  // namespace keyline::format::protobuf

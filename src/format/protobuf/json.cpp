@@ -20,8 +20,8 @@ std::vector<Item> values_of(const Message& message, const Field& field, std::str
             if (!field.is_repeated) check_wire(field, item);
             each_value(field, item, [&](const Item& value) { values.push_back(value); });
         } else if (field.oneof >= 0) {
-            const auto other = std::ranges::find(message.fields, item.number, &Field::number);
-            if (other != message.fields.end() && other->oneof == field.oneof) values.clear();
+            const Field* const other = message.field_numbered(item.number);
+            if (other != nullptr && other->oneof == field.oneof) values.clear();
         }
     }
     return values.empty() && !field.fallback.empty() ? values_of(message, field, field.fallback) : values;
@@ -70,7 +70,7 @@ void write_value_from_json(const Field& field, const Json& json, std::string_vie
 /// The field of `google.protobuf.Value` for JSON of this form.
 const Field& field_for(const Message& value, Json::Form form) {
     constexpr std::uint32_t numbers[] = {1, 4, 2, 3, 6, 5};
-    return *std::ranges::find(value.fields, numbers[static_cast<std::size_t>(form)], &Field::number);
+    return *value.field_numbered(numbers[static_cast<std::size_t>(form)]);
 }
 
 }  // namespace
@@ -146,7 +146,7 @@ void write_message_from_json(const Message& message, const Json& json, std::stri
     }
     if (json.form != Json::Form::object) cannot_write(path, json, message.name);
     for (const Json& member : json.items) {
-        if (std::ranges::count(message.fields, member.name, &Field::name) != 0) continue;
+        if (message.field_named(member.name) != nullptr) continue;
         throw Fault(
             fmt::format("{} holds \"{}\", which {} lacks", binary::subject_of(path), member.name, message.name));
     }

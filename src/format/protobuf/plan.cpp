@@ -47,19 +47,48 @@ struct Step {
     std::uint32_t first_element = 0;
 };
 
+/// A field to read, and what the version that the job was written for has in its place. That may be null.
+struct Pair {
+    const Field* field;
+    const Field* reader;
+
+    const Message* inner_reader() const { return reader == nullptr ? nullptr : reader->message; }
+};
+
+/// A field that has kept its number and type under a new name is the same. Those that only the reader has are absent
+/// from every message.
+std::vector<Pair> pair_fields(const Message& writer, const Message* reader) {
+    std::vector<Pair> pairs;
+    pairs.reserve(writer.fields.size());
+    for (const Field& field : writer.fields)
+        pairs.push_back({&field, reader ? reader->field_named(field.name) : nullptr});
+    if (reader == nullptr) return pairs;
+    for (const Field& field : reader->fields) {
+        if (writer.field_named(field.name) != nullptr) continue;
+        const Field* const old = writer.field_numbered(field.number);
+        if (old == nullptr && field.oneof < 0) pairs.push_back({&field, &field});
+        if (old == nullptr || old->form != field.form) continue;
+        Pair& pair = pairs[old - writer.fields.data()];
+        if (pair.reader == nullptr) pair.reader = &field;
+    }
+    return pairs;
+}
+
 class Compiler {
 public:
     explicit Compiler(Columns& columns) : columns_(columns) {}
 
-    /// `places` has one for each field, or null.
-    Value compile_fields(const Message& message, Place& place, const std::vector<Place*>& places, std::uint32_t depth) {
+    /// `places` has one for each pair, or null.
+    Value compile_fields(const Message& message, const std::vector<Pair>& pairs, Place& place,
+                         const std::vector<Place*>& places, std::uint32_t depth) {
         Value value{ValueOp::record, depth, &place, &message};
         for (std::size_t i = 0; i < places.size(); ++i) {
-            const Field& field = message.fields[i];
+            const Field& field = *pairs[i].field;
             const bool is_needed =
                 places[i] != nullptr && (columns_.is_carried(*places[i]) || type_of(field) != places[i]->column.type());
             if (is_needed || field.oneof >= 0)
-                value.fields.push_back(compile_field(field, is_needed ? places[i] : nullptr, depth + 1));
+                value.fields.push_back(
+                    compile_field(field, pairs[i].inner_reader(), is_needed ? places[i] : nullptr, depth + 1));
         }
         for (Step& step : value.fields) {
             const std::size_t number = step.field->number;
@@ -74,22 +103,24 @@ public:
         return value;
     }
 
-    Value compile_message(const Message& message, Place& place, std::uint32_t depth) {
+    Value compile_message(const Message& message, const Message* reader, Place& place, std::uint32_t depth) {
         if (place.column.kind() != Kind::record || message.known > Known::none) {
             return {ValueOp::json, depth, &place, &message};
         }
+        const std::vector<Pair> pairs = pair_fields(message, reader);
         std::vector<std::vector<std::string_view>> names;
-        names.reserve(message.fields.size());
-        for (const Field& field : message.fields) names.push_back({field.name});
-        return compile_fields(message, place, binary::match_fields(place, names), depth);
+        names.reserve(pairs.size());
+        for (const Pair& pair : pairs)
+            names.push_back({(pair.reader ? pair.reader : pair.field)->name, pair.field->name});
+        return compile_fields(message, pairs, place, binary::match_fields(place, names), depth);
     }
 
 private:
-    Value compile_value(const Field& field, Place& place, std::uint32_t depth) {
+    Value compile_value(const Field& field, const Message* reader, Place& place, std::uint32_t depth) {
         binary::count_place(places_, depth);
         const Kind kind = place.column.kind();
         if (!field.is_scalar() || (field.message != nullptr && kind == Kind::record)) {
-            return compile_message(*field.message, place, depth);
+            return compile_message(*field.message, reader, place, depth);
         }
         Value value{ValueOp::scalar, depth, &place};
         if (field.form == Form::int64 && kind == Kind::integer) value.op = ValueOp::int64;
@@ -99,23 +130,23 @@ private:
         return value;
     }
 
-    Step compile_field(const Field& field, Place* place, std::uint32_t depth) {
+    Step compile_field(const Field& field, const Message* reader, Place* place, std::uint32_t depth) {
         Step step{&field, Op::skip, wire_of(field.form), place};
         if (place == nullptr) return step;
         const Kind kind = place->column.kind();
         step.op = Op::json;
         if (!field.is_repeated) {
             step.op = Op::single;
-            step.value = compile_value(field, *place, depth);
+            step.value = compile_value(field, reader, *place, depth);
             if (Cursor fallback(field.fallback); fallback.left() != 0) step.fallback = read_item(fallback);
         } else if (kind == Kind::list) {
             step.op = Op::list;
-            step.value = compile_value(field, *place->children.front(), depth + 1);
+            step.value = compile_value(field, reader, *place->children.front(), depth + 1);
         } else if (field.is_map && kind == Kind::record) {
             step.op = Op::map_as_record;
             step.finder = std::make_unique<row::FieldFinder>(place->column.type());
             for (const auto& child : place->children)
-                step.members.push_back(compile_value(field.message->fields[1], *child, depth + 1));
+                step.members.push_back(compile_value(field.message->fields[1], nullptr, *child, depth + 1));
         }
         return step;
     }
@@ -126,13 +157,14 @@ private:
 
 class Plan final : public binary::Plan {
 public:
-    Plan(Columns& columns, const Message& message) : columns_(columns) {
+    Plan(Columns& columns, const Message& message, const Message* reader) : columns_(columns) {
         Place& root = columns.root();
         // A plain key is the only field of its message.
         const bool is_unwrapped =
             root.column.kind() != Kind::record && root.column.kind() != Kind::json && message.fields.size() == 1;
-        root_ = is_unwrapped ? Compiler(columns).compile_fields(message, root, {&root}, 0)
-                             : Compiler(columns).compile_message(message, root, 0);
+        root_ = is_unwrapped
+                    ? Compiler(columns).compile_fields(message, pair_fields(message, nullptr), root, {&root}, 0)
+                    : Compiler(columns).compile_message(message, reader, root, 0);
     }
 
     void read(Cursor& in, std::size_t row) override {
@@ -260,8 +292,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<binary::Plan> Message::plan(Columns& columns, const WireType* /*reader*/) const {
-    return std::make_unique<Plan>(columns, *this);
+std::unique_ptr<binary::Plan> Message::plan(Columns& columns, const WireType* reader) const {
+    // A topic may hold several kinds of message, whose numbers have nothing to do with each other.
+    const auto* const version = dynamic_cast<const Message*>(reader);
+    return std::make_unique<Plan>(columns, *this, version != nullptr && version->name == name ? version : nullptr);
 }
 
 }  // namespace keyline::format::protobuf

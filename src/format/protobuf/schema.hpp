@@ -71,11 +71,19 @@ struct Message final : binary::WireType {
     std::unique_ptr<binary::Encoder> encoder(const row::Type& type) const override;
     void write_json(Cursor& in, Array<char>& out) const override;
 
+    /// These are null if there is none.
+    const Field* field_named(std::string_view field) const;
+    const Field* field_numbered(std::uint32_t number) const;
+
     std::string name;  // With its package.
     std::vector<Field> fields;
     Known known = Known::none;
-    /// Its place among the messages of its file, then among those nested in that one, and so on.
+    /// Of its fields, and of those that it has reserved.
+    std::uint32_t highest_number = 0;
+    /// Its place among the messages of its file, then among those nested in that one, and so on. Confluent's clients
+    /// for Java count those that the text has. Others count as protoc does, which makes one more for each `map<>`.
     std::vector<std::int64_t> indexes;
+    std::vector<std::int64_t> protoc_indexes;
 };
 
 inline bool Field::is_scalar() const { return message == nullptr || message->known < Known::none; }
@@ -110,7 +118,8 @@ row::Kind kind_of(const Field& scalar);
 /// The type that holds a field's values without loss. Throws `Error` if that would be too large.
 row::Type type_of(const Field& field);
 
-/// The text of a file whose first message holds values of `type`, in which every field may be null. Throws `Error`.
-std::string file_for(const row::Type& type, const std::string& name);
+/// The text of a file whose first message holds values of `type`, in which every field may be null. Fields keep the
+/// numbers that they have in `earlier`, which may be null, and no other gets one that was used. Throws `Error`.
+std::string file_for(const row::Type& type, const std::string& name, const Message* earlier);
 
 }  // namespace keyline::format::protobuf

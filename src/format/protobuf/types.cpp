@@ -57,10 +57,12 @@ std::string_view scalar_name(const Type& type, const std::string& path) {
     }
 }
 
-std::string message_for(const Type& record, const std::string& name, const std::string& path, std::size_t depth) {
+std::string message_for(const Type& record, const std::string& name, const Message* earlier, const std::string& path,
+                        std::size_t depth) {
     const std::string indent(2 * depth, ' ');
     std::string text = fmt::format("{}message {} {{\n", indent, name);
-    std::size_t number = 0;
+    std::uint32_t highest = earlier == nullptr ? 0 : earlier->highest_number;
+    bool is_highest_used = highest == 0;
     for (const row::Field& field : record.fields()) {
         const std::string inner = binary::path_to(path, field.name);
         if (!binary::is_identifier(field.name)) {
@@ -71,10 +73,15 @@ std::string message_for(const Type& record, const std::string& name, const std::
         const Type& value = is_list ? field.type.element() : field.type;
         const std::string type =
             value.kind() == Kind::record ? field.name + "_Type" : std::string(scalar_name(value, inner));
-        if (value.kind() == Kind::record) text += message_for(value, type, inner, depth + 1);
+        const Field* const same = earlier == nullptr ? nullptr : earlier->field_named(field.name);
+        const std::uint32_t number = same == nullptr ? ++highest : same->number;
+        is_highest_used |= number == highest;
+        if (value.kind() == Kind::record)
+            text += message_for(value, type, same == nullptr ? nullptr : same->message, inner, depth + 1);
         text +=
-            fmt::format("{}  {} {} {} = {};\n", indent, is_list ? "repeated" : "optional", type, field.name, ++number);
+            fmt::format("{}  {} {} {} = {};\n", indent, is_list ? "repeated" : "optional", type, field.name, number);
     }
+    if (!is_highest_used) text += fmt::format("{}  reserved {};\n", indent, highest);
     return text + indent + "}\n";
 }
 
@@ -102,12 +109,22 @@ Kind kind_of(const Field& scalar) {
     }
 }
 
+const Field* Message::field_named(std::string_view field) const {
+    const auto found = std::ranges::find(fields, field, &Field::name);
+    return found == fields.end() ? nullptr : &*found;
+}
+
+const Field* Message::field_numbered(std::uint32_t number) const {
+    const auto found = std::ranges::find(fields, number, &Field::number);
+    return found == fields.end() ? nullptr : &*found;
+}
+
 Type type_of(const Field& field) { return TypeFinder().type_of(field); }
 
 Type Message::type() const { return TypeFinder().type_of(*this); }
 
-std::string file_for(const Type& type, const std::string& name) {
-    const std::string message = message_for(binary::as_record(type), name, "", 0);
+std::string file_for(const Type& type, const std::string& name, const Message* earlier) {
+    const std::string message = message_for(binary::as_record(type), name, earlier, "", 0);
     const bool has_times = message.find("google.protobuf.Timestamp") != std::string::npos;
     return fmt::format("syntax = \"proto3\";\n\n{}{}",
                        has_times ? "import \"google/protobuf/timestamp.proto\";\n\n" : "", message);
