@@ -1,4 +1,5 @@
 #include "runtime/descriptor.hpp"
+#include "runtime/file.hpp"
 #include "state/nameless_files.hpp"
 #include "state/rocks_garbage.hpp"
 #include "state/rocks_options.hpp"
@@ -175,10 +176,16 @@ private:
     /// Table files never change, so they are shared with the snapshot.
     void start_from(const fs::path& snapshot) {
         for (const fs::directory_entry& file : fs::directory_iterator(snapshot)) {
-            const bool shared = file.path().extension() == ".sst";
-            restored_files_ += shared ? 1 : 0;
-            fs::copy(file, folder_ / file.path().filename(),
-                     shared ? fs::copy_options::create_hard_links : fs::copy_options::none);
+            const fs::path copy = folder_ / file.path().filename();
+            if (file.path().extension() == ".sst") {
+                fs::create_hard_link(file, copy);
+                ++restored_files_;
+                continue;
+            }
+            // The standard library's copy calls a full disk an input/output error.
+            const runtime::File original(runtime::real_file_system(), file.path(), runtime::Access::read);
+            runtime::File(runtime::real_file_system(), copy, runtime::Access::write_private)
+                .write_now(original.read_now(0, original.status().size), 0);
         }
     }
 

@@ -183,3 +183,13 @@ def test_a_full_disk_stops_the_job_and_it_resumes_whole(keyline, ending, culprit
         assert re.search(f"{culprit}.*File too large", process.stderr.read().decode())
     keyline.call("run", "job.yaml", *arguments)
     assert keyline.read("out.jsonl") == unbroken
+
+
+def test_a_disk_that_is_full_at_a_restart_is_named_as_the_cause(keyline):
+    job = simple_job("{k: int}", "- aggregate: {n: count(*)}\n- updates", read="-", source="key: k")
+    run_and_stop(keyline, job, [{"k": 1}])
+    with running(
+        keyline, "--state", "saved", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    ) as process:
+        assert re.search("saved/work.*File too large", process.communicate(b'{"k":1}\n')[1].decode())
+    assert run_and_stop(keyline, job, [{"k": 1}]).records == [{"n": 2}]
