@@ -7,12 +7,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from campaign import jobs, soak
+from campaign import arrivals, jobs, soak
 from campaign.part import Failure, Plan
 
 PARTS = {
     "jobs": jobs.run,
     "kafka": jobs.run_with_broker,
+    "clock": arrivals.run,
     "soak": soak.run,
 }
 

@@ -111,7 +111,7 @@ def clock_jumps(trial):
 
 
 def limited(trial, kind, limit, excuse):
-    with Run(trial, excuses=[excuse, "cannot prepare"]) as run:
+    with Run(trial, excuses=[excuse]) as run:
         if trial.random.random() < 0.6:
             await_any_moment(run)
         if not run.has_ended():

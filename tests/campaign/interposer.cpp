@@ -207,6 +207,7 @@ std::chrono::system_clock::time_point std::chrono::system_clock::now() noexcept 
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
     const time_point truth(seconds(now.tv_sec) + nanoseconds(now.tv_nsec));
+    if (plan().fault == "ahead") return truth + years(2);
     if (plan().fault != "jump") return truth;
     const long readings = ++plan().calls;
     if (readings < plan().number) return truth;

@@ -1,5 +1,6 @@
 """Random jobs on the real binary, broken again and again, against the plain loop."""
 
+import contextlib
 import os
 import random
 import shutil
@@ -34,22 +35,24 @@ TRIES_OF_A_FAULT = 3
 class Bench:
     """A numbered case: one job and one input, which are run from the start as often as it takes to use all its faults."""
 
+    trial_kind = Trial
+
     def __init__(self, plan, library, number, source, broker=None):
         self.random = random.Random(f"{plan.seed} {number}")
         self.folder, self.library, self.broker = plan.folder / f"case-{number}", library, broker
         self.number, self.source, self.figures, self.started = number, source, Counter(), time.monotonic()
-        shape = {"count": 1000 if plan.is_short else 2500, "line_bytes": 0}
-        if source is sources.File:
-            # Its distinct text is as much as a budget of 64 MiB has room for.
+        self.case = self.make_case(1000 if plan.is_short else 2500)
+
+    def make_case(self, count):
+        shape = {"count": count, "line_bytes": 0}
+        if self.source is sources.File:
+            # Its distinct text alone is more than a budget of 64 MiB has room for.
             shape = {"count": 16_000, "line_bytes": 0, "width": 2500}
-        elif source in (sources.Pattern, sources.Redirected):
-            shape["line_bytes"] = 3000
-        self.case = None
-        while not self.case:
-            try:
-                self.case = random_case(self.random.random(), reading=source.reading, **shape)
-            except plain_loop.TooMuchWork:
-                continue
+        elif self.source in (sources.Pattern, sources.Redirected):
+            shape["line_bytes"] = 3000  # So that checkpoints fall within the input.
+        while True:
+            with contextlib.suppress(plain_loop.TooMuchWork):
+                return random_case(self.random.random(), reading=self.source.reading, **shape)
 
     def diary(self, line):
         append(self.folder / "diary", f"{time.monotonic() - self.started:7.3f} {line}\n")
@@ -59,7 +62,7 @@ class Bench:
         second_source = sources.Followed if self.source.reading.is_endless else sources.File
         later_sinks = self.random.choices([sinks.File, sinks.File, sinks.Tcp] + [sinks.Topic] * bool(self.broker), k=9)
         first_sink = sinks.Topic if self.broker else SINKS[self.number % len(SINKS)]
-        return Trial(self, self.folder / "trial", [self.source, second_source], [first_sink, *later_sinks])
+        return self.trial_kind(self, self.folder / "trial", [self.source, second_source], [first_sink, *later_sinks])
 
     def play(self, deck):
         """A fault that did not fire is tried again later."""
@@ -99,7 +102,7 @@ def local_case(plan, library, number):
     return figures_of(Bench(plan, library, number, SOURCES[number % len(SOURCES)]), deck)
 
 
-def numbers(plan, short, long):
+def case_numbers(plan, short, long):
     return [plan.case] if plan.case is not None else range(short if plan.is_short else round(long * plan.scale))
 
 
@@ -110,13 +113,18 @@ def summed(plan, each, expected):
     return dict(sorted(total.items()))
 
 
-def run(plan):
-    """random jobs over files, pipes, TCP and HTTP, with every kind of fault"""
+def side_by_side(plan, case, numbers):
     library = interposer.build(plan.folder)
     # A case mostly waits.
-    with ProcessPoolExecutor(3 * len(os.sched_getaffinity(0))) as pool:
-        cases = [pool.submit(local_case, plan, library, number) for number in numbers(plan, len(SOURCES), 84)]
-    return summed(plan, (case.result() for case in cases), faults.KILLS + faults.OTHERS)
+    with ProcessPoolExecutor(4 * len(os.sched_getaffinity(0))) as pool:
+        cases = [pool.submit(case, plan, library, number) for number in numbers]
+    return [case.result() for case in cases]
+
+
+def run(plan):
+    """random jobs over files, pipes, TCP and HTTP, with every kind of fault"""
+    each = side_by_side(plan, local_case, case_numbers(plan, len(SOURCES), 84))
+    return summed(plan, each, faults.KILLS + faults.OTHERS)
 
 
 def run_with_broker(plan):
@@ -132,6 +140,6 @@ def run_with_broker(plan):
 
     try:
         broker.start()
-        return summed(plan, map(case, numbers(plan, 1, 12)), [faults.broker_restart])
+        return summed(plan, map(case, case_numbers(plan, 1, 12)), [faults.broker_restart])
     finally:
         broker.stop()

@@ -56,17 +56,22 @@ class Trial:
     def is_at_work(self):
         return not (self.has_sent_all() if self.is_endless else self.is_finished)
 
-    def finish_and_check(self):
-        """With no more faults."""
-        with Run(self, is_last=True) as run:
+    def catch_up(self):
+        with Run(self, "--until-end", is_fed=False) as run:
+            run.until_end()
+
+    def feed_the_rest(self, interposition=None):
+        with Run(self, interposition=interposition, is_last=True) as run:
             if self.is_endless:
                 run.until(run.has_fed)
                 assert self.has_sent_all(), "the job did not take all of its input"
                 run.stop()
-            run.until(lambda: False)
+            run.until_end()
+
+    def finish_and_check(self):
+        self.feed_the_rest()
         if self.is_endless:
-            with Run(self, "--until-end", is_fed=False) as run:
-                run.until(lambda: False)
+            self.catch_up()
         for sink in self.sinks:
             sink.check()
         if self.rejects_topic:
@@ -129,12 +134,15 @@ class Run:
             assert waited < PATIENCE_SECONDS, "the job hangs"
             time.sleep(0.001 + min(waited / 20, 0.05))
 
+    def until_end(self, at_most=None):
+        self.until(lambda: False, at_most)
+
     def until_checkpoint(self):
         """An endless job that has been sent all may have nothing to save."""
         self.until(lambda: self.has_checkpoint() or (self.trial.is_endless and self.has_fed()))
 
     def linger(self):
-        self.until(lambda: False, self.trial.random.uniform(0, self.trial.random.choice([2, 5, 20]) * self.trial.pace))
+        self.until_end(self.trial.random.uniform(0, self.trial.random.choice([2, 5, 20]) * self.trial.pace))
 
     def kill(self):
         self.may_be_killed = True
@@ -145,7 +153,7 @@ class Run:
         resting = [feeder for source, feeder in self.feeders.items() if source.rests_before_a_stop]
         self.until(lambda: all(feeder.done() for feeder in resting) and self.handles_signals())
         self.process.send_signal(self.trial.random.choice([signal.SIGINT, signal.SIGTERM]))
-        self.until(lambda: False)
+        self.until_end()
 
     def status_line(self, name):
         with open(f"/proc/{self.process.pid}/status") as lines:

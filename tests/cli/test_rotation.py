@@ -86,6 +86,27 @@ def test_a_b_and_c_are_read_once_each(keyline, read, is_running, size, rotate):
 
 
 @with_and_without_rotations
+@pytest.mark.parametrize("is_copied", [True, False], ids=["copied", "renamed"])
+def test_a_file_that_was_last_seen_empty_is_read_before_its_successors(keyline, read, is_copied):
+    keyline.write("job.yaml", following(read))
+    log = Log(keyline)
+    catch_up(keyline)
+    if is_copied:
+        log.add(1)
+        log.copy_and_truncate()
+    else:
+        log.rename_and_create()
+        catch_up(keyline)
+        append(log.rotation(1), numbered(1))
+    log.add(2)
+    log.rename_and_create()
+    log.compress(2)
+    log.add(3)
+    catch_up(keyline)
+    assert written(keyline) == [1, 2, 3]
+
+
+@with_and_without_rotations
 @running_or_not
 def test_tiny_files_with_equal_heads_are_told_apart(keyline, read, is_running):
     keyline.write("job.yaml", following(read))
