@@ -24,6 +24,9 @@ struct Stream {
     bool has_partition_clocks = false;
 };
 
+/// For each edge, the branches of the same fork that have to come before it.
+using Precedence = std::vector<std::vector<std::size_t>>;
+
 class Planner {
 public:
     Planner(const Graph& graph, unsigned shards) : nodes_(graph.nodes), shards_(shards), readers_(nodes_.size()) {
@@ -166,31 +169,52 @@ private:
         return wakes;
     }
 
-    /// Numbers the branches of each fork in the order in which merges list them, the last merge first. Those before
-    /// lookups have the first say, since their results depend on it.
+    /// Numbers the branches of each fork in the order in which merges list them, the last merge first.
     void number_branches() {
-        std::vector<bool> seen(layout_.edges.size());
+        std::vector<std::size_t> merged;
+        Precedence goes_after(layout_.edges.size());
+        for (const Stage& stage : layout_.stages | std::views::reverse) {
+            if (stage.inputs.size() < 2) continue;
+            merged.insert(merged.end(), stage.inputs.begin(), stage.inputs.end());
+            if (layout_.edges[stage.inputs.front()].time != Timekeeping::least) put_tables_first(stage, goes_after);
+        }
         std::vector<std::uint16_t> next_branch(layout_.stages.size());
-        for (const bool of_lookups : {true, false}) {
-            for (const Stage& stage : layout_.stages | std::views::reverse) {
-                if (stage.inputs.size() < 2) continue;
-                if (of_lookups && layout_.edges[stage.inputs.front()].time == Timekeeping::least) continue;
-                number_branches_before(stage, seen, next_branch);
+        for (const std::size_t edge : edges_leading_to(merged)) number_branch(edge, goes_after, next_branch);
+    }
+
+    /// A lookup's results depend on its tables having a record first, whatever a later merge lists.
+    void put_tables_first(const Stage& lookup, Precedence& goes_after) const {
+        const std::span inputs = lookup.inputs;
+        const std::vector<std::size_t> of_tables = edges_leading_to(inputs.first(inputs.size() - 1));
+        for (const std::size_t edge : edges_leading_to(inputs.last(1))) {
+            if (std::ranges::count(of_tables, edge) != 0) continue;
+            for (const std::size_t other : of_tables) {
+                if (layout_.edges[other].from == layout_.edges[edge].from) goes_after[edge].push_back(other);
             }
         }
     }
 
-    void number_branches_before(const Stage& merge, std::vector<bool>& seen, std::vector<std::uint16_t>& next_branch) {
-        for (std::vector<std::size_t> upstream(merge.inputs.rbegin(), merge.inputs.rend()); !upstream.empty();) {
+    void number_branch(std::size_t number, Precedence& goes_after, std::vector<std::uint16_t>& next_branch) {
+        for (const std::size_t earlier : std::exchange(goes_after[number], {}))
+            number_branch(earlier, goes_after, next_branch);
+        Edge& edge = layout_.edges[number];
+        if (!edge.branch && layout_.stages[edge.from].outputs.size() > 1) edge.branch = next_branch[edge.from]++;
+    }
+
+    /// These edges and all upstream of them, depth first.
+    std::vector<std::size_t> edges_leading_to(std::span<const std::size_t> ends) const {
+        std::vector<std::size_t> found;
+        std::vector<bool> seen(layout_.edges.size());
+        for (std::vector<std::size_t> upstream(ends.rbegin(), ends.rend()); !upstream.empty();) {
             const std::size_t number = upstream.back();
             upstream.pop_back();
             if (seen[number]) continue;
             seen[number] = true;
-            Edge& edge = layout_.edges[number];
-            const Stage& from = layout_.stages[edge.from];
-            if (from.outputs.size() > 1) edge.branch = next_branch[edge.from]++;
-            upstream.insert(upstream.end(), from.inputs.rbegin(), from.inputs.rend());
+            found.push_back(number);
+            const std::vector<std::size_t>& inputs = layout_.stages[layout_.edges[number].from].inputs;
+            upstream.insert(upstream.end(), inputs.rbegin(), inputs.rend());
         }
+        return found;
     }
 
     /// Children have to be told apart only if they may reach one receiver by different ways.

@@ -29,6 +29,16 @@ TEST(Simulator, RandomJobsGiveThePlainLoopsOutput) {
     EXPECT_GT(total.late * total.bad * total.state_entries_read, 0) << "no job had late or bad records, or spilled";
 }
 
+TEST(Simulator, AMergeKeepsTheOrderOfItsInputsWhenTheLaterOnesLookUp) {
+    const Step first{.kind = Kind::lookup, .number = 2, .branches = {{{Kind::running, 1}}, {}}};
+    const Step second{.kind = Kind::as_of, .number = 3, .branches = {{}, {}}};
+    const Step third{.kind = Kind::lookup, .number = 4, .branches = {{}, {}}};
+    const Step fork{.kind = Kind::fork, .number = 5, .branches = {{}, {first}, {second}, {third}}};
+    SimulatedJob job({.input = {{1, 1, 0}, {6, 2, 1}, {1, 3, 2}}, .steps = {fork, {Kind::sink, 6}}}, 1);
+    io::Simulation(job.graph, job.options(), job.disk, 1).run();
+    EXPECT_TRUE(job.is_right());
+}
+
 TEST(Simulator, TheSameSeedGivesTheSameRun) {
     const auto trace = [](std::uint64_t seed) {
         SimulatedJob job(random_program(7), 1);
