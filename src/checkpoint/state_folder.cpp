@@ -61,6 +61,8 @@ StateFolder::StateFolder(runtime::FileSystem& files, std::string folder) : files
         committed_ = std::move(*manifest);
         last_ = committed_.snapshot;
         check_store(committed_);
+        // A run that was killed may have left its last rename unsynced, and this one is about to act on it.
+        files_.sync_folder(folder_);
         if (std::optional<Manifest> prepared = read_named(files_, folder_, prepared_name)) {
             next_ = std::move(*prepared);
             found_prepared_ = next_.snapshot;
@@ -101,9 +103,8 @@ void StateFolder::check_store(const Manifest& manifest) const {
 }
 
 void StateFolder::begin() {
+    if (!last_) files_.make_folder(folder_);
     if (!lock_) {
-        files_.make_folder(folder_);
-        files_.sync_folder(runtime::folder_of(folder_));
         lock();
         if (read_manifest(files_, folder_)) throw Error(folder_ + ": another process has just made this state folder");
     }

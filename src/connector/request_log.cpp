@@ -163,10 +163,7 @@ void RequestLog::flush() {
 
 void RequestLog::write_block(Array<char>& block, std::uint64_t end) {
     if (!file_ || segments_.back().bytes >= segment_bytes) {
-        if (!std::exchange(has_folder_, true)) {
-            files_.make_folder(folder_);
-            files_.sync_folder(runtime::folder_of(folder_));
-        }
+        if (!std::exchange(has_folder_, true)) files_.make_folder(folder_);
         segments_.push_back({synced_, synced_});
         file_.emplace(files_, path_of(segments_.back()), runtime::Access::write_private);
         files_.sync_folder(folder_);

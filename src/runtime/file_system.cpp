@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -127,6 +128,12 @@ public:
         std::error_code failure;
         if (fs::create_directories(path, failure)) fs::permissions(path, fs::perms::owner_all, failure);
         if (failure) throw_system_error("make the folder " + path, failure.value());
+        // A run that was killed may have made any of the folders above, as far as those are ours to write.
+        for (fs::path above = fs::absolute(path); above.has_relative_path();) {
+            above = above.parent_path();
+            if (access(above.c_str(), R_OK | W_OK) != 0) break;
+            sync_folder(above);
+        }
     }
 
     void rename(const std::string& from, const std::string& to) override {
