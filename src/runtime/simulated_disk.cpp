@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace keyline::runtime {
 
@@ -32,25 +33,50 @@ void SimulatedDisk::throw_fault(bool writes, const std::string& action) {
     if (const std::int64_t result = fault(writes); result != 0) throw_system_error(action, static_cast<int>(-result));
 }
 
+bool SimulatedDisk::apply(const NameChange& change, Names& names) {
+    if (!change.from.empty()) {
+        const auto found = names.find(change.from);
+        if (found == names.end() || found->second != change.node) return false;
+        names.erase(found);
+    }
+    if (!change.to.empty()) names[change.to] = change.node;
+    return true;
+}
+
+void SimulatedDisk::change_name(NameChange change) {
+    apply(change, names_);
+    unsynced_.push_back(std::move(change));
+}
+
 void SimulatedDisk::forget_unsynced(std::mt19937_64& random) {
-    Names all = names_;
-    all.insert(durable_.begin(), durable_.end());
-    Names left;
-    // A rename is atomic, so the names of one folder go back together.
-    std::map<std::string, bool> goes_back;
-    for (const auto& [path, any] : all) {
-        const std::string folder = folder_of(path);
-        const Names& names = goes_back.try_emplace(folder, random() % 3 != 0).first->second ? durable_ : names_;
-        if (names.contains(path) && (folder == "." || left.contains(folder))) left.emplace(path, names.at(path));
+    const std::uint64_t kept_of_three = random() % 4;
+    for (const NameChange& change : std::exchange(unsynced_, {})) {
+        if (random() % 3 >= kept_of_three || !apply(change, durable_)) ++mishaps_.lost_names;
     }
-    for (const auto& [path, node] : left) {
-        const bool was_appended = node->bytes.starts_with(node->synced);
-        const std::size_t kept = was_appended ? random() % (node->bytes.size() - node->synced.size() + 1) : 0;
-        node->synced += random() % 2 == 0 ? node->bytes.substr(was_appended ? node->synced.size() : 0, kept)
-                                          : std::string(kept, '\0');
-        node->bytes = node->synced;
+    names_.clear();
+    for (const auto& [path, node] : durable_) {
+        if (const std::string folder = folder_of(path); folder != "." && !names_.contains(folder)) continue;
+        if (node->bytes != node->synced) tear(*node, random);
+        names_.emplace(path, node);
     }
-    durable_ = names_ = left;
+    durable_ = names_;
+}
+
+/// The file's length and each of its pieces reach the disk on their own. What was never written reads as zeros.
+void SimulatedDisk::tear(Node& file, std::mt19937_64& random) {
+    std::string left = file.synced;
+    if (random() % 4 != 0) {
+        const auto [least, most] = std::minmax({left.size(), file.bytes.size()});
+        left.resize(random() % 2 == 0 ? file.bytes.size() : least + random() % (most - least + 1));
+        const std::size_t end = std::min(left.size(), file.bytes.size());
+        const std::size_t piece = std::size_t{1} << random() % 13;
+        const std::uint64_t kept_of_two = random() % 3;
+        for (std::size_t at = 0; at < end; at += piece) {
+            if (random() % 2 < kept_of_two) file.bytes.copy(&left[at], std::min(piece, end - at), at);
+        }
+    }
+    if (left != file.bytes) ++(left == file.synced ? mishaps_.lost_files : mishaps_.torn_files);
+    file.synced = file.bytes = std::move(left);
 }
 
 void SimulatedDisk::put(const std::string& path, std::string bytes) {
@@ -69,7 +95,7 @@ int SimulatedDisk::open(const std::string& path, Access access) {
     throw_fault(access != Access::read && !names_.contains(path), action);
     if (!names_.contains(path)) {
         if (access == Access::read || !names_.contains(folder_of(path))) throw_system_error(action, ENOENT);
-        names_.emplace(path, make(FileStatus::Kind::file));
+        change_name({"", path, make(FileStatus::Kind::file)});
     }
     open_.emplace(++descriptors_, names_.at(path));
     return descriptors_;
@@ -87,12 +113,16 @@ std::int64_t SimulatedDisk::transfer(const Transfer& transfer) {
     std::string& bytes = open_.at(transfer.descriptor)->bytes;
     // Only an empty file is read as a stream.
     const auto offset = transfer.offset == Transfer::stream ? bytes.size() : static_cast<std::size_t>(transfer.offset);
-    if (transfer.kind == Transfer::Kind::read) {
-        return static_cast<std::int64_t>(bytes.copy(transfer.data, transfer.size, std::min(offset, bytes.size())));
+    const bool reads = transfer.kind == Transfer::Kind::read;
+    std::size_t size = reads ? std::min(transfer.size, bytes.size() - std::min(offset, bytes.size())) : transfer.size;
+    if (size > 1 && shortness_() % 4 == 0) {
+        size = 1 + shortness_() % (size - 1);
+        ++(reads ? mishaps_.short_reads : mishaps_.short_writes);
     }
-    bytes.resize(std::max(bytes.size(), offset + transfer.size));
-    bytes.replace(offset, transfer.size, transfer.data, transfer.size);
-    return static_cast<std::int64_t>(transfer.size);
+    if (reads) return static_cast<std::int64_t>(bytes.copy(transfer.data, size, std::min(offset, bytes.size())));
+    bytes.resize(std::max(bytes.size(), offset + size));
+    bytes.replace(offset, size, transfer.data, size);
+    return static_cast<std::int64_t>(size);
 }
 
 std::int64_t SimulatedDisk::truncate(int descriptor, std::uint64_t size) {
@@ -137,26 +167,32 @@ std::vector<std::string> SimulatedDisk::list(const std::string& folder) {
 }
 
 void SimulatedDisk::make_folder(const std::string& path) {
-    if (!names_.contains(folder_of(path))) make_folder(folder_of(path));
+    const std::string above = folder_of(path);
+    if (folder_of(above) != above) make_folder(above);
     throw_fault(true, "make the folder " + path);
-    names_.try_emplace(path, make(FileStatus::Kind::folder));
+    if (!names_.contains(path)) change_name({"", path, make(FileStatus::Kind::folder)});
+    sync_folder(above);
 }
 
 void SimulatedDisk::rename(const std::string& from, const std::string& to) {
     throw_fault(false, "rename " + from + " to " + to);
-    names_[to] = names_.extract(from).mapped();
+    change_name({from, to, names_.at(from)});
 }
 
 void SimulatedDisk::remove(const std::string& path) {
     throw_fault(false, "remove " + path);
-    std::erase_if(names_, [&](const auto& name) { return name.first == path || name.first.starts_with(path + "/"); });
+    for (const auto& [name, node] : Names(names_)) {
+        if (name == path || name.starts_with(path + "/")) change_name({name, "", node});
+    }
 }
 
 void SimulatedDisk::sync_folder(const std::string& path) {
     throw_fault(true, "sync the folder " + path);
-    const auto is_within = [&](const auto& name) { return folder_of(name.first) == path; };
-    std::erase_if(durable_, is_within);
-    std::ranges::copy_if(names_, std::inserter(durable_, durable_.end()), is_within);
+    std::erase_if(unsynced_, [&](const NameChange& change) {
+        if (folder_of(change.to.empty() ? change.from : change.to) != path) return false;
+        apply(change, durable_);
+        return true;
+    });
 }
 
 }  // namespace keyline::runtime

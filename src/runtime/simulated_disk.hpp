@@ -7,7 +7,7 @@
 
 namespace keyline::runtime {
 
-/// Files in memory, which know what a power cut would leave of them. For one thread.
+/// Files in memory, which know what a power cut would leave of them. One transfer in four is short. For one thread.
 class SimulatedDisk final : public FileSystem {
 public:
     enum class Fault : std::uint8_t {
@@ -16,13 +16,25 @@ public:
         once,   // Only this call fails.
     };
 
+    /// How often each of these has happened.
+    struct Mishaps {
+        std::uint64_t short_reads = 0;
+        std::uint64_t short_writes = 0;
+        // In power cuts.
+        std::uint64_t lost_names = 0;  // Creations, renames and removals.
+        std::uint64_t lost_files = 0;  // All changes since the last sync.
+        std::uint64_t torn_files = 0;  // Some of them.
+    };
+
     /// Lets this many more calls succeed. `has_failed` then says whether there was another.
     void fail_after(std::uint64_t calls, Fault fault);
     bool has_failed() const { return has_failed_; }
     std::uint64_t calls() const { return calls_; }
+    const Mishaps& mishaps() const { return mishaps_; }
     /// Ends any fault.
     void repair();
-    /// A power cut. Of what was not synced, each name is the old or the new, and each file has some of its new bytes.
+    /// A power cut. Of what was not synced, any change of a name and any piece of a file may be kept without the
+    /// others.
     void forget_unsynced(std::mt19937_64& random);
 
     // For tests. These count as no calls, and what they write is durable.
@@ -57,7 +69,18 @@ private:
     };
     using Names = std::map<std::string, std::shared_ptr<Node>>;
 
+    /// A creation has no `from`, and a removal no `to`.
+    struct NameChange {
+        std::string from;
+        std::string to;
+        std::shared_ptr<Node> node;
+    };
+
     std::shared_ptr<Node> make(FileStatus::Kind kind) { return std::make_shared<Node>(Node{kind, ++inodes_}); }
+    /// Does nothing and gives false if the change builds on one that these names lack.
+    static bool apply(const NameChange& change, Names& names);
+    void change_name(NameChange change);
+    void tear(Node& file, std::mt19937_64& random);
     /// 0, or the `-errno` with which this call fails.
     std::int64_t fault(bool writes);
     void throw_fault(bool writes, const std::string& action);
@@ -65,6 +88,7 @@ private:
     std::uint64_t inodes_ = 0;
     Names names_{{".", make(FileStatus::Kind::folder)}};
     Names durable_ = names_;
+    std::vector<NameChange> unsynced_;
     std::map<int, std::shared_ptr<Node>> open_;
     int descriptors_ = 2;
 
@@ -72,6 +96,8 @@ private:
     std::optional<std::uint64_t> failing_call_;
     Fault fault_ = Fault::once;
     bool has_failed_ = false;
+    std::minstd_rand shortness_;
+    Mishaps mishaps_;
 };
 
 }  // namespace keyline::runtime

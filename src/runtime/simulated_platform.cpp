@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 namespace keyline::runtime {
 
@@ -52,11 +53,16 @@ bool SimulatedPlatform::step(const Shards& shards) {
     const bool has_deadline = wake_sleepers(shards);
 
     std::vector<std::uint64_t> ends;
+    ends.reserve(helpers + 1);
     for (std::size_t actor = 0; actor <= helpers; ++actor) {
         const bool can_act = actor == disk      ? !movable.empty()
                              : actor == helpers ? !offloads_.empty()
                                                 : is_awake_[actor].load();
-        ends.push_back((ends.empty() ? 0 : ends.back()) + (can_act ? speeds_[actor] : 0));
+        ends.push_back((ends.empty() ? 0 : ends.back()) + (can_act && !is_held_up(actor) ? speeds_[actor] : 0));
+    }
+    if (ends.back() == 0 && stall_.was_felt && now_ < stall_.until) {
+        now_ = stall_.until;
+        return true;
     }
     if (ends.back() == 0) return has_deadline;
     const auto actor = static_cast<std::size_t>(std::ranges::upper_bound(ends, random_() % ends.back()) - ends.begin());
@@ -70,6 +76,12 @@ bool SimulatedPlatform::step(const Shards& shards) {
     } else {
         step_shard(shards[actor]);
     }
+    return true;
+}
+
+bool SimulatedPlatform::is_held_up(std::size_t actor) {
+    if (actor != stall_.actor || now_ >= stall_.until) return false;
+    if (!std::exchange(stall_.was_felt, true)) ++felt_stalls_;
     return true;
 }
 
@@ -101,10 +113,8 @@ void SimulatedPlatform::step_shard(Shard& shard) {
 void SimulatedPlatform::complete(std::size_t index) {
     const auto [transfer, shard] = pending_[index];
     pending_.erase(pending_.begin() + static_cast<std::ptrdiff_t>(index));
-    Transfer part = *transfer;
-    const bool is_of_file = part.kind == Transfer::Kind::read || part.kind == Transfer::Kind::write;
-    if (is_of_file && random_() % 4 == 0) part.size = 1 + random_() % part.size;
-    transfer->end(is_of_file ? disk_.transfer(part) : -ENOTSUP);
+    const bool is_of_file = transfer->kind == Transfer::Kind::read || transfer->kind == Transfer::Kind::write;
+    transfer->end(is_of_file ? disk_.transfer(*transfer) : -ENOTSUP);
     is_awake_[shard] = true;
 }
 

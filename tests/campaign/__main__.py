@@ -7,13 +7,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from campaign import arrivals, jobs, soak
+from campaign import arrivals, jobs, planted, schedules, soak
 from campaign.part import Failure, Plan
 
 PARTS = {
+    "schedules": schedules.run,
     "jobs": jobs.run,
     "kafka": jobs.run_with_broker,
     "clock": arrivals.run,
+    "planted": planted.run,
     "soak": soak.run,
 }
 

@@ -1,8 +1,8 @@
+#include "support/outside.hpp"
 #include "support/simulated.hpp"
 
 #include <gmock/gmock.h>
 
-#include <deque>
 #include <filesystem>
 #include <set>
 
@@ -99,108 +99,32 @@ TEST(Recovery, ACrashAtEveryCallOfARecoveryLosesNothingEither) {
     }
 }
 
-TEST(Recovery, RandomJobsSurviveCrashesStopsAndFailingDisksOnChangingShards) {
-    std::uint64_t resumed = 0;
-    for (const std::uint64_t seed : seeds(80)) {
-        SimulatedJob job(random_program(seed + 5000), seed);
-        SCOPED_TRACE("seed " + std::to_string(seed) + ": " + describe(job.program));
-        for (int run = 0; run < 6; ++run) {
-            const auto fault = static_cast<Fault>(job.random() % 3);
-            job.disk.fail_after(job.random() % (20 << job.random() % 6), fault);
-            try {
-                io::Simulation simulation(job.graph, job.options("state"), job.disk, job.random());
-                resumed += simulation.execution().summary().resumed ? 1 : 0;
-                if (!simulation.run(job.random() % (100 << job.random() % 7)) && job.random() % 2 == 0) {
-                    simulation.execution().conductor().request_stop();
-                    simulation.run();
-                }
-            } catch (const Error& error) {
-                ASSERT_TRUE(job.disk.has_failed()) << error.what();
-                ASSERT_THAT(error.what(),
-                            HasSubstr(fault == Fault::full ? "No space left on device" : "Input/output error"));
-            }
-            job.disk.repair();
-            if (job.random() % 2 == 0) job.disk.forget_unsynced(job.random);
+TEST(Recovery, WhatAKilledRunLeftUnsyncedIsSyncedBeforeItIsActedOn) {
+    SimulatedJob job(small_program(), 1);
+    for (std::uint64_t calls = 0;; ++calls) {
+        job.wipe();
+        job.disk.fail_after(calls, Fault::crash);
+        attempt(job, small_options(1), small_chunks);
+        job.disk.repair();
+        const io::Simulation resumed(job.graph, small_options(1), job.disk, small_chunks);
+        const std::uint64_t epoch = last_epoch(job);
+        // A copy of the disk shares its files, but has its own names.
+        for (int cut = 0; cut < 8; ++cut) {
+            runtime::SimulatedDisk disk = job.disk;
+            disk.forget_unsynced(job.random);
+            ASSERT_TRUE(disk.contents("state/manifest") == job.disk.contents("state/manifest")) << calls << " calls";
         }
-        ASSERT_EQ(attempt(job, job.options("state"), seed), std::nullopt);
-        ASSERT_TRUE(job.is_right());
+        if (epoch == 2) break;
     }
-    EXPECT_GT(resumed, 0);
 }
-
-/// What a broker keeps, which outlasts every crash of the job.
-struct Broker {
-    std::string output;
-    std::string marker;
-    std::uint64_t runs = 0;
-    std::uint64_t chose_prepared = 0;
-    std::uint64_t chose_last = 0;
-};
-
-class Transaction final : public dataflow::Committer {
-public:
-    Transaction(Broker& broker, runtime::SimulatedDisk& disk, const dataflow::CommitterSetup& setup)
-        : broker_(broker), disk_(disk), run_(++broker.runs), receipt_(broker.marker) {
-        EXPECT_TRUE(receipt_ == setup.last.value_or("") || receipt_ == setup.prepared) << "it has lost " << receipt_;
-        if (setup.prepared) ++(receipt_ == setup.prepared ? broker.chose_prepared : broker.chose_last);
-    }
-
-    std::string receipt() const override { return receipt_; }
-    void prepare(std::uint64_t epoch) override { receipt_ = std::to_string(epoch) + " of run " + std::to_string(run_); }
-    void commit() override {
-        disk_.status(".");  // A crash can only fall on a call of the disk.
-        broker_.output += pending.front();
-        broker_.marker = receipt_;
-        pending.pop_front();
-    }
-
-    /// What was written between barriers.
-    std::deque<std::string> pending{""};
-
-private:
-    Broker& broker_;
-    runtime::SimulatedDisk& disk_;
-    const std::uint64_t run_;
-    std::string receipt_;
-};
-
-class TransactionSink final : public dataflow::Sink {
-public:
-    explicit TransactionSink(const dataflow::SinkSetup& setup)
-        : pending_(static_cast<Transaction*>(setup.committer)->pending) {}
-
-    runtime::Task<> write(runtime::Shard&, std::string_view bytes) override {
-        pending_.back() += bytes;
-        co_return;
-    }
-    runtime::Task<> flush(runtime::Shard&) override {
-        pending_.emplace_back();
-        co_return;
-    }
-    void open() override {}
-    std::string save() override { return {}; }
-    void sync() override {}
-    void publish() override {}
-    std::vector<std::string> paths() const override { return {}; }
-
-private:
-    std::deque<std::string>& pending_;
-};
 
 TEST(Recovery, ATransactionAndTheFilesBesideItAgreeAfterACrashAtEveryCallOfTheDisk) {
     SimulatedJob job(small_program(), 1);
-    const auto graph = std::make_shared<detail::Graph>(*job.graph);
-    const auto is_second = [](const dataflow::Node& node) { return node.make_sink && node.name == "out-5"; };
-    std::ranges::find_if(graph->nodes, is_second)->make_sink = [](const dataflow::SinkSetup& setup) {
-        return std::make_unique<TransactionSink>(setup);
-    };
     Broker broker;
+    broker.follow(*job.graph, "out-5");
     const auto succeeds = [&](unsigned shards, std::uint64_t seed) {
         try {
-            io::Simulation simulation(graph, small_options(shards), job.disk, seed,
-                                      [&](const dataflow::CommitterSetup& setup) {
-                                          return std::make_unique<Transaction>(broker, job.disk, setup);
-                                      });
+            io::Simulation simulation(job.graph, small_options(shards), job.disk, seed, broker.committer(job.disk));
             run_with_checkpoints(simulation);
         } catch (const Error& error) {
             EXPECT_TRUE(job.disk.has_failed()) << error.what();
@@ -219,7 +143,7 @@ TEST(Recovery, ATransactionAndTheFilesBesideItAgreeAfterACrashAtEveryCallOfTheDi
         job.disk.fail_after(job.random() % 40, Fault::crash);
         succeeds(3, calls);
         ASSERT_TRUE(succeeds(1 + calls % 3, calls));
-        job.disk.put("out-5", broker.output);
+        ASSERT_EQ(broker.output, job.expected.at("out-5"));
         ASSERT_TRUE(job.is_right());
     }
     EXPECT_GT(broker.chose_prepared, 0);

@@ -7,6 +7,9 @@
 #include "support/numbers.hpp"
 #include "support/packed_steps.hpp"
 
+#include <keyline/await.hpp>
+#include <keyline/detail/embedding.hpp>
+
 #include <sstream>
 
 namespace keyline::testing {
@@ -108,6 +111,74 @@ private:
     detail::Pages* pages_ = nullptr;
 };
 
+class Withholding final : public detail::Process {
+public:
+    explicit Withholding(const Step& step) : step_(step) {}
+
+    void run(Records& in, detail::Events& events, Produced& out) override {
+        Array<Number> values;
+        out.rows.emplace();
+        while (const Event* event = events.next()) {
+            Number& sum = *static_cast<Number*>(event->state);
+            if (event->kind == Event::Kind::record) {
+                sum += record_at(in, event->row).value;
+                events.set_clock_timer(events.now() + static_cast<Time>(sum % 3) * step_.every);
+                continue;
+            }
+            if (sum % 2 == 0) events.erase();
+            out.rows->push_back(event->number);
+            values.push_back(std::exchange(sum, 0));
+        }
+        out.values = std::make_unique<Numbers>(std::move(values));
+    }
+
+private:
+    const Step& step_;
+};
+
+class SleepyCalls final : public detail::AsyncCalls {
+public:
+    SleepyCalls(const Step& step, const Records& in) : step_(step), in_(in), results_(in.size) {}
+
+    Task<> call(std::size_t row, detail::Failures& failures) override {
+        const Record record = record_at(in_, row);
+        const Duration nap(record.value % 200);
+        if (record.value % 8 == 0) co_await sleep_for(nap);
+        try {
+            results_[row] = step_.apply(record).front().value;
+        } catch (const std::runtime_error& error) {
+            failures.push_back({static_cast<std::uint32_t>(row), error.what()});
+        }
+    }
+
+    void results(std::size_t begin, std::size_t end, Produced& out) override {
+        Array<Number> values;
+        out.rows.emplace();
+        for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
+            if (!results_[row]) continue;
+            out.rows->push_back(row);
+            values.push_back(*results_[row]);
+        }
+        out.values = std::make_unique<Numbers>(std::move(values));
+    }
+
+private:
+    const Step& step_;
+    const Records& in_;
+    std::vector<std::optional<Number>> results_;
+};
+
+class Sleepy final : public detail::AsyncLogic {
+public:
+    explicit Sleepy(const Step& step) : step_(step) {}
+    std::unique_ptr<detail::AsyncCalls> calls_for(Records& in) override {
+        return std::make_unique<SleepyCalls>(step_, in);
+    }
+
+private:
+    const Step& step_;
+};
+
 class Builder {
 public:
     Builder(const Program& program, std::string folder) : form_(program.key_form), folder_(std::move(folder)) {
@@ -148,12 +219,28 @@ private:
         const std::string name = std::to_string(step.number);
         const KeyForm form = form_;
         const detail::StateSpec state{std::make_shared<NumberType>(step.kind == Kind::timers), form == KeyForm::word};
-        const auto ttl = step.size == 0 ? std::nullopt : std::optional(detail::TimeToLive{step.size});
+        using Clock = detail::TimeToLive::Clock;
+        const Clock clock = step.kind == Kind::by_clock ? Clock::wall : Clock::watermark;
+        const auto ttl = step.size == 0 ? std::nullopt : std::optional(detail::TimeToLive{step.size, clock});
         const auto keys = [form](const Keys& canonical) { return read_keys(canonical, form); };
         std::vector<detail::NodeId> ends;
         switch (step.kind) {
             case Kind::gather: return add_gather(*graph, input);
             case Kind::sink: add_lines(*graph, input, sink_name(step), folder_); return input;
+            case Kind::sorted_sink:
+                add_lines(*graph, add_packed_step(*graph, step, {input}, form), sink_name(step), folder_);
+                return input;
+            case Kind::async:
+                return add_async(*graph, input,
+                                 {name, [&step] { return std::make_unique<Sleepy>(step); }, false, step.count});
+            case Kind::by_clock:
+                return add_process(*graph, input,
+                                   {.name = name,
+                                    .make = [&step] { return std::make_unique<Withholding>(step); },
+                                    .state = state,
+                                    .read_keys = keys,
+                                    .ttl = ttl,
+                                    .has_clock_timers = true});
             case Kind::running:
                 return add_keyed(*graph, input, {{name, [] { return std::make_unique<Running>(); }}, state, ttl, keys});
             case Kind::timers:

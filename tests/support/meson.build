@@ -1,7 +1,7 @@
 random_jobs = declare_dependency(
   link_with: static_library(
     'random_jobs',
-    files('front_end.cpp', 'packed_steps.cpp', 'plain_loop.cpp', 'plain_models.cpp', 'program.cpp'),
+    files('front_end.cpp', 'outside.cpp', 'packed_steps.cpp', 'plain_loop.cpp', 'plain_models.cpp', 'program.cpp'),
     include_directories: test_includes,
     dependencies: layers['io'],
   ),

@@ -132,7 +132,9 @@ NodeId add_two_sided(Graph& graph, const Step& step, NodeId right, NodeId left, 
         case Kind::join:
             return add_stream_join(
                 graph, spec, step.count != 0 ? std::nullopt : std::optional(detail::JoinRange{step.size, step.every}));
-        case Kind::lookup: return add_lookup(graph, {spec.step, spec.left, {spec.right}});
+        case Kind::lookup:
+            if (step.count != 0) return add_lookup(graph, {spec.step, spec.left, {}, {spec.right}});
+            return add_lookup(graph, {spec.step, spec.left, {spec.right}});
         case Kind::as_of: return add_lookup_as_of(graph, spec.left, spec.right, spec.step);
         case Kind::table_join: return add_table_join(graph, spec);
         default:
@@ -179,6 +181,8 @@ NodeId add_packed_step(Graph& graph, const Step& step, const std::vector<NodeId>
     if (inputs.size() == 2) return add_unpacking(graph, add_two_sided(graph, step, inputs[0], inputs[1], form));
     const detail::PackedStep packed = packed_step(std::to_string(step.number), form);
     if (step.kind == Kind::session) return add_session_step(graph, step, inputs[0], packed, form);
+    if (step.kind == Kind::sorted_sink)
+        return add_unpacking(graph, add_sorted_by_time(graph, add_packing(graph, inputs[0], Packing::records), packed));
     if (step.kind != Kind::latest) return add_sliding_step(graph, step, inputs[0], packed);
     return add_unpacking(graph, add_latest(graph, add_packing(graph, inputs[0], Packing::rows), {packed}));
 }

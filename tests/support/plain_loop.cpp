@@ -27,6 +27,10 @@ public:
             pass_time(watermark_);
         }
         pass_time(never);
+        for (const auto& [name, lines] : sorted_) {
+            std::string& text = outputs[name];
+            for (const auto& [time, line] : lines) text += line;
+        }
         outputs["rejects"];
         for (const auto& [what, count] : refused_) outputs["rejects"] += what + " " + std::to_string(count) + "\n";
     }
@@ -95,7 +99,13 @@ private:
     }
 
     Push link(const Step& step, const Push& next) {
-        if (step.kind == Kind::gather) return next;
+        if (step.kind == Kind::gather || step.kind == Kind::by_clock) return next;
+        if (step.kind == Kind::sorted_sink) {
+            return [this, &lines = sorted_[sink_name(step)], next](const Record& record) {
+                lines.emplace(std::max(record.time, seen_), line_of({0, digest({record.value}), record.time}));
+                next(record);
+            };
+        }
         if (step.kind > Kind::sink) return link_model(step, next);
         if (step.kind == Kind::sink) {
             return [&text = outputs[sink_name(step)], next](const Record& record) {
@@ -216,6 +226,7 @@ private:
     }
 
     std::map<int, Stateful> stateful_;
+    std::map<std::string, std::multimap<Time, std::string>> sorted_;
     std::map<int, Time> lags_;
     /// By time, then step, then key.
     std::set<std::tuple<Time, int, Number>> agenda_;

@@ -139,11 +139,11 @@ class Join final : public Model {
 
 class Lookup final : public Model {
     void add(const Record& record, bool is_right) override {
+        const Number key = step->count != 0 ? 0 : record.key;
         if (is_right) {
-            rows_[record.key] = row_of(record);
+            rows_[key] = row_of(record);
         } else {
-            loop.emit({record.key, digest({record.value, Step::is_null(record.key) ? Row() : rows_[record.key]}),
-                       record.time});
+            loop.emit({record.key, digest({record.value, Step::is_null(key) ? Row() : rows_[key]}), record.time});
         }
     }
 

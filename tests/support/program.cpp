@@ -28,8 +28,18 @@ public:
             now += one_in(200) ? 700 : one_in(3) ? below(pace + 1) : 0;
             record = {random_() % keys, random_() % 1000, now - (one_in(4) ? below(jitter) : 0)};
         }
-        program.steps = steps(1 + static_cast<int>(random_() % shape_.most_steps), 0);
-        if (one_in(4)) program.steps.push_back({.kind = Kind::window, .number = ++steps_, .merges = one_in(2)});
+        if (one_in(10)) program.steps.push_back({.kind = Kind::sorted_sink, .number = ++steps_});
+        for (Step& step : steps(1 + static_cast<int>(random_() % shape_.most_steps), 0))
+            program.steps.push_back(std::move(step));
+        const bool reads_clock = one_in(8);
+        if (reads_clock) {
+            program.steps.push_back({.kind = Kind::by_clock,
+                                     .number = ++steps_,
+                                     .size = pick<Time>({0, 50, 1'000'000}),
+                                     .every = pick<Time>({1, 300, 100'000'000})});
+        }
+        if (reads_clock || one_in(5))
+            program.steps.push_back({.kind = Kind::window, .number = ++steps_, .merges = reads_clock || one_in(2)});
         program.steps.push_back({.kind = Kind::sink, .number = ++steps_});
         return program;
     }
@@ -41,6 +51,7 @@ private:
     T pick(std::initializer_list<T> choices) {
         return choices.begin()[random_() % choices.size()];
     }
+    Number failure_rarity() { return shape_.has_bad_records ? pick<Number>({0, 30, 30}) : 0; }
     Number key_count() { return pick<Number>({1, 3, 40, 1000}); }
 
     std::vector<Step> steps(int count, int depth) {
@@ -61,6 +72,7 @@ private:
                       {Kind::join, Kind::join, Kind::lookup, Kind::as_of, Kind::table_join, Kind::foreign_key_join})};
         step.rarity = random_() % (step.kind == Kind::foreign_key_join ? 2 : 3);
         if (step.kind == Kind::foreign_key_join) step.count = key_count();
+        if (step.kind == Kind::lookup) step.count = one_in(3) ? 1 : 0;
         for (int side = 0; side < 2; ++side) step.branches.push_back(steps(static_cast<int>(random_() % 3), depth + 1));
         if (step.kind != Kind::join) return step;
         step.size = pick<Time>({0, 3, 20});
@@ -73,9 +85,10 @@ private:
     }
 
     Step next(int depth) {
-        switch (random_() % 21) {
+        switch (random_() % 22) {
             case 0:
-            case 19: return {.kind = Kind::map, .rarity = shape_.has_bad_records ? pick<Number>({0, 30, 30}) : 0};
+            case 19: return {.kind = Kind::map, .rarity = failure_rarity()};
+            case 20: return {.kind = Kind::async, .rarity = failure_rarity(), .count = pick<Number>({1, 5, 64})};
             case 1: return {.kind = Kind::filter, .rarity = pick<Number>({2, 2, 50})};
             case 2:
             case 3: return {.kind = Kind::rekey, .count = key_count()};
@@ -126,12 +139,9 @@ private:
 };
 
 std::string describe(const std::vector<Step>& steps) {
-    constexpr std::array names{"map",    "filter", "rekey", "flat_map",   "gather",          "running",  "timers",
-                               "window", "fork",   "sink",  "latest",     "session",         "trailing", "counting",
-                               "join",   "lookup", "as_of", "table_join", "foreign_key_join"};
     std::string text;
     for (const Step& step : steps) {
-        text += fmt::format(" {}:{}{}", step.number, names[static_cast<int>(step.kind)], step.merges ? "+" : "");
+        text += fmt::format(" {}:{}{}", step.number, name_of(step.kind), step.merges ? "+" : "");
         for (const Time number :
              {static_cast<Time>(step.rarity), static_cast<Time>(step.count), step.size, step.every}) {
             if (number != 0) text += fmt::format("/{}", number);
@@ -143,12 +153,21 @@ std::string describe(const std::vector<Step>& steps) {
 
 }  // namespace
 
+const char* name_of(Kind kind) {
+    constexpr std::array names{"map",    "filter", "rekey",      "flat_map",        "gather",   "running",
+                               "timers", "window", "fork",       "async",           "by_clock", "sorted_sink",
+                               "sink",   "latest", "session",    "trailing",        "counting", "join",
+                               "lookup", "as_of",  "table_join", "foreign_key_join"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
 std::vector<Record> Step::apply(Record record) const {
     const Number mixed = mix(record.value, number);
     if (kind == Kind::filter) return mixed % rarity == 0 ? std::vector{record} : std::vector<Record>();
     if (kind == Kind::rekey) return {{mixed % count, record.value, record.time}};
-    if (kind == Kind::map && rarity != 0 && mixed % rarity == 0) throw std::runtime_error("an unlucky value");
-    if (kind == Kind::map) return {{record.key, mixed, record.time}};
+    const bool maps = kind == Kind::map || kind == Kind::async;
+    if (maps && rarity != 0 && mixed % rarity == 0) throw std::runtime_error("an unlucky value");
+    if (maps) return {{record.key, mixed, record.time}};
     std::vector<Record> children(mixed % rarity == 0 ? count : mixed % 4, record);
     for (std::size_t child = 0; child < children.size(); ++child) children[child].value = mix(mixed, child);
     return children;

@@ -35,6 +35,11 @@ struct Step {
         timers,   // Keeps the key's values in a collection, and reports them when a timer fires.
         window,   // Sums, if it `merges`, or else mixes.
         fork,     // Runs each branch, and merges them.
+        async,    // A `map` of `count` calls at once, some of which sleep.
+        /// Holds back each key's sum until a clock timer fires, or with a `size`, until it expires by the clock. That
+        /// depends on timing, so the sums of the whole input have to follow.
+        by_clock,
+        sorted_sink,  // Writes in time order. It comes first.
         sink,
 
         // These work on packed rows. They take some records for deletions, and some keys for null.
@@ -43,8 +48,8 @@ struct Step {
         trailing,  // Mixes the values over `size`,
         counting,  // or over `count` records, for `every` more.
         // These have two branches, of which the first is the table or the right side. `rarity` is the type of join.
-        join,  // From `size` before to `every` after, or for ever if `count` is set.
-        lookup,
+        join,    // From `size` before to `every` after, or for ever if `count` is set.
+        lookup,  // In a table of one row, if `count` is set.
         as_of,
         table_join,
         foreign_key_join,  // To one of `count` keys.
@@ -71,6 +76,8 @@ struct Step {
     Number foreign_key(Number value) const { return mix(value, 3) % count; }
     bool keeps_unmatched(bool is_right) const { return rarity > (is_right ? 1 : 0); }
 };
+
+const char* name_of(Step::Kind kind);
 
 /// One number for some rows, each of which may be absent.
 inline Number digest(std::initializer_list<std::optional<Number>> rows) {

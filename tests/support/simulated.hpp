@@ -45,9 +45,9 @@ struct SimulatedJob {
         disk.put(input_name, input_text(program));
     }
 
-    /// Any number of shards, and mostly a budget small enough to spill.
-    RunOptions options(const std::string& state_dir = "") {
-        const auto shards = static_cast<unsigned>(1 + random() % 8);
+    /// Mostly a budget small enough to spill, and any number of shards unless it is given.
+    RunOptions options(const std::string& state_dir = "", unsigned shards = 0) {
+        if (shards == 0) shards = static_cast<unsigned>(1 + random() % 8);
         return {.shards = shards,
                 .memory_bytes = random() % 3 == 0 ? 0 : shards * (std::size_t{8} << 10 << random() % 4),
                 .state_dir = state_dir,
@@ -62,7 +62,7 @@ struct SimulatedJob {
 
     const Program program;
     const Outputs expected = plain_loop(program);
-    const std::shared_ptr<const detail::Graph> graph = build_graph(program);
+    const std::shared_ptr<detail::Graph> graph = build_graph(program);
     std::mt19937_64 random;
     runtime::SimulatedDisk disk;
 };
