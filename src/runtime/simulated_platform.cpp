@@ -32,6 +32,12 @@ std::unique_ptr<Reactor> SimulatedPlatform::make_reactor() {
     return std::make_unique<ShardReactor>(*this, is_awake_.size() - 1);
 }
 
+Duration SimulatedPlatform::steady_clock() {
+    if (disk_latency != Duration::zero())
+        now_ += disk_latency * static_cast<std::int64_t>(disk_.calls() - std::exchange(timed_calls_, disk_.calls()));
+    return now_;
+}
+
 std::optional<Duration> SimulatedPlatform::set_alarm(Duration due) {
     if (!held_wall_clock) return due;
     alarms.insert(due.count());

@@ -19,7 +19,7 @@ public:
     std::unique_ptr<Reactor> make_reactor() override;
     bool is_simulated() const override { return true; }
     Micros wall_clock() override { return held_wall_clock.value_or(start_of_day + now_.count()); }
-    Duration steady_clock() override { return now_; }
+    Duration steady_clock() override;
     Duration task_clock() override { return held_wall_clock ? Duration(*held_wall_clock) : now_; }
     std::optional<Duration> set_alarm(Duration due) override;
     void offload(std::function<void()> work, Work) override { offloads_.push_back(std::move(work)); }
@@ -42,6 +42,8 @@ public:
     std::set<Micros> alarms;
     /// While this is set no write ends, as behind a reader that has stopped.
     bool stalls_writes = false;
+    /// How long each call of the disk takes.
+    Duration disk_latency{};
 
 private:
     class ShardReactor;
@@ -64,6 +66,7 @@ private:
     SimulatedDisk& disk_;
     std::mt19937_64& random_;
     Duration now_{};
+    std::uint64_t timed_calls_ = disk_.calls();
     std::deque<std::atomic<bool>> is_awake_;  // A callback of the host may wake a shard from any thread.
     /// Some shards, or the disk, are much slower than the rest for a while.
     std::vector<std::uint64_t> speeds_;

@@ -92,6 +92,9 @@ PLANTS = [
         "{}",
     ),
     Plant("a wake-up is lost", "src/state/storage.cpp", "shards_[0].notify();", "{}"),
+    Plant(
+        "the real file system syncs no file", "src/runtime/file_system.cpp", "fdatasync(descriptor)", "0", catch_by_jobs
+    ),
 ]
 
 

@@ -17,7 +17,7 @@ constexpr std::uint64_t steps_of_a_hang = 50'000'000;
 /// Most jobs are small, since the faults at a few checkpoints find more than many records do.
 Program program_of(std::uint64_t seed) {
     const std::uint64_t mixed = mix(seed, 1);
-    return random_program(mixed, {.most_records = mixed % 64 == 0 ? 1500U : 160U, .most_steps = 4});
+    return random_program(mixed, {.most_records = mixed % 128 == 0 ? 1500U : 130U, .most_steps = 4});
 }
 
 void collect_kinds(const std::vector<Step>& steps, std::set<std::string>& kinds) {
@@ -82,27 +82,32 @@ void Schedule::note(const std::string& event) {
 }
 
 bool Schedule::run(Ending ending) {
+    // No checkpoint may pass the record that stops a run, or a later run would not set it aside.
+    const OnError on_error = ending != Ending::none && one_in(4) ? OnError::stop : OnError::reject;
     bool has_finished = false;
     try {
         const bool fails_early = ending == Ending::disk_fault && one_in(5);
         if (fails_early) arm_disk();
-        start();
+        start(on_error);
         bring_to(fails_early ? Ending::none : ending);
         dataflow::Execution& execution = simulation_->execution();
         has_finished = execution.is_over() && !execution.summary().stopped;
         if (!has_finished) note(execution.is_over() ? "stops" : "kills");
     } catch (const Error& error) {
-        note_failure(error.what());
+        note_failure(error.what(), on_error);
     }
     if (simulation_) note_end_of_run();
+    job_.disk.fail_after(0, Fault::crash);  // No destructor may tidy up.
     simulation_.reset();
     job_.disk.repair();
     return has_finished;
 }
 
-void Schedule::start() {
+void Schedule::start(OnError on_error) {
     const auto shards = static_cast<unsigned>(1 + job_.random() % (one_in(8) ? 16 : 4));
     RunOptions options = job_.options(keeps_state_ ? state_name : "", shards);
+    if (options.memory_bytes != 0) options.memory_bytes = shards * (std::size_t{2048} << job_.random() % 8);
+    options.on_error = on_error;
     story_ += fmt::format("\n{} shards, {} bytes", shards, options.memory_bytes);
     const std::size_t least_chunk_bytes = std::max<std::size_t>(job_.program.input.size() / 6, 8);
     simulation_.emplace(job_.graph, options, job_.disk, job_.random(),
@@ -110,6 +115,8 @@ void Schedule::start() {
     const std::optional<checkpoint::Manifest> found = manifest();
     first_epoch_ = found ? found->snapshot.epoch : 0;
     steps_per_checkpoint_ = shards * (std::uint64_t{16} << job_.random() % 6);
+    // A slow store is read on other threads.
+    if (one_in(3)) simulation_->platform().disk_latency = runtime::Duration(100 << job_.random() % 8);
     ++tally_["runs"];
     check_what_is_written();
     if (first_epoch_ != 0 && !simulation_->execution().is_over()) note("runs resumed from a checkpoint");
@@ -154,7 +161,9 @@ void Schedule::arm_disk() {
     job_.disk.fail_after(job_.random() % (one_in(2) ? 16 : 40), fault_);
 }
 
-void Schedule::note_failure(const std::string& message) {
+void Schedule::note_failure(const std::string& message, OnError on_error) {
+    if (on_error == OnError::stop && message.find("an unlucky value") != std::string::npos)
+        return note("stops at a bad record");
     const char* const cause = fault_ == Fault::full ? "No space left on device" : "Input/output error";
     if (!job_.disk.has_failed() || message.find(cause) == std::string::npos)
         throw Violation{"the job has failed: " + message};

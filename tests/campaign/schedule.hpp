@@ -33,11 +33,11 @@ private:
 
     /// Says whether the job has finished.
     bool run(Ending ending);
-    void start();
+    void start(OnError on_error);
     void bring_to(Ending ending);
     void advance(std::uint64_t steps, const std::function<bool()>& is_far_enough = {});
     void arm_disk();
-    void note_failure(const std::string& message);
+    void note_failure(const std::string& message, OnError on_error);
     void note_end_of_run();
 
     void cut_power();

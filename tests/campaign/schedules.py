@@ -23,6 +23,7 @@ FIGURES = [
     "kills",
     "crashes at a call of the disk",
     "stops",
+    "stops at a bad record",
     "stalls",
     "power cuts",
     "unsynced files lost",
