@@ -20,11 +20,6 @@ using runtime::Task;
 
 constexpr std::uint64_t sync_ahead_bytes = 2 << 20;
 
-bool is_first_run(const dataflow::SinkSetup& setup) {
-    runtime::FileSystem& files = setup.platform.files();
-    return setup.state_folder.empty() || !files.status(setup.state_folder) || files.list(setup.state_folder).empty();
-}
-
 /// Where a path leads. Renaming a file to a link would replace the link.
 struct Destination {
     explicit Destination(const std::string& given) : path(given) {
@@ -77,7 +72,7 @@ public:
         if (setup.is_endless && !is_resumed && found && !is_stream_) {
             length_ = found->size;
             holding_ =
-                spec.may_repeat && is_first_run(setup) ? Holding::only_earlier_perhaps_same : Holding::only_earlier;
+                spec.may_repeat && setup.is_first_run ? Holding::only_earlier_perhaps_same : Holding::only_earlier;
         }
         if (holding_ != Holding::own) examine_earlier_output();
         has_output_ = !setup.is_finished || setup.saved;
@@ -105,6 +100,11 @@ public:
         if (!file_) co_return;
         co_await write(shard, {});
         if (compressor_ && (has_open_frame_ || length_ == 0)) co_await put(shard, {}, true);
+    }
+
+    Task<> finish(runtime::Shard& /*shard*/) override {
+        if (file_) file_->check_writes();
+        co_return;
     }
 
     std::string save() override {

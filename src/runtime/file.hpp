@@ -37,6 +37,7 @@ public:
     void write_now(std::string_view bytes, std::uint64_t offset) const;
     void truncate(std::uint64_t size) const;
     void sync() const;
+    void check_writes() const { checked(files_.check_writes(descriptor_), "write "); }
     void start_sync() const { files_.start_sync(descriptor_); }
 
 private:

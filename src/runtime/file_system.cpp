@@ -83,6 +83,11 @@ public:
 
     std::int64_t sync(int descriptor) override { return or_errno(fdatasync(descriptor)); }
 
+    std::int64_t check_writes(int descriptor) override {
+        const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
+        return or_errno(copy < 0 ? copy : ::close(copy));
+    }
+
     void start_sync(int descriptor) noexcept override { sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
     FileStatus status(int descriptor) override {

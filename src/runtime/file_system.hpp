@@ -37,14 +37,16 @@ public:
     virtual ~FileSystem() = default;
 
     virtual int open(const std::string& path, Access access) = 0;
-    /// Another descriptor for standard input (0) or output (1).
-    virtual int duplicate(int standard) = 0;
+    /// Another descriptor for one that the process was started with, such as standard input.
+    virtual int duplicate(int inherited) = 0;
     virtual void close(int descriptor) noexcept = 0;
 
     // These give what they moved, or 0, or else `-errno`.
     virtual std::int64_t transfer(const Transfer& transfer) = 0;
     virtual std::int64_t truncate(int descriptor, std::uint64_t size) = 0;
     virtual std::int64_t sync(int descriptor) = 0;
+    /// Fails as closing would. NFS and others tell of a failed write only then, or at a sync.
+    virtual std::int64_t check_writes(int /*descriptor*/) { return 0; }
     /// Starts to write the file's changes out, so that a later sync has less to wait for. It promises nothing.
     virtual void start_sync(int /*descriptor*/) noexcept {}
 
