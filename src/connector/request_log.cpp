@@ -38,10 +38,14 @@ std::optional<LogBlock> read_log_block(std::string_view& bytes, std::uint64_t id
     return LogBlock{head.first, rest.substr(0, head.bytes)};
 }
 
-/// A block is written only once the one before it is synced, so the head of a later one shows that this was whole.
-bool has_later_block(std::string_view bytes, std::uint64_t identity) {
-    const std::string_view mark(reinterpret_cast<const char*>(&identity), sizeof identity);
-    return bytes.find(mark, sizeof(LogBlockHead)) != std::string_view::npos;
+/// It follows a block once that is synced, until the next block is written over it. It needs no sync of its own.
+std::string_view seal_of(const std::uint64_t& identity) {
+    return {reinterpret_cast<const char*>(&identity), sizeof identity};
+}
+
+/// Nothing is written after a block until it is synced, so a seal or the head of a later one shows that this was whole.
+bool was_whole(std::string_view bytes, std::uint64_t identity) {
+    return bytes.find(seal_of(identity), sizeof(LogBlockHead)) != std::string_view::npos;
 }
 
 }  // namespace
@@ -92,7 +96,7 @@ void RequestLog::check(Segment& segment, bool is_last) const {
         for (; !block->entries.empty(); ++segment.end) stored::read_text(block->entries);
         segment.bytes = bytes.size() - rest.size();
     }
-    if (!rest.empty() && (!is_last || has_later_block(rest, identity_))) throw damage();
+    if (rest.size() > seal_of(identity_).size() && (!is_last || was_whole(rest, identity_))) throw damage();
 }
 
 void RequestLog::mend() {
@@ -105,6 +109,7 @@ void RequestLog::mend() {
         const runtime::File file(files_, path_of(segments_.back()), runtime::Access::write_private);
         file.truncate(segments_.back().bytes);
         file.sync();
+        file.write_now(seal_of(identity_), segments_.back().bytes);
     }
     if (segments_.empty() && stale_.empty()) return;
     for (const std::string& path : std::exchange(stale_, {})) files_.remove(path);
@@ -177,6 +182,7 @@ void RequestLog::write_block(Array<char>& block, std::uint64_t end) {
     file_->sync();
     segment.bytes += block.size();
     segment.end = end;
+    file_->write_now(seal_of(identity_), segment.bytes);
 }
 
 void RequestLog::release(std::uint64_t entry, bool is_last) {

@@ -118,7 +118,7 @@ def log(keyline):
 
 
 @pytest.mark.parametrize(
-    "tear", [lambda whole: whole[:-3], lambda whole: whole[:-20] + bytes(4096)], ids=["cut", "zeros"]
+    "tear", [lambda whole: whole[:-11], lambda whole: whole[:-20] + bytes(4096)], ids=["cut", "zeros"]
 )
 def test_a_torn_end_is_cut_off(keyline, log, tear):
     log.write_bytes(tear(log.read_bytes()))
@@ -128,8 +128,9 @@ def test_a_torn_end_is_cut_off(keyline, log, tear):
     assert [record["n"] for record in audit(keyline)] == [100, 200, 400]
 
 
-def test_damage_in_the_middle_is_refused_until_the_source_is_reset(keyline, log):
-    log.write_bytes(damaged := log.read_bytes().replace(b"200", b"201"))
+@pytest.mark.parametrize("number", [b"200", b"300"], ids=["middle", "end"])
+def test_damage_is_refused_until_the_source_is_reset(keyline, log, number):
+    log.write_bytes(damaged := log.read_bytes().replace(number, b"201"))
     refusal = finish(keyline, status=2).err
     assert (f"{log.name} is damaged" in refusal, "--reset in" in refusal) == (True, True)
     assert log.read_bytes() == damaged

@@ -70,7 +70,7 @@ TEST(RequestLog, HasAllThatWasSyncedAfterAnyKillOrPowerCut) {
     EXPECT_GT(failures, 1000);
 }
 
-TEST(RequestLog, RefusesAnyChangedByteBeforeItsLastBlockAndAMissingSegment) {
+TEST(RequestLog, RefusesAnyChangedByteOfABlockAndAMissingSegment) {
     runtime::SimulatedDisk disk;
     RequestLog log(disk, "log", log_identity, 0);
     log.segment_bytes = 60;
@@ -84,11 +84,15 @@ TEST(RequestLog, RefusesAnyChangedByteBeforeItsLastBlockAndAMissingSegment) {
     for (const std::string& name : names) {
         const std::string path = "log/" + name;
         const std::string whole = *disk.contents(path);
-        for (std::size_t at = 0; at < (name == names.back() ? whole.size() / 2 : whole.size()); ++at) {
+        for (std::size_t at = 0; at < whole.size(); ++at) {
             std::string changed = whole;
             changed[at] ^= 0x40;
             disk.put(path, changed);
-            EXPECT_THROW(RequestLog(disk, "log", log_identity, 0), Error) << name << " at " << at;
+            if (at < whole.size() - sizeof log_identity) {
+                EXPECT_THROW(RequestLog(disk, "log", log_identity, 0), Error) << name << " at " << at;
+            } else {
+                EXPECT_EQ(RequestLog(disk, "log", log_identity, 0).end(), 6U) << "a seal holds nothing";
+            }
         }
         disk.remove(path);
         EXPECT_THROW(RequestLog(disk, "log", log_identity, name == names.back() ? 5 : 0), Error) << name;
