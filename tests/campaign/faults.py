@@ -143,7 +143,8 @@ def flipped_byte(trial):
     files = [path for path in sorted(folder.rglob("*")) if path.is_file() and path.stat().st_size]
     if not (files := [path for path in files if path.parent.name != "work"]):
         return 0
-    path = trial.random.choice(files)
+    parent = trial.random.choice(sorted({path.parent for path in files}))
+    path = trial.random.choice([path for path in files if path.parent == parent])
     size = path.stat().st_size
     damage = (path, size - 1 - trial.random.randrange(min(size, trial.random.choice([100, size]))), 1 << size % 8)
     trial.diary(f"  flipped {damage}")

@@ -15,6 +15,8 @@ from campaign.trial import Trial
 from cli import plain_loop
 from cli.logs import append
 from cli.random_jobs import random_case
+from cli.runner import Runner
+from cli.running import MIB, run_measured
 from kafka.broker import Broker
 
 # A case's number picks its first source and its first sink. The lengths share no factor, so every pair comes.
@@ -44,15 +46,20 @@ class Bench:
         self.case = self.make_case(1000 if plan.is_short else 2500)
 
     def make_case(self, count):
-        shape = {"count": count, "line_bytes": 0}
-        if self.source is sources.File:
-            # Its distinct text alone is more than a budget of 64 MiB has room for.
-            shape = {"count": 16_000, "line_bytes": 0, "width": 2500}
-        elif self.source in (sources.Pattern, sources.Redirected):
-            shape["line_bytes"] = 3000  # So that checkpoints fall within the input.
+        is_large = self.source is sources.File
+        # Long lines let checkpoints fall within files.
+        shape = {"count": count, "line_bytes": 3000 if self.source in (sources.Pattern, sources.Redirected) else 0}
+        shape |= {"count": 10_000, "width": 4000} if is_large else {}
         while True:
             with contextlib.suppress(plain_loop.TooMuchWork):
-                return random_case(self.random.random(), reading=self.source.reading, **shape)
+                case = random_case(self.random.random(), reading=self.source.reading, **shape)
+                if not is_large or self.outgrows_the_least_budget(case):
+                    self.figures["jobs that outgrow a budget of 64 MiB"] += is_large
+                    return case
+
+    def outgrows_the_least_budget(self, case):
+        case.write(keyline := Runner(self.folder / "trial"))
+        return run_measured(keyline, "--shards", 1, "--memory", "2GiB") > 64 * MIB
 
     def diary(self, line):
         append(self.folder / "diary", f"{time.monotonic() - self.started:7.3f} {line}\n")

@@ -11,8 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from campaign import sinks
-from cli.live import PATIENCE_SECONDS
-from cli.runner import Runner, read_json_lines
+from cli.runner import TIMEOUT_SECONDS, Runner, read_json_lines
 
 STATE = "disk/saved"
 REJECTS = "disk/rejects/all.jsonl"
@@ -131,7 +130,7 @@ class Run:
             waited = time.monotonic() - started
             if at_most is not None and waited > at_most:
                 return
-            assert waited < PATIENCE_SECONDS, "the job hangs"
+            assert waited < TIMEOUT_SECONDS, "the job hangs"
             time.sleep(0.001 + min(waited / 20, 0.05))
 
     def until_end(self, at_most=None):
@@ -176,7 +175,7 @@ class Run:
     def __exit__(self, kind, *_):
         if kind:
             self.process.kill()
-        self.status = self.process.wait(PATIENCE_SECONDS)
+        self.status = self.process.wait(TIMEOUT_SECONDS)
         self.is_stopping.set()
         self.is_over.set()
         with self.process.stderr:
