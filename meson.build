@@ -16,8 +16,8 @@ project(
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
-  # It takes the strings in nested aggregates for uninitialised.
-  add_project_arguments('-Wno-maybe-uninitialized', language: 'cpp')
+  # It takes the strings in nested aggregates for uninitialised, and `"a" + string` for a copy that overlaps.
+  add_project_arguments('-Wno-maybe-uninitialized', '-Wno-restrict', language: 'cpp')
 endif
 
 # As a subproject, it builds only what its parent uses, and installs nothing.

@@ -9,7 +9,7 @@ namespace keyline {
 struct Budget {
     Budget(std::size_t bytes, unsigned shards)
         : tables(std::max(std::max(bytes / 100 * 72 / shards, shard_overhead) - shard_overhead, bytes / 5 / shards)),
-          combiners(std::min<std::size_t>(bytes / 100 * 4 / shards, 8 << 20)),
+          combiners(std::min<std::size_t>(bytes / 100 * 4 / shards, 32 << 20)),
           recycled(std::min<std::size_t>(bytes / 100 * 4 / shards, 16 << 20)),
           store(bytes / 100 * 14),
           writers(std::clamp<std::size_t>(bytes >> 25, 2, 32)),

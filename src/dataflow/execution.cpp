@@ -139,7 +139,7 @@ void Execution::staff(unsigned index) {
         std::vector<Channel*> inputs;
         inputs.reserve(stage.inputs.size());
         for (const std::size_t edge : stage.inputs) inputs.push_back(&channels_[edge]);
-        shard.spawn(run_stage(shard, crew.inboxes.emplace_back(stage, inputs, index, shards_.size()), chain));
+        shard.spawn(run_stage(shard, crew.inboxes.emplace_back(stage, inputs, index, shards_.size(), budget()), chain));
     }
     for (std::size_t source = 0; source < feed_.source_count(); ++source) {
         if (!feed_.is_read_out(source)) shard.spawn(feed_.source(source).pump(shard, arrived_));

@@ -15,17 +15,21 @@ std::size_t lanes_of(const std::vector<Channel*>& channels) {
     return lanes;
 }
 
-/// Joining batches copies them, which pays only for small ones. Larger ones would also overdraw a small budget.
-constexpr std::size_t enough_rows = batch_rows / 4;
+/// Joining batches copies them, which pays only for small ones. A batch is small if it would leave a few rows for each
+/// shard when it is split, or for each sender when it is merged. Large ones would overdraw a small budget.
+std::size_t enough_rows(unsigned shards, const Budget& budget) {
+    return std::max(batch_rows / 4, std::min(std::size_t{128} * shards, budget.tables / (32 << 10)));
+}
 
 }  // namespace
 
-Inbox::Inbox(const Stage& stage, const std::vector<Channel*>& channels, unsigned shard, unsigned shards)
+Inbox::Inbox(const Stage& stage, const std::vector<Channel*>& channels, unsigned shard, unsigned shards,
+             const Budget& budget)
     : shard_(shard),
       lends_credit_(stage.lends_credit),
       keeps_chunks_apart_(stage.spread == Spread::dealt && shards > 1),
       lanes_(lanes_of(channels)),
-      enough_rows_(std::max<std::size_t>(enough_rows / lanes_.size(), 1)) {
+      enough_rows_(std::max<std::size_t>(enough_rows(shards, budget) / lanes_.size(), 1)) {
     std::span<Lane> unassigned = lanes_;
     inputs_.reserve(channels.size());
     for (Channel* channel : channels) {

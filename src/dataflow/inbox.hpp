@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/budget.hpp"
 #include "dataflow/channel.hpp"
 
 #include <deque>
@@ -11,7 +12,8 @@ namespace keyline::dataflow {
 /// frontier, and never past a marker.
 class Inbox {
 public:
-    Inbox(const Stage& stage, const std::vector<Channel*>& channels, unsigned shard, unsigned shards);
+    Inbox(const Stage& stage, const std::vector<Channel*>& channels, unsigned shard, unsigned shards,
+          const Budget& budget);
 
     /// Takes in what has arrived, and says whether `next` has anything.
     bool is_ready();
