@@ -1,10 +1,13 @@
 """Breaks keyline on purpose, and prints the figures. With no part named it runs them all."""
 
 import argparse
+import contextlib
 import shutil
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from campaign import arrivals, jobs, planted, schedules, soak
@@ -41,28 +44,31 @@ def command_for(name, plan, case):
     return " ".join(words + [f"--scale {plan.scale}"] * (plan.scale != 1) + [f"--case {case}"] * (case is not None))
 
 
-def passes(name, plan):
-    started = time.monotonic()
+def run_part(name, arguments):
+    """Gives whether it passed, and what to print."""
+    folder = Path(tempfile.mkdtemp(prefix=f"keyline-{name}-")).resolve()
+    plan, started = Plan(arguments.seed, arguments.short, arguments.case, arguments.scale, folder), time.monotonic()
     try:
         figures = PARTS[name](plan)
     except Failure as failure:
-        print(f"{name}: FAILED: {failure.message}\nits files are in {plan.folder}", file=sys.stderr)
-        print(f"to repeat it: {command_for(name, plan, failure.case)}", file=sys.stderr)
-        return False
-    shutil.rmtree(plan.folder)
-    print(f"{name}: passed in {time.monotonic() - started:.0f} s, with seed {plan.seed}")
-    for label, figure in figures.items():
-        print(f"  {label:56} {figure:{'>10,' if isinstance(figure, int) else '>10'}}", flush=True)
-    return True
+        repeat = command_for(name, plan, failure.case)
+        return False, f"{name}: FAILED: {failure.message}\nits files are in {folder}\nto repeat it: {repeat}"
+    shutil.rmtree(folder)
+    lines = [
+        f"  {label:56} {figure:{'>10,' if isinstance(figure, int) else '>10'}}" for label, figure in figures.items()
+    ]
+    return True, "\n".join([f"{name}: passed in {time.monotonic() - started:.0f} s, with seed {plan.seed}", *lines])
 
 
 def main():
     arguments = parse_arguments()
-    outcomes = []
-    for name in arguments.parts or PARTS:
-        folder = Path(tempfile.mkdtemp(prefix=f"keyline-{name}-")).resolve()
-        outcomes.append(passes(name, Plan(arguments.seed, arguments.short, arguments.case, arguments.scale, folder)))
-    return 0 if all(outcomes) else 1
+    names, status = arguments.parts or list(PARTS), 0
+    # The short parts spend much of their time waiting, so they run side by side.
+    with ProcessPoolExecutor(len(names)) if arguments.short else contextlib.nullcontext() as pool:
+        for has_passed, report in (pool.map if pool else map)(partial(run_part, arguments=arguments), names):
+            print(report, file=sys.stdout if has_passed else sys.stderr, flush=True)
+            status |= not has_passed
+    return status
 
 
 if __name__ == "__main__":
