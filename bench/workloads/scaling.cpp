@@ -28,8 +28,8 @@ class Machine final : public kl::runtime::Platform {
 public:
     Machine(const kl::Job& job, unsigned shards) {
         const kl::RunOptions options{.shards = shards, .memory_bytes = std::size_t{shards} << 30};
-        launch_.emplace(job.graph(), options, kl::Budget(options.memory_bytes, shards), *this,
-                        kl::state::open_rocks_store);
+        launch_.emplace(kl::detail::Internals::plan(job)->start(), options, kl::Budget(options.memory_bytes, shards),
+                        *this, kl::state::open_rocks_store);
     }
 
     kl::runtime::FileSystem& files() override { return kl::runtime::real_file_system(); }

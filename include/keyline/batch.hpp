@@ -6,32 +6,10 @@
 
 // What the function of a slice gets. Both are valid only during its call.
 namespace keyline {
+
 namespace detail {
-
-/// The rows of one slice, with what `add_lookup` has found for them.
-class SliceRows {
-public:
-    SliceRows(const PackedRows& found, const Column& keys) : found_(found), keys_(keys) {}
-
-    void select(std::size_t begin, std::size_t end);
-    std::size_t first() const { return begin_; }
-    std::string_view found(std::size_t part, std::size_t row) const { return found_.parts[part][row]; }
-    /// A row with this canonical key. Throws `Error` if there is none.
-    std::size_t row_of(std::string_view key) const;
-
-private:
-    struct Index;
-
-    const PackedRows& found_;
-    const Column& keys_;
-    std::size_t begin_ = 0;
-    std::size_t end_ = 0;
-    mutable std::shared_ptr<Index> index_;
-};
-
 struct SliceAccess;
-
-}  // namespace detail
+}
 
 template <class K, class V>
 class Snapshot;
@@ -127,8 +105,6 @@ class Snapshot {
 public:
     using Key = K;
 
-    Snapshot(const detail::SliceRows& rows, std::size_t part) : rows_(rows), part_(part) {}
-
     /// Throws `Error` unless the key is in the batch, as any other may be on another shard.
     std::optional<V> get(const K& key) const {
         if constexpr (std::is_same_v<K, NoKey>)
@@ -155,6 +131,10 @@ public:
     }
 
 private:
+    friend struct detail::Internals;
+
+    Snapshot(const detail::SliceRows& rows, std::size_t part) : rows_(rows), part_(part) {}
+
     template <class, class>
     friend class Batch;
 

@@ -39,10 +39,9 @@ public:
     auto begin() const { return detail::PagedIterator<T, element_at>(paged_.cursor()); }
     std::default_sentinel_t end() const { return {}; }
 
-    detail::Paged& paged() { return paged_; }
-    const detail::Paged& paged() const { return paged_; }
-
 private:
+    friend struct detail::Internals;
+
     detail::Paged paged_;
 };
 
@@ -91,10 +90,9 @@ public:
     auto lower_bound(const K& key) const { return Iterator(paged_.cursor(detail::stored::view(encode(key)))); }
     std::default_sentinel_t end() const { return {}; }
 
-    detail::Paged& paged() { return paged_; }
-    const detail::Paged& paged() const { return paged_; }
-
 private:
+    friend struct detail::Internals;
+
     using Iterator = detail::PagedIterator<value_type, entry_at>;
 
     static detail::Array<char> encode(const K& key) {

@@ -12,14 +12,6 @@ namespace keyline {
 template <class T>
 class Context : public Emitter<T> {
 public:
-    Context(detail::Expansion<T>& outputs, detail::Events& events, const detail::Event& event, bool has_timers,
-            bool has_clock_timers)
-        : Emitter<T>(outputs),
-          events_(events),
-          event_(event),
-          has_timers_(has_timers),
-          has_clock_timers_(has_clock_timers) {}
-
     /// The record's event time, or when the timer was due.
     Time time() const { return Time(Duration(event_.time)); }
     Time watermark() const { return Time(Duration(event_.watermark)); }
@@ -50,6 +42,16 @@ public:
     void erase() { events_.erase(); }
 
 private:
+    friend struct detail::Internals;
+
+    Context(detail::Expansion<T>& outputs, detail::Events& events, const detail::Event& event, bool has_timers,
+            bool has_clock_timers)
+        : Emitter<T>(outputs),
+          events_(events),
+          event_(event),
+          has_timers_(has_timers),
+          has_clock_timers_(has_clock_timers) {}
+
     detail::Events& events_;
     const detail::Event& event_;
     bool has_timers_;

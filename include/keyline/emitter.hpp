@@ -11,12 +11,16 @@ class Emitter {
 public:
     using Emitted = T;
 
-    explicit Emitter(detail::Expansion<T>& outputs) : outputs_(outputs) {}
     Emitter(const Emitter&) = delete;
     Emitter& operator=(const Emitter&) = delete;
 
     void emit(T output) { outputs_.add(std::move(output)); }
     void operator()(T output) { outputs_.add(std::move(output)); }
+
+protected:
+    friend struct detail::Internals;
+
+    explicit Emitter(detail::Expansion<T>& outputs) : outputs_(outputs) {}
 
 private:
     detail::Expansion<T>& outputs_;

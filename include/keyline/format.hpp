@@ -1,11 +1,8 @@
 #pragma once
 
-#include <keyline/topic.hpp>
-
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace keyline {
@@ -52,24 +49,5 @@ enum class Envelope : std::uint8_t {
     upsert,    ///< A value replaces the row of its key, and a tombstone deletes it.
     debezium,  ///< `{before, after, op}`
 };
-
-namespace detail {
-
-/// Either way of giving formats, and a table's envelope.
-struct Spelling {
-    Spelling(Format format, std::optional<Envelope> envelope = {}) : values(std::move(format)), envelope(envelope) {}
-    Spelling(const Formats& formats, std::optional<Envelope> envelope = {})
-        : values(formats.value_format),
-          keys(formats.key_format),
-          key_separator(formats.key_separator),
-          envelope(envelope) {}
-
-    Format values;
-    std::optional<Format> keys;
-    std::string key_separator;
-    std::optional<Envelope> envelope;
-};
-
-}  // namespace detail
 
 }  // namespace keyline

@@ -19,8 +19,6 @@ class GroupedTable {
         decltype(detail::map_value(std::declval<Of&>(), std::declval<const G&>(), std::declval<const Row&>()));
 
 public:
-    GroupedTable(detail::TableParts<K, V> rows, F group) : rows_(std::move(rows)), group_(std::move(group)) {}
-
     /// Both functions are as that of `Stream::fold`. `subtractor` must undo `adder`, whatever was added in between. If
     /// either throws, the job fails. The options are a serializer and a deserializer.
     template <class A, class Add, class Subtract, class... Options>
@@ -80,6 +78,10 @@ public:
     }
 
 private:
+    friend struct detail::Internals;
+
+    GroupedTable(detail::TableParts<K, V> rows, F group) : rows_(std::move(rows)), group_(std::move(group)) {}
+
     template <class Of>
     static auto item(Of of) {
         return [of](const K&, const G& group, const Row& row) mutable { return detail::map_value(of, group, row); };
@@ -87,8 +89,8 @@ private:
 
     template <detail::OfDistinct Gives, class Of>
     auto distinct(const char* name, Of of) const {
-        return aggregate < Gives !=
-               detail::OfDistinct::least > (name, item(std::move(of)), detail::Distinct<ItemOf<Of>, Gives>{});
+        return aggregate<(Gives != detail::OfDistinct::least)>(name, item(std::move(of)),
+                                                               detail::Distinct<ItemOf<Of>, Gives>{});
     }
 
     /// `make_item(key, group, row)` gives what is added. `Grows` says that adding never makes the value smaller.

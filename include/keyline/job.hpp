@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyline/detail/typed/source_logic.hpp>
 #include <keyline/input.hpp>
 #include <keyline/running.hpp>
 #include <keyline/service.hpp>
@@ -21,7 +22,7 @@ public:
         if constexpr (!std::is_invocable_v<F&, std::uint64_t>) {
             static_assert(detail::never<F>,
                           "keyline: the function of generate must take the record's index, a std::uint64_t");
-            return Stream<NoKey, detail::Misuse>(detail::Link{});
+            return detail::Internals::make<Stream<NoKey, detail::Misuse>>(detail::Link{});
         } else {
             using Result = std::remove_cvref_t<std::invoke_result_t<F&, std::uint64_t>>;
             using Parts = detail::Parts<Result>;
@@ -29,10 +30,9 @@ public:
                                                                         detail::Produced& out) mutable {
                 detail::Filler<Result, false>::fill(size, out, [&f, first](std::size_t row) { return f(first + row); });
             };
-            constexpr std::size_t record_bytes =
-                sizeof(Result) + (detail::Flat<Result> ? 0 : 64);  // With a guess at what it owns.
-            return Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>(
-                detail::Link::generate(plan_, count, record_bytes, fill, !detail::IsKept<typename Parts::Key>));
+            return detail::Internals::make<Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>>(
+                detail::Link::generate(plan_, count, detail::bytes_of_record<Result>, fill,
+                                       !detail::IsKept<typename Parts::Key>));
         }
     }
 
@@ -53,7 +53,7 @@ public:
     /// Records that are pushed to the result. Give it weaker markers if whoever pushes may reorder or repeat them.
     template <class K, class V, Order O = Order::total, Delivery D = Delivery::exactly_once>
     Input<K, V, O, D> input() const {
-        return Input<K, V, O, D>(plan_);
+        return detail::Internals::make<Input<K, V, O, D>>(plan_);
     }
 
     /// The records that the coroutine `f(position, Outlet<T, Position>&)` emits, until it returns. It runs on one
@@ -88,8 +88,8 @@ public:
     template <class V>
     Stream<NoKey, V> read(const Live& source, const Format& format = {}) const {
         detail::check_value<V>();
-        return Stream<NoKey, V>(
-            detail::read_file(plan_, source, format, {}, detail::describe_column<V, false, true>()));
+        return detail::Internals::make<Stream<NoKey, V>>(
+            detail::read_records(plan_, source, format, {}, detail::describe_column<V, false, true>()));
     }
     template <class K, class V>
     Stream<K, V> read(const Live& source, const Format& format = {}) const {
@@ -113,18 +113,18 @@ public:
     template <class V>
     Stream<NoKey, V, Order::none> read(const Topic& topic, const Format& format = {}) const {
         detail::check_value<V>();
-        return Stream<NoKey, V, Order::none>(
-            detail::read_file(plan_, topic, format, {}, detail::describe_column<V, false, true>()));
+        return detail::Internals::make<Stream<NoKey, V, Order::none>>(
+            detail::read_records(plan_, topic, format, {}, detail::describe_column<V, false, true>()));
     }
 
     /// The table whose changes the records are, keyed as by `read`.
     template <class K, class V>
     Table<K, V> read_table(const detail::Address& address, Envelope envelope, const Format& format = {}) const {
-        return Table<K, V>(detail::read_table<K, V>(plan_, address, {format, envelope}));
+        return detail::Internals::make<Table<K, V>>(detail::read_table<K, V>(plan_, address, {format, envelope}));
     }
     template <class K, class V>
     Table<K, V> read_table(const detail::Address& address, Envelope envelope, const Formats& formats) const {
-        return Table<K, V>(detail::read_table<K, V>(plan_, address, {formats, envelope}));
+        return detail::Internals::make<Table<K, V>>(detail::read_table<K, V>(plan_, address, {formats, envelope}));
     }
 
     /// Calls `f` now, with the `Requests<Request>`. It returns their responses under the same keys: a table whose
@@ -133,8 +133,8 @@ public:
     auto serve(F f, const ServiceOptions& options = {}) const {
         using Response = detail::ResponseOf<Request, F>;
         detail::check_value<Request>();
-        return Service<Request, Response>({plan_, detail::TypedCalls<Request, Response>::make, nullptr, {}, options}, f,
-                                          {});
+        const detail::ServiceEnds ends{plan_, detail::TypedCalls<Request, Response>::make, nullptr, {}, options};
+        return detail::Internals::make<Service<Request, Response>>(ends, f, std::nullopt);
     }
     /// The same, but it also answers each POST to `http://HOST:PORT/PATH`, which may be given as a `Live`. Throws
     /// `Error` if the formats do not suit the types.
@@ -142,9 +142,10 @@ public:
     auto serve(const detail::Address& address, F f, const ServiceOptions& options = {}) const {
         using Response = detail::ResponseOf<Request, F>;
         detail::check_value<Request>();
-        return Service<Request, Response>({plan_, detail::TypedCalls<Request, Response>::make, &address,
-                                           detail::describe_column<Request, false, true>(), options},
-                                          f, detail::describe_column<Response, false, false>());
+        const detail::ServiceEnds ends{plan_, detail::TypedCalls<Request, Response>::make, &address,
+                                       detail::describe_column<Request, false, true>(), options};
+        return detail::Internals::make<Service<Request, Response>>(ends, f,
+                                                                   detail::describe_column<Response, false, false>());
     }
 
     /// Returns at once. Throws `Error`, having changed nothing, if the job cannot start.
@@ -153,34 +154,32 @@ public:
     /// Runs the job to its end. Throws `Error` if it fails.
     Summary run(const RunOptions& options = {}) const;
 
-    /// Fixes the job, and gives it as the core sees it.
-    std::shared_ptr<const detail::Graph> graph() const;
-
 private:
-    friend class Simulator;
+    friend struct detail::Internals;
 
     template <class Start, class F, class T, class Position>
         requires detail::IsSourceFunction<F, T, Position> && std::is_convertible_v<Start, Position>
     auto source_for(Start start, F f, bool is_endless, Outlet<T, Position>*) const {
         using Parts = detail::Parts<T>;
-        return Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>(detail::add_coroutine_source(
-            plan_, detail::source_spec<T>(Position(std::move(start)), std::move(f), is_endless),
-            !detail::IsKept<typename Parts::Key>));
+        return detail::Internals::make<Stream<detail::After<typename Parts::Key, NoKey>, typename Parts::Value>>(
+            detail::Link::coroutine(plan_, detail::source_spec<T>(Position(std::move(start)), std::move(f), is_endless),
+                                    !detail::IsKept<typename Parts::Key>));
     }
     template <class Start, class F>
     auto source_for(const Start&, const F&, bool, void*) const {
         static_assert(detail::never<F>,
                       "keyline: source takes a first position, and a coroutine that takes (Position, kl::Outlet<T, "
                       "Position>&) with no auto and returns kl::Task<>");
-        return Stream<NoKey, detail::Misuse>(detail::Link{});
+        return detail::Internals::make<Stream<NoKey, detail::Misuse>>(detail::Link{});
     }
 
     template <class K, class V, Order O = Order::total>
     Stream<K, V, O> read_keyed(const detail::Address& address, const detail::Spelling& spelling) const {
         detail::check_key<K>();
         detail::check_value<V>();
-        return Stream<K, V, O>(detail::read_file(plan_, address, spelling, detail::describe_column<K, true, true>(),
-                                                 detail::describe_column<V, false, true>()));
+        return detail::Internals::make<Stream<K, V, O>>(
+            detail::read_records(plan_, address, spelling, detail::describe_column<K, true, true>(),
+                                 detail::describe_column<V, false, true>()));
     }
 
     std::shared_ptr<detail::Plan> plan_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyline/detail/relations.hpp>
+#include <keyline/detail/graph.hpp>
 #include <keyline/time.hpp>
 
 // The arguments of joins and lookups.

@@ -5,11 +5,10 @@
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace keyline {
@@ -21,13 +20,6 @@ inline constexpr std::size_t least_memory_bytes = 64 << 20;
 enum class OnError : std::uint8_t {
     stop,    ///< The job fails, after all that came before the record.
     reject,  ///< The record is set aside in the rejects file.
-};
-
-/// The failure of a job that could not reach Kafka or a registry as it started, or whose transaction did not outlast an
-/// outage. Running it again on the same state folder loses and repeats nothing.
-class Outage : public Error {
-public:
-    using Error::Error;
 };
 
 struct RunOptions {
@@ -50,8 +42,8 @@ struct RunOptions {
     bool direct_io = false;
     /// Stops, as `RunningJob::stop` does, once endless sources have read all that they had when the run started.
     bool until_end = false;
-    /// How long a stop waits for the calls of `map_async`. It then destroys them, and takes no last checkpoint. If a
-    /// source cannot be read again, this counts from the last call that ended.
+    /// How long a stop waits for the calls of `map_async`. It then destroys them, and the next run makes them again.
+    /// If a source cannot be read again, this counts from the last call that ended, and their records are set aside.
     std::chrono::microseconds stop_grace = std::chrono::seconds(2);
 };
 
@@ -93,17 +85,14 @@ struct Summary {
 };
 
 namespace detail {
-class Graph;
 class Run;
-/// Takes a key's canonical bytes and its encoded state, and says whether to go on.
-using VisitEntry = std::function<bool(std::string_view key, std::string_view state)>;
+struct Internals;
+struct StatesOfRun;
 }  // namespace detail
 
 /// A running job. Any thread may call its methods. Destroying it stops the job and joins the shards.
 class RunningJob {
 public:
-    /// Throws `Error`, having changed nothing, if the job cannot start.
-    RunningJob(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options);
     RunningJob(RunningJob&& other) noexcept;
     RunningJob& operator=(RunningJob&& other) noexcept;
     ~RunningJob();
@@ -111,7 +100,7 @@ public:
     /// Asks for a last checkpoint and then a stop. Open windows are saved, not emitted.
     void stop() noexcept;
 
-    /// Blocks until the job ends. Throws the earliest error from any shard.
+    /// Blocks until the job ends. Throws the earliest error from any shard, or `Unanswered`.
     Summary wait();
 
     /// Whether the job ended within `timeout`.
@@ -141,13 +130,13 @@ public:
     void scan(const Keyed& table, F f) const;
 
 private:
+    friend struct detail::Internals;
     friend class detail::Run;
 
-    std::optional<std::string> get_encoded(std::uint32_t node, std::string_view key) const;
-    bool scan_encoded(std::uint32_t node, const detail::VisitEntry& visit) const;
+    explicit RunningJob(std::unique_ptr<detail::Run> run);
+    detail::StatesOfRun states() const;
 
     std::unique_ptr<detail::Run> run_;
-    const detail::Graph* graph_;  // Only to tell its tables from those of other jobs.
 };
 
 /// The shard that is calling a function of the job, from 0. It does not change during a call, so a loop over a

@@ -79,18 +79,6 @@ using ResponseOf =
 template <class Request, class Response>
 class Service {
 public:
-    template <class F>
-    Service(const detail::ServiceEnds& ends, F& f, std::optional<detail::ColumnDescription> responses)
-        : calls_(ends.calls), source_(ends.requests) {
-        const detail::Link appearing = detail::add_step<detail::MapLogic, RequestId, Request>(
-            ends.requests, "requests",
-            [](const RequestId&, Request& request) { return Change<Request>{{}, std::move(request)}; });
-        const Requests<Request> requests(
-            {std::make_shared<detail::TableNode>(appearing),
-             detail::not_stored<RequestId, Request>("requests are not kept, so they cannot be read")});
-        ends.answer(detail::stream_of_responses(f(requests)).link(), std::move(responses));
-    }
-
     /// Names its source in messages and checkpoints.
     Service name(std::string name) const {
         source_.rename(std::move(name));
@@ -107,6 +95,20 @@ public:
     }
 
 private:
+    friend struct detail::Internals;
+
+    template <class F>
+    Service(const detail::ServiceEnds& ends, F& f, std::optional<detail::ColumnDescription> responses)
+        : calls_(ends.calls), source_(ends.requests) {
+        const detail::Link appearing = detail::add_step<detail::MapLogic, RequestId, Request>(
+            ends.requests, "requests",
+            [](const RequestId&, Request& request) { return Change<Request>{{}, std::move(request)}; });
+        const auto requests = detail::handle_of<Bound::bounded_value, RequestId, Request>(
+            {std::make_shared<detail::TableNode>(appearing),
+             detail::not_stored<RequestId, Request>("requests are not kept, so they cannot be read")});
+        ends.answer(detail::Internals::link(detail::stream_of_responses(f(requests))), std::move(responses));
+    }
+
     std::shared_ptr<detail::CallQueue> calls_;
     detail::Link source_;
 };

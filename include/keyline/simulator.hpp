@@ -36,7 +36,7 @@ public:
         constexpr bool has_keys = !std::is_same_v<K, NoKey>;
         const auto seen = std::make_shared<std::vector<std::conditional_t<has_keys, KeyValue<K, V>, V>>>();
         add_watch(
-            stream.link(),
+            detail::Internals::link(stream),
             [seen](const detail::Records& in) {
                 const auto input = detail::Input<K, V>::of(in);
                 for (std::size_t row = 0; row < in.size; ++row) {
@@ -66,9 +66,7 @@ public:
     /// The key's value in a table of the job, once all that has been pushed is through it.
     template <class Keyed>
     std::optional<typename Keyed::Value> get(const Keyed& table, const typename Keyed::Key& key) {
-        settle();
-        return detail::value_in(table, key, graph(),
-                                [this](detail::NodeId node, std::string_view bytes) { return state_of(node, bytes); });
+        return detail::value_in(table, key, states());
     }
     template <class T, Bound B>
     std::optional<T> get(const Singleton<T, B>& singleton) {
@@ -78,10 +76,7 @@ public:
     /// As `RunningJob::scan`, once all that has been pushed is through the job.
     template <class Keyed, class F>
     void scan(const Keyed& table, F f) {
-        settle();
-        detail::scan_table(
-            table, f, graph(), [this](detail::NodeId node, std::string_view bytes) { return state_of(node, bytes); },
-            [this](detail::NodeId node, const detail::VisitEntry& visit) { return scan_states(node, visit); });
+        detail::scan_table(table, f, states());
     }
 
     // The job's files are on the simulated disk.
@@ -93,10 +88,8 @@ private:
 
     void add_watch(const detail::Link& stream, std::function<void(const detail::Records&)> append,
                    std::function<void(std::size_t)> truncate);
-    void settle();
-    const detail::Graph* graph() const;
-    std::optional<std::string> state_of(detail::NodeId node, std::string_view key);
-    bool scan_states(detail::NodeId node, const detail::VisitEntry& visit);
+    /// Once all that has been pushed is through the job.
+    detail::StatesOfRun states();
 
     std::unique_ptr<World> world_;
 };

@@ -7,8 +7,6 @@ namespace keyline {
 /// Where a stream ends.
 class Sink {
 public:
-    explicit Sink(detail::Link link) : link_(std::move(link)) {}
-
     /// Names the sink in messages and checkpoints.
     Sink name(std::string name) const {
         link_.rename(std::move(name));
@@ -16,6 +14,10 @@ public:
     }
 
 private:
+    friend struct detail::Internals;
+
+    explicit Sink(detail::Link link) : link_(std::move(link)) {}
+
     detail::Link link_;
 };
 

@@ -29,12 +29,10 @@ public:
     static constexpr Order order = O;
     static constexpr Delivery delivery = D;
 
-    explicit Stream(detail::Link link) : link_(std::move(link)) {}
-
     /// Forgets some of what is known.
     template <Order StrongerOrder, Delivery StrongerDelivery>
         requires(StrongerOrder <= O && StrongerDelivery <= D)
-    Stream(const Stream<K, V, StrongerOrder, StrongerDelivery>& other) : link_(other.link()) {}
+    Stream(const Stream<K, V, StrongerOrder, StrongerDelivery>& other) : link_(other.link_) {}
 
     /// Names the last operator in messages, and its state in checkpoints.
     Stream name(std::string name) const {
@@ -52,7 +50,7 @@ public:
     template <class F>
     auto map_async(F f, Concurrency most = concurrency(100)) const {
         using Result = detail::AwaitedFrom<K, V, F>;
-        return Next<Result>(detail::add_async(link_, detail::async_spec<K, V, Result>(std::move(f), most)));
+        return Next<Result>(link_.async(detail::async_spec<K, V, Result>(std::move(f), most)));
     }
 
     template <class F>
@@ -91,7 +89,7 @@ public:
     template <class F>
     Stream with_time(F f, std::optional<Duration> max_delay = {}) const {
         return Stream(
-            add<detail::TimeLogic<K, V, detail::Stamping<F>>>("with_time", std::move(f)).link().watermark(max_delay));
+            add<detail::TimeLogic<K, V, detail::Stamping<F>>>("with_time", std::move(f)).link_.watermark(max_delay));
     }
 
     template <class... Others>
@@ -101,7 +99,8 @@ public:
         static_assert(are_alike,
                       "keyline: merged streams must have the same key and value types; map them to those first");
         if constexpr (are_alike)
-            return Stream<K, V, Order::none, detail::weakest(D, Others::delivery...)>(link_.merge({others.link()...}));
+            return Stream<K, V, Order::none, detail::weakest(D, Others::delivery...)>(
+                link_.merge({detail::Internals::link(others)...}));
         else
             return *this;
     }
@@ -184,9 +183,10 @@ public:
     template <class S, class F, class... Options>
     Sink for_each_with_state(S initial, F f, Options... options) const {
         check_stateful<F, S>();
-        return Sink(add_keyed<detail::VisitLogic<K, V, S, detail::Consuming<detail::Bare<F>>, true>>(
-                        "for_each_with_state", std::move(initial), std::move(f), options...)
-                        .link());
+        return detail::Internals::make<Sink>(
+            add_keyed<detail::VisitLogic<K, V, S, detail::Consuming<detail::Bare<F>>, true>>(
+                "for_each_with_state", std::move(initial), std::move(f), options...)
+                .link_);
     }
 
     /// `f` also takes an `S&`, which starts as `S{}` and may have `List`s and `Map`s as members, and a
@@ -260,7 +260,7 @@ public:
     template <class A, class F, class... Options>
     auto fold_early_stop(A initial, F f, Options... options) const {
         detail::check_copyable<F>();
-        detail::check_promises<O, D, detail::PromisesOf<F>::commutes, detail::PromisesOf<F>::ignores_repeats, F>();
+        detail::check_promised<O, D, F>();
         using Step = detail::FoldUntil<A, detail::Bare<F>>;
         return table<Bound::bounded_value, Options...>(detail::early_stop_table<K, V, A>(
             "fold_early_stop", link_, Step{std::move(initial), detail::bare(std::move(f))}, options...));
@@ -272,48 +272,50 @@ public:
         using Result = Cogroup<K, Order::none, detail::weakest(D, Others::delivery...), V, typename Others::Value...>;
         constexpr bool are_alike = (std::is_same_v<K, typename Others::Key> && ...);
         static_assert(are_alike, "keyline: cogrouped streams must have keys of one type; call key_by on them first");
-        return Result(detail::cogrouped<K, V, typename Others::Value...>({link_, others.link()...}));
+        return detail::Internals::make<Result>(
+            detail::cogrouped<K, V, typename Others::Value...>({link_, detail::Internals::link(others)...}));
     }
 
     // Pairs records of equal keys. The values are what `f(left, right)` returns, or a `std::pair`. A record that stays
     // unmatched comes once no match can, with an empty `std::optional` for the other side.
     template <class Other, class F = detail::KeepPair>
     auto join(const Other& other, Within within, F f = {}, std::optional<Ttl> ttl = {}) const {
-        return join_as<detail::JoinType::inner>(other, within, std::move(f), ttl);
+        return detail::stream_join<detail::JoinType::inner>(*this, other, within, std::move(f), ttl);
     }
     template <class Other, class F = detail::KeepPair>
     auto left_join(const Other& other, Within within, F f = {}, std::optional<Ttl> ttl = {}) const {
-        return join_as<detail::JoinType::left>(other, within, std::move(f), ttl);
+        return detail::stream_join<detail::JoinType::left>(*this, other, within, std::move(f), ttl);
     }
     template <class Other, class F = detail::KeepPair>
     auto outer_join(const Other& other, Within within, F f = {}, std::optional<Ttl> ttl = {}) const {
-        return join_as<detail::JoinType::outer>(other, within, std::move(f), ttl);
+        return detail::stream_join<detail::JoinType::outer>(*this, other, within, std::move(f), ttl);
     }
 
     /// Finds each record's row in a table, by its key or, with `kl::on(key_of)` before `f`, by that. The values are
     /// what `f(value, std::optional<Row>)` returns, or a `std::pair`. The record keeps its key.
     template <class TableKey, class Row, Bound B, class... Rest>
     auto lookup(const KeyedSingleton<TableKey, Row, B>& table, Rest... on_and_f) const {
-        return look_up<false>(table.parts(), std::move(on_and_f)...);
+        return detail::stream_lookup<false>(*this, table, detail::join_functions(std::move(on_and_f)...));
     }
     /// The same for the row as it was at the record's time. The record waits for the table's watermark.
     template <class TableKey, class Row, Bound B, class... Rest>
     auto lookup_as_of(const KeyedSingleton<TableKey, Row, B>& table, Rest... on_and_f) const {
-        return look_up<true>(table.parts(), std::move(on_and_f)...);
+        return detail::stream_lookup<true>(*this, table, detail::join_functions(std::move(on_and_f)...));
     }
 
     /// Takes `kl::tumbling`, `hopping`, `session`, `trailing` or `counting`. For all but the last, it throws `Error`
     /// unless all records have times.
     template <class Kind>
     WindowedStream<K, V, O, D, Kind> window(Kind windows) const {
-        return WindowedStream<K, V, O, D, Kind>(std::make_shared<detail::WindowNode>(link_, std::move(windows)));
+        return detail::Internals::make<WindowedStream<K, V, O, D, Kind>>(
+            std::make_shared<detail::WindowNode>(link_, std::move(windows)));
     }
 
     /// Runs on all shards at once, unless it follows `gather`.
     template <class F>
     Sink for_each(F f) const {
-        return Sink(
-            add<detail::VisitLogic<K, V, Stateless, detail::Consuming<F>, true>>("for_each", std::move(f)).link());
+        return detail::Internals::make<Sink>(
+            add<detail::VisitLogic<K, V, Stateless, detail::Consuming<F>, true>>("for_each", std::move(f)).link_);
     }
 
     /// Writes the values to a file, or to standard output for `-`, in source order. Throws `Error` if the format does
@@ -331,19 +333,21 @@ public:
     ///     void abort();                  // Takes back all that is not committed, an earlier run's too.
     template <class S>
     Sink write_to(S sink) const {
-        return Sink(detail::add_custom_sink(link_, detail::custom_sink_spec<K, V>(std::move(sink))));
+        return detail::Internals::make<Sink>(link_.custom_sink(detail::custom_sink_spec<K, V>(std::move(sink))));
     }
 
-    const detail::Link& link() const { return link_; }
+protected:
+    explicit Stream(detail::Link link) : link_(std::move(link)) {}
 
 private:
+    friend struct detail::Internals;
     template <class, class, Order, Delivery>
     friend class Stream;
     using Stateless = detail::Stateless;
 
     Sink write_as(const detail::Address& address, const detail::Spelling& spelling) const {
-        return Sink(detail::write_file(link_, address, spelling, detail::describe_written_keys<K>(),
-                                       detail::describe_column<V, false, false>()));
+        return detail::Internals::make<Sink>(detail::write_records(
+            link_, address, spelling, detail::describe_written_keys<K>(), detail::describe_column<V, false, false>()));
     }
 
     template <class Result>
@@ -354,55 +358,13 @@ private:
 
     template <Bound B, class... Options, class Row>
     static auto table(detail::TableParts<K, Row> parts) {
-        return KeyedSingleton<K, Row, detail::has_ttl<Options...> ? Bound::unbounded : B>(std::move(parts));
+        return detail::handle_of<(detail::has_ttl<Options...> ? Bound::unbounded : B)>(std::move(parts));
     }
 
     template <class F, class S, class... Rest>
     static constexpr void check_stateful() {
-        detail::check_promises<O, D, detail::PromisesOf<F>::commutes, detail::PromisesOf<F>::ignores_repeats, F>();
+        detail::check_promised<O, D, F>();
         detail::check_takes_state<detail::Bare<F>, K, V, S, Rest...>();
-    }
-
-    /// For a stream of pairs.
-    template <class F>
-    auto map_sides([[maybe_unused]] F f) const {
-        if constexpr (std::is_same_v<F, detail::KeepPair>) {
-            return *this;
-        } else {
-            const auto mapped = add<detail::MapLogic<K, V, Stateless, detail::OfSides<F>>>("map", std::move(f));
-            return std::remove_const_t<decltype(mapped)>(mapped.link().named_as(link_));
-        }
-    }
-
-    template <detail::JoinType Type, class Other, class F>
-    auto join_as(const Other& other, Within within, F f, std::optional<Ttl> ttl) const {
-        if constexpr (!requires { Other::delivery; }) {
-            static_assert(detail::never<Other>, "keyline: a stream joins a stream; for a table, use lookup");
-            return *this;
-        } else if constexpr (std::is_same_v<F, Ttl>) {
-            return join_as<Type>(other, within, detail::KeepPair{}, f);
-        } else {
-            using Right = typename Other::Value;
-            detail::check_same_keys<K, typename Other::Key>();
-            return Stream<K, detail::Sides<Type, V, Right>, Order::none, detail::weakest(D, Other::delivery)>(
-                       detail::stream_join<Type, K, V, Right>(link_, other.link(), within, ttl))
-                .map_sides(std::move(f));
-        }
-    }
-
-    template <bool AsOf, class Parts, class F = detail::KeepPair>
-    auto look_up(const Parts& table, F f = {}) const {
-        return look_up<AsOf>(table, On<detail::OwnKey>{}, std::move(f));
-    }
-    template <bool AsOf, class Parts, class KeyOf>
-    auto look_up(const Parts& table, On<KeyOf> on) const {
-        return look_up<AsOf>(table, std::move(on), detail::KeepPair{});
-    }
-    template <bool AsOf, class Parts, class KeyOf, class F>
-    auto look_up(const Parts& table, On<KeyOf> on, F f) const {
-        using Found = detail::Sides<detail::JoinType::left, V, typename Parts::Value>;
-        return Stream<K, Found, O, D>(detail::look_up<AsOf, K, V>(link_, table, std::move(on.function)))
-            .map_sides(std::move(f));
     }
 
     template <class Logic, class F>

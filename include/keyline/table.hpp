@@ -1,8 +1,8 @@
 #pragma once
 
-#include <keyline/detail/typed/join_steps.hpp>
 #include <keyline/detail/typed/table_files.hpp>
-#include <keyline/detail/typed/table_scan.hpp>
+#include <keyline/detail/typed/table_joins.hpp>
+#include <keyline/detail/typed/table_reading.hpp>
 #include <keyline/grouped.hpp>
 #include <keyline/running.hpp>
 #include <keyline/sink.hpp>
@@ -23,12 +23,10 @@ public:
     using Value = V;
     static constexpr Bound bound = B;
 
-    explicit KeyedSingleton(detail::TableParts<K, V> parts) : parts_(std::move(parts)) {}
-
     /// Forgets some of what is known.
     template <Bound Stronger>
         requires(Stronger < B)
-    KeyedSingleton(const KeyedSingleton<K, V, Stronger>& other) : parts_(other.parts()) {}
+    KeyedSingleton(const KeyedSingleton<K, V, Stronger>& other) : parts_(detail::Internals::parts(other)) {}
 
     /// Names the operator in messages, and its state in checkpoints.
     KeyedSingleton name(std::string name) const& { return KeyedSingleton(*this).name(std::move(name)); }
@@ -38,10 +36,10 @@ public:
     }
 
     /// Each change, with its old and new value together.
-    auto changes() const { return Stream<K, Change<V>, order>(detail::changes_of(parts_)); }
+    auto changes() const { return detail::Internals::make<Stream<K, Change<V>, order>>(detail::changes_of(parts_)); }
 
     /// Each new value. A key that vanishes gives nothing.
-    auto updates() const { return Stream<K, V, order>(detail::new_values_of(parts_)); }
+    auto updates() const { return detail::Internals::make<Stream<K, V, order>>(detail::new_values_of(parts_)); }
 
     // Where values are fixed, each key's one record: with its key, and as a key or a value in a stream without keys.
     auto into_keyed_stream() const {
@@ -52,37 +50,40 @@ public:
     }
     auto entries() const { return into_keyed_stream(); }
     auto values() const {
-        return Stream<NoKey, V, order_without_keys>(detail::without_keys<K, V>(into_keyed_stream().link()));
+        return detail::Internals::make<Stream<NoKey, V, order_without_keys>>(
+            detail::without_keys<K, V>(detail::Internals::link(into_keyed_stream())));
     }
     auto keys() const {
         static_assert(is_fixed,
                       "keyline: keys() needs a table whose values are fixed; call updates().first() or final() first");
-        return Stream<NoKey, K, order_without_keys>(detail::keys_of(parts_));
+        return detail::Internals::make<Stream<NoKey, K, order_without_keys>>(detail::keys_of(parts_));
     }
 
     /// Each key's value when input ends, in key order. Called on a fold that nothing else holds, as in
     /// `stream.count().final()`, it computes no running values.
-    auto final() const& { return bounded_as<Bound::bounded>(detail::final_table(parts_, false)); }
-    auto final() && { return bounded_as<Bound::bounded>(detail::final_table(parts_, parts_.node.use_count() == 1)); }
+    auto final() const& { return detail::handle_of<Bound::bounded>(detail::final_table(parts_, false)); }
+    auto final() && {
+        return detail::handle_of<Bound::bounded>(detail::final_table(parts_, parts_.node.use_count() == 1));
+    }
 
     /// With `kl::monotone(f)`, values that only grow still do.
     template <class F>
     auto map(F f) const {
         constexpr bool may_shrink = B == Bound::monotonic_value && !detail::PromisesOf<F>::grows;
-        return bounded_as<may_shrink ? Bound::monotonic_keys : B>(
+        return detail::handle_of<(may_shrink ? Bound::monotonic_keys : B)>(
             detail::map_table(parts_, "map", detail::bare(std::move(f))));
     }
 
     /// A key whose value stops passing vanishes. `kl::monotone(f)` promises that one which only grows never does.
     template <class F>
     auto filter(F f) const {
-        return bounded_as<filtered<F>>(detail::filter_table(parts_, detail::bare(std::move(f))));
+        return detail::handle_of<filtered<F>>(detail::filter_table(parts_, detail::bare(std::move(f))));
     }
 
     /// `f` returns a `std::optional`.
     template <class F>
     auto filter_map(F f) const {
-        return bounded_as<filtered<F>>(detail::filter_map_table(parts_, detail::bare(std::move(f))));
+        return detail::handle_of<filtered<F>>(detail::filter_map_table(parts_, detail::bare(std::move(f))));
     }
 
     /// Calls `f` on each new value.
@@ -96,7 +97,8 @@ public:
         static_assert(B <= Bound::monotonic_value,
                       "keyline: reaches needs values that only grow; use count, or fold with kl::monotone(f), or else "
                       "filter");
-        return bounded_as<is_fixed ? B : Bound::bounded_value>(detail::reached_table(parts_, std::move(threshold)));
+        return detail::handle_of<(is_fixed ? B : Bound::bounded_value)>(
+            detail::reached_table(parts_, std::move(threshold)));
     }
 
     /// A `Singleton` of the number of keys. It is absent until the first one appears.
@@ -109,13 +111,13 @@ public:
 
     /// A `Singleton` of a `std::map` of all entries, which has to fit in memory. Each change that is read is a copy.
     auto into_singleton() const {
-        return detail::with_bound < B == Bound::bounded ? B : Bound::monotonic_keys > (detail::whole_table(parts_));
+        return detail::with_bound<(B == Bound::bounded ? B : Bound::monotonic_keys)>(detail::whole_table(parts_));
     }
 
     /// `f` returns each row's group, or a `KeyValue` of its group and what is added to that.
     template <class F>
     GroupedTable<K, V, B, F> group_by(F f) const {
-        return {parts_, std::move(f)};
+        return detail::Internals::make<GroupedTable<K, V, B, F>>(parts_, std::move(f));
     }
     template <class F, class A, class Add, class Subtract, class... Options>
     auto group_by(F f, A initial, Add adder, Subtract subtractor, Options... options) const {
@@ -126,15 +128,16 @@ public:
     // what `f(left, right)` returns, or a `std::pair`. A side that may be missing is a `std::optional`.
     template <class Other, class... Rest>
     auto join(const Other& other, Rest... on_and_f) const {
-        return join_as<detail::JoinType::inner>(other, std::move(on_and_f)...);
+        return detail::table_join<detail::JoinType::inner>(*this, other,
+                                                           detail::join_functions(std::move(on_and_f)...));
     }
     template <class Other, class... Rest>
     auto left_join(const Other& other, Rest... on_and_f) const {
-        return join_as<detail::JoinType::left>(other, std::move(on_and_f)...);
+        return detail::table_join<detail::JoinType::left>(*this, other, detail::join_functions(std::move(on_and_f)...));
     }
     template <class Other, class... Rest>
     auto outer_join(const Other& other, Rest... f) const {
-        return join_as<detail::JoinType::outer>(other, std::move(f)...);
+        return detail::table_join<detail::JoinType::outer>(*this, other, detail::join_functions(std::move(f)...));
     }
 
     /// Pairs each value with the optional row of `table` whose key it is. A fixed value is looked up once, when it
@@ -142,57 +145,27 @@ public:
     template <class TableKey, class Row, Bound Other>
     auto lookup_keyed_singleton(const KeyedSingleton<TableKey, Row, Other>& table) const {
         if constexpr (is_fixed)
-            return bounded_as<B>(detail::look_up_once(parts_, table.parts()));
+            return detail::handle_of<B>(detail::look_up_once(parts_, detail::Internals::parts(table)));
         else
             return left_join(table, on(std::identity{}));
     }
 
     /// Writes each change. In a file, upserts need `Formats`. Throws `Error` if the formats do not suit the table.
     Sink write(const detail::Address& address, Envelope envelope, const Format& format = {}) const {
-        return Sink(detail::write_table(parts_, address, {format, envelope}));
+        return detail::Internals::make<Sink>(detail::write_table(parts_, address, {format, envelope}));
     }
     Sink write(const detail::Address& address, Envelope envelope, const Formats& formats) const {
-        return Sink(detail::write_table(parts_, address, {formats, envelope}));
+        return detail::Internals::make<Sink>(detail::write_table(parts_, address, {formats, envelope}));
     }
 
-    const detail::TableParts<K, V>& parts() const { return parts_; }
-
 private:
+    friend struct detail::Internals;
+
+    explicit KeyedSingleton(detail::TableParts<K, V> parts) : parts_(std::move(parts)) {}
+
     template <class F>
     static constexpr Bound filtered =
         is_fixed || (B == Bound::monotonic_value && detail::PromisesOf<F>::grows) ? B : Bound::unbounded;
-
-    template <Bound Derived, class Result>
-    static KeyedSingleton<K, Result, Derived> bounded_as(detail::TableParts<K, Result> parts) {
-        return KeyedSingleton<K, Result, Derived>(std::move(parts));
-    }
-
-    template <detail::JoinType Type, class Other, class F = detail::KeepPair>
-    auto join_as(const Other& other, F f = {}) const {
-        return join_as<Type>(other, On<detail::OwnKey>{}, std::move(f));
-    }
-    template <detail::JoinType Type, class Other, class Foreign>
-    auto join_as(const Other& other, On<Foreign> on) const {
-        return join_as<Type>(other, std::move(on), detail::KeepPair{});
-    }
-    template <detail::JoinType Type, class Other, class Foreign, class F>
-    auto join_as(const Other& other, On<Foreign> on, [[maybe_unused]] F f) const {
-        constexpr bool by_key = std::is_same_v<Foreign, detail::OwnKey>;
-        static_assert(by_key || Type != detail::JoinType::outer,
-                      "keyline: a row that nothing refers to would have no key; by foreign key, use join or left_join");
-        if constexpr (!requires { Other::bound; }) {
-            static_assert(detail::never<Other>,
-                          "keyline: a table joins a table; to add its rows to a stream, call stream.lookup(table)");
-            return *this;
-        } else {
-            constexpr Bound joined = detail::bound_of_join(Type, B, Other::bound, by_key);
-            auto pairs = detail::with_bound<joined>(detail::table_join<Type>(parts_, other.parts(), on.function));
-            if constexpr (std::is_same_v<F, detail::KeepPair>)
-                return pairs;
-            else
-                return bounded_as<joined>(detail::map_sides(pairs.parts(), std::move(f)));
-        }
-    }
 
     detail::TableParts<K, V> parts_;
 };
@@ -206,15 +179,12 @@ using Singleton = KeyedSingleton<NoKey, T, B>;
 
 template <class Keyed>
 std::optional<typename Keyed::Value> RunningJob::get(const Keyed& table, const typename Keyed::Key& key) const {
-    return detail::value_in(table, key, graph_,
-                            [this](detail::NodeId node, std::string_view bytes) { return get_encoded(node, bytes); });
+    return detail::value_in(table, key, states());
 }
 
 template <class Keyed, class F>
 void RunningJob::scan(const Keyed& table, F f) const {
-    detail::scan_table(
-        table, f, graph_, [this](detail::NodeId node, std::string_view bytes) { return get_encoded(node, bytes); },
-        [this](detail::NodeId node, const detail::VisitEntry& visit) { return scan_encoded(node, visit); });
+    detail::scan_table(table, f, states());
 }
 
 }  // namespace keyline

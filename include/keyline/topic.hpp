@@ -2,11 +2,9 @@
 
 #include <keyline/time.hpp>
 
-#include <concepts>
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
 
 namespace keyline {
 
@@ -31,45 +29,4 @@ struct Topic {
     std::optional<Duration> idle{};
 };
 
-/// An address for `read` and `read_table` whose records may keep the job waiting. `docs/live.md` describes each kind.
-struct Live {
-    /// A path or a pattern, `-` for standard input, `tcp://HOST:PORT` or `http://HOST:PORT/PATH`.
-    std::string address;
-    /// Files are read for ever, through growth, rotation and new files.
-    bool follow = false;
-    /// A socket may listen on an address that is not loopback, for anyone.
-    bool open = false;
-    /// For records that get their times from `with_time`: once the source has been caught up and quiet for this long,
-    /// time moves on with the clock. Without it, the records of a socket have the times of their arrival.
-    std::optional<Duration> idle{};
-
-    // The rest is only for HTTP.
-    /// What clients have to give as their bearer token, unless it is empty.
-    std::string token{};
-    /// If the job has a state folder, a request is answered only once it is safe on disk.
-    bool durable = true;
-};
-
-namespace detail {
-
-/// A `Topic`, a `Live`, or any address alone.
-struct Address : Topic {
-    Address(Topic topic) : Topic(std::move(topic)), is_typed(true) {}
-    Address(const Live& live)
-        : Topic{.address = live.address, .idle = live.idle},
-          follow(live.follow),
-          open(live.open),
-          token(live.token),
-          durable(live.durable) {}
-    template <std::convertible_to<std::string> Text>
-    Address(const Text& text) : Topic{text} {}
-
-    bool is_typed = false;
-    bool follow = false;
-    bool open = false;
-    std::string token;
-    bool durable = true;
-};
-
-}  // namespace detail
 }  // namespace keyline

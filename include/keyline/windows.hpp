@@ -4,20 +4,6 @@
 
 namespace keyline {
 
-// These throw `Error` if there can be no such windows.
-
-/// Windows of `size` that start every `step`, counted from 1970. With a zone such as `America/New_York`, both are whole
-/// days, which start at its midnights.
-Windows hopping(Duration size, Duration step, std::string zone = {});
-inline Windows tumbling(Duration size, std::string zone = {}) { return hopping(size, size, std::move(zone)); }
-/// A key's records that are at most `gap` apart. The window ends that long after the last.
-Sessions session(Duration gap);
-/// For each record, at once: it and its key's earlier records with times in `(t - span, t]`.
-TrailingWindows trailing(Duration span);
-/// A key's last `count` records, as the last of them arrives and then for every `every` more.
-CountWindows counting(std::int64_t count, std::int64_t every);
-inline CountWindows counting(std::int64_t count) { return counting(count, count); }
-
 /// A stream cut into windows. Each method gives a `Windowed` result for each key and window that has a record; for
 /// count windows, which have no start or end, just its value. Tumbling, hopping and session windows give it when they
 /// close, in order of end and then key, with the window's last instant as its time.
@@ -31,18 +17,14 @@ class WindowedStream {
     static constexpr Delivery delivery = slides ? Delivery::exactly_once : D;
 
 public:
-    explicit WindowedStream(std::shared_ptr<detail::WindowNode> node) : node_(std::move(node)) {
-        if constexpr (slides) detail::check_markers<O, D, WindowedStream>();
-    }
-
     /// The same windows, but each record gives the result so far of each of its windows, and closing gives none. A
     /// session's result replaces those of the sessions that it covers.
-    auto on_every_update() const { return WindowedStream<K, V, O, D, Kind, true>(node_); }
+    auto on_every_update() const { return detail::Internals::make<WindowedStream<K, V, O, D, Kind, true>>(node_); }
 
     /// The records that are late for these windows, which are then no longer set aside.
     Stream<K, V, O, D> late() const {
         static_assert(!counts, "keyline: no record is late for a count window; leave out late()");
-        return Stream<K, V, O, D>(node_->late_records(detail::packed_step<K>("late")));
+        return detail::Internals::make<Stream<K, V, O, D>>(node_->late_records(detail::packed_step<K>("late")));
     }
 
     /// As `Stream::fold`. With `kl::commutative(merge)` among the options, each record is folded only once, however
@@ -70,21 +52,27 @@ public:
     /// but for a trailing window in time order.
     template <class F, class... Options>
     auto apply(F f, Options... options) const {
-        using Promises = detail::PromisesOf<F>;
         detail::check_copyable<F>();
-        detail::check_promises<order, delivery, Promises::commutes, Promises::ignores_repeats, F>();
+        detail::check_promised<order, delivery, F>();
         return aggregate("window_apply", detail::Apply<K, V, detail::Bare<F>>{detail::bare(std::move(f))}, options...);
     }
 
 private:
+    friend struct detail::Internals;
+
+    explicit WindowedStream(std::shared_ptr<detail::WindowNode> node) : node_(std::move(node)) {
+        if constexpr (slides) detail::check_markers<O, D, WindowedStream>();
+    }
+
     template <class Folding, class... Options>
     auto aggregate(const char* name, Folding folding, const Options&... options) const {
         static_assert(counts || !detail::has_ttl<Options...>,
                       "keyline: a window's state goes when the window closes; leave out kl::ttl");
         using Value = typename Folding::Value;
         constexpr bool follows_records = slides || GivesUpdates;
-        return Stream<K, std::conditional_t<counts, Value, Windowed<Value>>, follows_records ? O : Order::total,
-                      follows_records ? D : Delivery::exactly_once>(
+        using Results = Stream<K, std::conditional_t<counts, Value, Windowed<Value>>,
+                               follows_records ? O : Order::total, follows_records ? D : Delivery::exactly_once>;
+        return detail::Internals::make<Results>(
             add(name, std::move(folding), detail::encoding_in<Value>(options...), detail::ttl_in(options...)));
     }
 

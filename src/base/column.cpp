@@ -1,3 +1,5 @@
+#include "base/gather.hpp"
+
 #include <keyline/detail/check.hpp>
 #include <keyline/detail/column.hpp>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/gather.hpp"
+
 #include <keyline/detail/check.hpp>
 #include <keyline/detail/logic.hpp>
 #include <keyline/detail/ordered_bytes.hpp>

@@ -1,5 +1,7 @@
 #include <keyline/detail/packed_rows.hpp>
 
+#include "base/gather.hpp"
+
 #include <algorithm>
 
 namespace keyline::detail {

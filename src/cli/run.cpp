@@ -2,6 +2,7 @@
 #include "cli/job_arguments.hpp"
 #include "cli/report.hpp"
 #include "cli/status/server.hpp"
+#include "io/running.hpp"
 #include "job/quantities.hpp"
 
 #include <keyline/error.hpp>
@@ -99,7 +100,7 @@ Summary follow(JobWatch& watch, RunningJob& running, bool with_progress) {
 }
 
 std::shared_ptr<RunningJob> start_run(JobWatch& watch, const RunOptions& options) {
-    auto running = std::make_shared<RunningJob>(watch.job().graph(), options);
+    auto running = std::make_shared<RunningJob>(io::start(watch.job().graph(), options));
     watch.note_started(running);
     return running;
 }

@@ -1,6 +1,6 @@
 #include "dataflow/feed.hpp"
 
-#include "dataflow/retime.hpp"
+#include "dataflow/tails.hpp"
 #include "runtime/spin.hpp"
 
 #include <algorithm>

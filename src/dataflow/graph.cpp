@@ -1,6 +1,6 @@
 #include "dataflow/graph.hpp"
 
-#include <keyline/detail/windowing.hpp>
+#include "dataflow/windowing.hpp"
 
 #include <algorithm>
 #include <set>

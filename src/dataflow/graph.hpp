@@ -1,10 +1,9 @@
 #pragma once
 
+#include "dataflow/building.hpp"
 #include "dataflow/operator.hpp"
 #include "dataflow/sink.hpp"
 #include "dataflow/source_clock.hpp"
-
-#include <keyline/detail/graph.hpp>
 
 #include <any>
 

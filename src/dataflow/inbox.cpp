@@ -1,6 +1,6 @@
 #include "dataflow/inbox.hpp"
 
-#include "dataflow/retime.hpp"
+#include "dataflow/tails.hpp"
 
 #include <algorithm>
 

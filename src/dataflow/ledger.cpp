@@ -1,6 +1,6 @@
 #include "dataflow/ledger.hpp"
 
-#include "dataflow/retime.hpp"
+#include "dataflow/tails.hpp"
 
 #include <algorithm>
 #include <tuple>

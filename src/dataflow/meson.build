@@ -54,6 +54,7 @@ sources = files(
   'step_state.cpp',
   'stopwatch.cpp',
   'table_scan.cpp',
+  'tails.cpp',
   'timed.cpp',
   'timed_cell.cpp',
   'timer_queue.cpp',

@@ -8,7 +8,6 @@
 
 namespace keyline::state {
 class Account;
-class HotTable;
 class Keeper;
 }  // namespace keyline::state
 
@@ -49,9 +48,6 @@ public:
 
     /// Passes on one or more batches, the last of them with this one's frontier and marker. It may use up `batch`.
     virtual Task<> process(Batch& batch, Next next) = 0;
-
-    /// Its one state per key, if it has that.
-    virtual const state::HotTable* table() const { return nullptr; }
 
     std::atomic<std::uint64_t> records_given = 0;
 };

@@ -3,10 +3,10 @@
 #include "dataflow/session_results.hpp"
 #include "dataflow/session_state.hpp"
 #include "dataflow/slicing.hpp"
+#include "dataflow/windowing.hpp"
 #include "row/time_text.hpp"
 
 #include <fmt/core.h>
-#include <keyline/detail/windowing.hpp>
 
 namespace keyline::dataflow {
 namespace {

@@ -1,6 +1,6 @@
 #include "dataflow/settler.hpp"
 
-#include "dataflow/retime.hpp"
+#include "dataflow/tails.hpp"
 #include "row/base64.hpp"
 #include "row/json_writer.hpp"
 #include "row/time_text.hpp"

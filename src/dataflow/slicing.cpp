@@ -1,5 +1,7 @@
 #include "dataflow/slicing.hpp"
 
+#include "dataflow/building.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -5,6 +5,8 @@
 #include "dataflow/inquiries.hpp"
 #include "dataflow/inspection.hpp"
 
+#include <keyline/detail/states_of_run.hpp>
+
 #include <map>
 
 namespace keyline::dataflow {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "dataflow/operator.hpp"
+#include "state/hot_table.hpp"
+
+#include <keyline/detail/states_of_run.hpp>
 
 namespace keyline::dataflow {
 

@@ -1,8 +1,8 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/inspection.hpp"
-#include "dataflow/retime.hpp"
 #include "dataflow/round.hpp"
 #include "dataflow/slicing.hpp"
+#include "dataflow/tails.hpp"
 
 #include <fmt/core.h>
 

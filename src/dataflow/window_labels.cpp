@@ -1,8 +1,7 @@
 // Operators that sort records into tumbling and hopping windows, but keep nothing.
 #include "dataflow/graph.hpp"
 #include "dataflow/panes.hpp"
-
-#include <keyline/detail/windowing.hpp>
+#include "dataflow/windowing.hpp"
 
 namespace keyline::dataflow {
 namespace {

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "connector/kafka/topic.hpp"
+#include "dataflow/building.hpp"
 #include "dataflow/source_clock.hpp"
 #include "io/envelope.hpp"
-
-#include <keyline/detail/graph.hpp>
 
 /// An address and a format become a source or a sink. Nothing is opened until the job starts.
 namespace keyline::io {

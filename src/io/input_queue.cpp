@@ -136,7 +136,7 @@ Link add_input(const std::shared_ptr<Plan>& plan, std::unique_ptr<Pushed> record
                                                           .role = dataflow::Role::source,
                                                           .definition = "pushed"});
     plan->inputs.push_back(queue);
-    return {plan, node, node, Timing::none, true};
+    return Link::of_source(plan, node, true);
 }
 
 void push_to(InputQueue& queue, void* record) { queue.push(record); }

@@ -2,7 +2,7 @@
 
 #include "dataflow/source.hpp"
 
-#include <keyline/input.hpp>
+#include <keyline/detail/typed/pushed.hpp>
 
 #include <condition_variable>
 #include <mutex>

@@ -34,6 +34,8 @@ sources = files(
   'typed_endpoints.cpp',
   'typed_envelopes.cpp',
   'typed_files.cpp',
+  'typed_float_sum.cpp',
+  'typed_helpers.cpp',
   'typed_job.cpp',
   'typed_link.cpp',
   'typed_paged.cpp',

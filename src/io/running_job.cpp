@@ -1,6 +1,6 @@
 #include "base/thrown.hpp"
 #include "io/launch.hpp"
-#include "io/live_state.hpp"
+#include "io/running.hpp"
 #include "runtime/allowance.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/resident.hpp"
@@ -64,7 +64,8 @@ void block_signals() {
 class detail::Run {
 public:
     Run(const std::shared_ptr<const Graph>& graph, const RunOptions& options)
-        : claim_(std::in_place, options.shards, options.memory_bytes),
+        : graph_(graph.get()),
+          claim_(std::in_place, options.shards, options.memory_bytes),
           platform_(runtime::make_real_platform(Budget(options.memory_bytes, options.shards).writers)),
           launch_(graph, options, watched_budget(options), *platform_, state::open_rocks_store),
           keeps_state_(launch_.keeps_state()),
@@ -116,6 +117,9 @@ public:
         return running_ != 0 ? launch_.execution().summary() : summary_;
     }
 
+    StatesOfRun states() { return {graph_, std::bind_front(&Run::get, this), std::bind_front(&Run::scan, this)}; }
+
+private:
     std::optional<std::string> get(NodeId node, std::string_view key) {
         refuse_own_thread("get");
         std::optional<std::string> state = launch_.execution().reader().get(node, key);
@@ -132,7 +136,6 @@ public:
         return is_whole;
     }
 
-private:
     void refuse_own_thread(const char* method) const {
         if (std::ranges::find(threads_, std::this_thread::get_id(), &std::jthread::get_id) == threads_.end()) return;
         throw Error(fmt::format("a function of a job cannot call `{}` on it, since its own shard would have to answer",
@@ -179,6 +182,7 @@ private:
         changed_.notify_all();
     }
 
+    const Graph* graph_;
     std::optional<runtime::Claim> claim_;
     std::unique_ptr<runtime::Platform> platform_;
     std::mutex mutex_;
@@ -192,15 +196,13 @@ private:
     std::vector<std::jthread> threads_;
 };
 
-RunningJob::RunningJob(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options)
-    : run_(std::make_unique<detail::Run>(graph, completed(options))), graph_(graph.get()) {}
+RunningJob::RunningJob(std::unique_ptr<detail::Run> run) : run_(std::move(run)) {}
 
 RunningJob::RunningJob(RunningJob&& other) noexcept = default;
 
 RunningJob& RunningJob::operator=(RunningJob&& other) noexcept {
     const RunningJob replaced = std::move(*this);
     run_ = std::move(other.run_);
-    graph_ = other.graph_;
     return *this;
 }
 
@@ -212,13 +214,13 @@ void RunningJob::stop() noexcept { run_->stop(); }
 Summary RunningJob::wait() { return run_->wait(); }
 bool RunningJob::wait_for(std::chrono::microseconds timeout) { return run_->wait_for(timeout); }
 void RunningJob::checkpoint() { run_->checkpoint(); }
-std::optional<std::string> RunningJob::get_encoded(detail::NodeId node, std::string_view key) const {
-    return run_->get(node, key);
-}
-bool RunningJob::scan_encoded(detail::NodeId node, const detail::VisitEntry& visit) const {
-    return run_->scan(node, visit);
-}
+detail::StatesOfRun RunningJob::states() const { return run_->states(); }
+
 Summary RunningJob::metrics() const { return run_->metrics(); }
+
+RunningJob io::start(const std::shared_ptr<const detail::Graph>& graph, const RunOptions& options) {
+    return detail::Internals::make<RunningJob>(std::make_unique<detail::Run>(graph, completed(options)));
+}
 
 void io::inspect_state(const RunningJob& running, detail::NodeId node, std::string_view key, dataflow::VisitState visit,
                        runtime::Duration patience) {

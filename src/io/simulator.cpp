@@ -168,7 +168,7 @@ struct Simulator::World {
 };
 
 Simulator::Simulator(const Job& job, std::uint64_t seed, const SimulatorOptions& options)
-    : world_(new World{job.plan_, options, std::mt19937_64(seed)}) {
+    : world_(new World{detail::Internals::plan(job), options, std::mt19937_64(seed)}) {
     if (options.shards > most_shards) throw Error("a job runs on at most " + std::to_string(most_shards) + " shards");
     world_->adopt_inputs();
 }
@@ -221,16 +221,11 @@ Summary Simulator::finish() {
     return execution.summary();
 }
 
-void Simulator::settle() { world_->settle(); }
-
-const detail::Graph* Simulator::graph() const { return world_->job_graph.get(); }
-
-std::optional<std::string> Simulator::state_of(detail::NodeId node, std::string_view key) {
-    return world_->running().execution().reader().get(node, key);
-}
-
-bool Simulator::scan_states(detail::NodeId node, const detail::VisitEntry& visit) {
-    return world_->running().execution().reader().scan(node, visit);
+detail::StatesOfRun Simulator::states() {
+    world_->settle();
+    dataflow::StateReader* const reader = &world_->running().execution().reader();
+    return {world_->job_graph.get(), std::bind_front(&dataflow::StateReader::get, reader),
+            std::bind_front(&dataflow::StateReader::scan, reader)};
 }
 
 void Simulator::write_file(const std::string& path, std::string contents) {

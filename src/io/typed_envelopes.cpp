@@ -1,3 +1,4 @@
+#include "dataflow/packed/relations.hpp"
 #include "io/typed_endpoints.hpp"
 #include "io/upserts.hpp"
 #include "row/column.hpp"
@@ -138,7 +139,7 @@ Link read_table_rows(const std::shared_ptr<Plan>& plan, const Address& address, 
     if (is_debezium && reading.values.type.kind != Description::Kind::record) {
         throw Error("the rows of a Debezium table are structs with KEYLINE_FIELDS");
     }
-    const Link source = Link{plan}.at(io::add_source(plan->edit(), reading.source));
+    const Link source = Link::of_source(plan, io::add_source(plan->edit(), reading.source), false);
     const Link packed =
         source.transform({.name = "read",
                           .make = [reading, packing] { return std::make_unique<io::PackUpserts>(reading, packing); },

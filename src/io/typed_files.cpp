@@ -35,8 +35,8 @@ private:
 
 namespace keyline::detail {
 
-Link read_file(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
-               std::optional<ColumnDescription> keys, ColumnDescription values) {
+Link read_records(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
+                  std::optional<ColumnDescription> keys, ColumnDescription values) {
     const io::Reading reading(address, spelling, std::move(keys), std::move(values));
     io::SourceSpec spec = reading.source;
     spec.vet = [reading](Records& records, Failures& failures) {
@@ -44,14 +44,14 @@ Link read_file(const std::shared_ptr<Plan>& plan, const Address& address, const 
         Records copy{records.size, records.values->copy(rows), records.keys ? records.keys->copy(rows) : nullptr};
         reading.make_objects(copy, failures);
     };
-    const Link source = Link{plan}.at(io::add_source(plan->edit(), spec));
+    const Link source = Link::of_source(plan, io::add_source(plan->edit(), spec), false);
     const Link objects = source.transform(
         {"read", [reading] { return std::make_unique<io::ReadObjects>(reading); }, reading.keys.has_value()});
     return reading.timed(objects.named_as(source)).named_as(source);
 }
 
-Link write_file(const Link& input, const Address& address, const Spelling& spelling,
-                std::optional<ColumnDescription> keys, ColumnDescription values) {
+Link write_records(const Link& input, const Address& address, const Spelling& spelling,
+                   std::optional<ColumnDescription> keys, ColumnDescription values) {
     const io::Writing writing(address, spelling, std::move(keys), values.type);
     return writing.add(
         input, [writing, values = std::move(values)] { return std::make_unique<io::WriteObjects>(writing, values); });

@@ -1,11 +1,8 @@
 #include "dataflow/graph.hpp"
 
-#include <keyline/detail/collection.hpp>
 #include <keyline/detail/typed/link.hpp>
-#include <keyline/detail/typed/packing.hpp>
-#include <keyline/detail/typed/table_node.hpp>
+#include <keyline/detail/typed/typed_column.hpp>
 #include <keyline/error.hpp>
-#include <keyline/markers.hpp>
 
 #include <algorithm>
 
@@ -24,76 +21,18 @@ public:
 
 }  // namespace
 
-void note_failure(Failures& failures, std::size_t row) {
-    std::string reason;
-    try {
-        throw;
-    } catch (const StoreFailure&) {
-        throw;
-    } catch (const std::bad_alloc&) {
-        throw;
-    } catch (const std::exception& failure) {
-        reason = failure.what();
-    } catch (...) {
-        reason = "the function threw something that is no std::exception";
-    }
-    failures.push_back({static_cast<std::uint32_t>(row), std::move(reason)});
-}
-
-void fail_job(std::string_view doing) {
-    Failures failures;
-    note_failure(failures, 0);
-    throw StoreFailure{joined({doing, ": ", failures.front().reason})};
-}
-
-void throw_error(const char* message) { throw Error(message); }
-
-void require_reason(std::string_view why) {
-    if (why.empty()) throw Error("a reason cannot be empty; say why this is safe");
-}
-
-std::string read_key_text(std::string_view& in) {
-    Array<char> text;
-    ordered::read_text(in, text);
-    return std::string(stored::view(text));
-}
-
-std::string joined(std::initializer_list<std::string_view> parts) {
-    std::string text;
-    for (const std::string_view part : parts) text += part;
-    return text;
-}
-
-StateSpec state_spec(const StateType* owned, bool word_keys, const std::string& key, const std::string& state) {
-    std::shared_ptr<const StateType> type(owned);
-    return {std::move(type), word_keys, state + " by " + key, {}};
-}
-
 Timing least_timing(Timing one, Timing other) {
     return (one == Timing::none) != (other == Timing::none) ? Timing::mixed : std::min(one, other);
-}
-
-Graph& Plan::edit() {
-    if (is_started_) throw Error("a job cannot be changed once it has been started; add all operators first");
-    if (const auto node = std::exchange(deferred, nullptr)) {
-        node->added = add_keyed(*graph_, node->input, node->spec);
-        if (node->name) rename(*graph_, *node->added, *node->name);
-    }
-    return *graph_;
-}
-
-std::shared_ptr<const Graph> Plan::start() {
-    if (!is_started_) {
-        edit();
-        is_started_ = true;
-    }
-    return graph_;
 }
 
 Link Link::generate(const std::shared_ptr<Plan>& plan, std::uint64_t count, std::size_t record_bytes,
                     GeneratorSpec::Fill fill, bool sets_keys) {
     const NodeId node = add_generator(plan->edit(), {count, record_bytes, [fill = std::move(fill)] { return fill; }});
-    return {plan, node, node, Timing::none, sets_keys};
+    return of_source(plan, node, sets_keys);
+}
+
+Link Link::coroutine(const std::shared_ptr<Plan>& plan, CoroutineSourceSpec spec, bool sets_keys) {
+    return of_source(plan, add_coroutine_source(plan->edit(), std::move(spec)), sets_keys);
 }
 
 Link Link::transform(TransformSpec spec) const {
@@ -148,21 +87,14 @@ Link Link::merge(std::initializer_list<Link> others) const {
     return next;
 }
 
-Link add_async(const Link& input, AsyncSpec spec) {
+Link Link::async(AsyncSpec spec) const {
     const bool sets_keys = spec.sets_keys;
-    Link next = input.at(add_async(input.plan->edit(), input.node, std::move(spec)));
+    Link next = at(add_async(plan->edit(), node, std::move(spec)));
     next.has_keys |= sets_keys;
     return next;
 }
 
-Link add_coroutine_source(const std::shared_ptr<Plan>& plan, CoroutineSourceSpec spec, bool sets_keys) {
-    const NodeId node = add_coroutine_source(plan->edit(), std::move(spec));
-    return {plan, node, node, Timing::none, sets_keys};
-}
-
-Link add_custom_sink(const Link& input, CustomSinkSpec spec) {
-    return input.at(add_custom_sink(input.plan->edit(), input.node, std::move(spec)));
-}
+Link Link::custom_sink(CustomSinkSpec spec) const { return at(add_custom_sink(plan->edit(), node, std::move(spec))); }
 
 Link Link::followed() const { return at(dataflow::add_followed_table(plan->edit(), node)); }
 

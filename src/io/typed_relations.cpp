@@ -1,4 +1,7 @@
-#include <keyline/batch.hpp>
+#include "dataflow/packed/relations.hpp"
+
+#include <keyline/detail/typed/packing.hpp>
+#include <keyline/error.hpp>
 
 #include <absl/container/flat_hash_map.h>
 

@@ -27,7 +27,7 @@ ServiceEnds::ServiceEnds(const std::shared_ptr<Plan>& plan, MakeCalls make_calls
     : calls(std::make_shared<CallQueue>(make_calls)), options(std::move(given)) {
     const NodeId source = io::requests::add_source(
         plan->edit(), served_source(address, std::move(described), options.request_format), calls);
-    requests = Link{plan, source, source, Timing::none, true}.watermark(Duration::zero());
+    requests = Link::of_source(plan, source, true).watermark(Duration::zero());
     requests.named = source;
 }
 

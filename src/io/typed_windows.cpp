@@ -1,7 +1,8 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/slicing.hpp"
+#include "dataflow/windowing.hpp"
 
-#include <keyline/windows.hpp>
+#include <keyline/detail/typed/sliding.hpp>
 
 namespace keyline {
 

@@ -2,6 +2,7 @@
 
 #include "job/outline.hpp"
 
+#include <keyline/detail/graph.hpp>
 #include <keyline/running.hpp>
 
 #include <map>

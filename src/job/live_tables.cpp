@@ -1,6 +1,6 @@
 #include "job/live_tables.hpp"
 
-#include "io/live_state.hpp"
+#include "io/running.hpp"
 #include "job/packed_columns.hpp"
 #include "job/state_view.hpp"
 #include "row/json_writer.hpp"

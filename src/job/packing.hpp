@@ -1,10 +1,9 @@
 #pragma once
 
+#include "dataflow/packed/relations.hpp"
 #include "job/description.hpp"
 #include "job/packed_columns.hpp"
 #include "job/step.hpp"
-
-#include <keyline/detail/relations.hpp>
 
 /// The way of a flow's records into and out of the core's operators on `PackedRows`.
 namespace keyline::job {

@@ -1,9 +1,8 @@
 #pragma once
 
+#include "dataflow/building.hpp"
 #include "job/formula.hpp"
 #include "job/types.hpp"
-
-#include <keyline/detail/graph.hpp>
 
 #include <functional>
 

@@ -1,3 +1,4 @@
+#include "io/running.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/simulated.hpp"
 
@@ -122,13 +123,13 @@ TEST_P(Threads, RandomJobsGiveThePlainLoopsOutputThroughAStop) {
                            .rejects = folder.path(rejects_name)};
         if (seed % 2 == 0) {
             options.state_dir = folder.path("state");
-            RunningJob first(graph, options);
+            RunningJob first = io::start(graph, options);
             first.checkpoint();
             first.stop();
             first.wait();
             options.shards = static_cast<unsigned>(1 + seed / 2 % 8);
         }
-        RunningJob(graph, options).wait();
+        io::start(graph, options).wait();
         const Outputs expected = plain_loop(program);
         ASSERT_TRUE(
             are_same(read_outputs(expected, [&](const std::string& name) { return folder.read(name); }), expected));

@@ -86,7 +86,8 @@ TEST(CustomSinks, GetEachRecordOnceThroughCrashesAndFailuresWithOrWithoutACommit
             const RunOptions options{
                 .shards = static_cast<unsigned>(1 + random() % 3), .state_dir = "state", .checkpoint_every = 50us};
             const std::string error = error_of([&] {
-                is_over = io::Simulation(job.graph(), options, disk, random(), committer).run(random() % 2'000);
+                is_over = io::Simulation(detail::Internals::plan(job)->start(), options, disk, random(), committer)
+                              .run(random() % 2'000);
             });
             ASSERT_TRUE(error == "no error" || has(error, "injected")) << error;
             ASSERT_EQ(database.committed, numbers_below(database.committed.size())) << seed;

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "dataflow/building.hpp"
 #include "support/program.hpp"
-
-#include <keyline/detail/graph.hpp>
 
 #include <optional>
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/names.hpp"
+#include "dataflow/building.hpp"
 #include "support/program.hpp"
 
 #include <keyline/detail/collection.hpp>
-#include <keyline/detail/graph.hpp>
 
 #include <functional>
 

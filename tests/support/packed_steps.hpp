@@ -1,8 +1,7 @@
 #pragma once
 
+#include "dataflow/windowing.hpp"
 #include "support/numbers.hpp"
-
-#include <keyline/detail/windowing.hpp>
 
 namespace keyline::testing {
 

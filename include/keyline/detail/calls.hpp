@@ -5,28 +5,8 @@
 
 #include <exception>
 #include <memory>
-#include <string>
 
-namespace keyline {
-
-/// What the future of a call throws in place of a response.
-class CallError : public Error {
-public:
-    enum class Cause : std::uint8_t {
-        dropped,    ///< The service gave nothing for the request.
-        failed,     ///< A function threw for it.
-        timed_out,  ///< After this and the next, the request may or may not have had its effect.
-        stopped,
-    };
-
-    CallError(Cause cause, const std::string& message) : Error(message), cause_(cause) {}
-    Cause cause() const noexcept { return cause_; }
-
-private:
-    Cause cause_;
-};
-
-namespace detail {
+namespace keyline::detail {
 
 /// Some calls of one service: their requests, and the promises of their responses.
 class Calls {
@@ -50,5 +30,4 @@ class CallQueue;
 /// As `Calls::add`.
 void push_call(CallQueue& queue, void* request, void* promise);
 
-}  // namespace detail
-}  // namespace keyline
+}  // namespace keyline::detail

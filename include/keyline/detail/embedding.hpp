@@ -85,8 +85,4 @@ struct CustomSinkSpec {
     std::string definition;
 };
 
-NodeId add_async(Graph& graph, NodeId input, AsyncSpec spec);
-NodeId add_coroutine_source(Graph& graph, CoroutineSourceSpec spec);
-NodeId add_custom_sink(Graph& graph, NodeId input, CustomSinkSpec spec);
-
 }  // namespace keyline::detail

@@ -8,14 +8,12 @@
 #include <string>
 #include <vector>
 
-// How a front end describes a job. The core decides where records cross between shards.
+// How a front end describes the nodes of a job.
 namespace keyline::detail {
 
 /// A job's nodes. It is built on one thread, and may then be run any number of times.
 class Graph;
 using NodeId = std::uint32_t;
-
-std::shared_ptr<Graph> make_graph(std::string job_name);
 
 /// Called once for each shard of each run, one call at a time.
 template <class T>
@@ -113,23 +111,45 @@ struct WindowSpec {
     bool merges = false;
 };
 
-/// Throws `Error`, with the remedy, unless the windows are possible and within the limits.
-void check_windows(const Windows& windows);
+/// What the core has to be told about an operator that stores packed records.
+struct PackedStep {
+    std::string name;
+    bool word_keys = false;
+    ReadKeys read_keys;
+    /// Of the keys and of what is packed. The operator adds its own settings.
+    std::string definition;
+    std::string description;
+    std::optional<TimeToLive> ttl;
+};
 
-NodeId add_generator(Graph& graph, GeneratorSpec spec);
-NodeId add_transform(Graph& graph, NodeId input, TransformSpec spec);
-/// Moves the watermark to the greatest time so far less `max_delay`. Without this node, or with a delay of
-/// `end_of_time`, nothing is late.
-NodeId add_watermark(Graph& graph, NodeId input, std::string name, Micros max_delay);
-NodeId add_keyed(Graph& graph, NodeId input, KeyedSpec spec);
-NodeId add_process(Graph& graph, NodeId input, ProcessSpec spec);
-/// Its results come in order of end, then key, and have the last instant of their window as their time.
-NodeId add_window(Graph& graph, NodeId input, WindowSpec spec);
-/// The inputs' columns must be of the same classes. Copies of one record come in the order of `inputs`.
-NodeId add_merge(Graph& graph, std::vector<NodeId> inputs);
-/// What follows runs on one shard, in source order.
-NodeId add_gather(Graph& graph, NodeId input);
-/// Throws `Error` if another node has the name.
-void rename(Graph& graph, NodeId node, std::string name);
+enum class JoinType : std::uint8_t { inner, left, outer };
+
+/// How far the right record's time may lie before and after the left one's, inclusive.
+struct JoinRange {
+    Micros before = 0;
+    Micros after = 0;
+};
+
+struct SessionSpec {
+    /// Its `windows` are not used. Unless it merges, the records are kept too, so that sessions which grow together
+    /// can be computed again in source order.
+    WindowSpec window;
+    Micros gap = 0;
+    ReadKeys read_keys;
+    /// Needed unless it merges: the values of the records as bytes, and back. Any thread may call them.
+    std::function<void(const Records& in, ByteRows& out)> pack;
+    std::function<ColumnPtr(const ByteRows& packed)> unpack;
+
+    enum class Gives : std::uint8_t {
+        results,  // When a session closes, as `add_window` does.
+        /// The session's result after each record, with the time of its latest record. Before that come the sessions
+        /// that it replaces because it starts sooner, which `Groups::gone` marks. It is taken to set the keys.
+        updates,
+        late_records,  // Just those, as they came. It needs no aggregator and no state type.
+    } gives = Gives::results;
+};
+
+/// Sets the keys, and perhaps the values, of records that each stand for one of their windows.
+using Label = std::function<void(Records& in, std::span<const Micros> starts, std::span<const Micros> ends)>;
 
 }  // namespace keyline::detail

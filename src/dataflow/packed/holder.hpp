@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/bytes.hpp"
+#include "dataflow/packed/relations.hpp"
 
 #include <keyline/detail/collection.hpp>
-#include <keyline/detail/relations.hpp>
 
 namespace keyline::dataflow {
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "base/names.hpp"
-
-#include <keyline/detail/relations.hpp>
+#include "dataflow/packed/relations.hpp"
 
 // What the operators on packed rows do to their inputs and outputs.
 namespace keyline::dataflow {

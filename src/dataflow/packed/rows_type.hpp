@@ -1,8 +1,7 @@
 #pragma once
 
 #include "base/bytes.hpp"
-
-#include <keyline/detail/relations.hpp>
+#include "dataflow/packed/relations.hpp"
 
 namespace keyline::dataflow {
 

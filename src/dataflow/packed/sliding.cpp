@@ -1,9 +1,9 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/packed/holder.hpp"
 #include "dataflow/slicing.hpp"
+#include "dataflow/windowing.hpp"
 
 #include <fmt/core.h>
-#include <keyline/detail/windowing.hpp>
 
 namespace keyline::dataflow {
 namespace {

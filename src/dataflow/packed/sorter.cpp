@@ -1,8 +1,8 @@
 #include "dataflow/feed.hpp"
 #include "dataflow/graph.hpp"
 #include "dataflow/packed/holder.hpp"
-#include "dataflow/retime.hpp"
 #include "dataflow/step_state.hpp"
+#include "dataflow/tails.hpp"
 
 namespace keyline::dataflow {
 namespace {

@@ -1,6 +1,6 @@
 #include "io/requests/tracker.hpp"
 
-#include "dataflow/retime.hpp"
+#include "dataflow/tails.hpp"
 #include "io/requests/chunk.hpp"
 
 #include <fmt/core.h>

@@ -1,8 +1,7 @@
+#include "dataflow/windowing.hpp"
 #include "job/steps/aggregate_forms.hpp"
 #include "job/table_logic.hpp"
 #include "row/column.hpp"
-
-#include <keyline/detail/windowing.hpp>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,7 @@
+#include "dataflow/windowing.hpp"
 #include "job/latest.hpp"
 #include "job/steps/aggregate_forms.hpp"
 #include "row/column.hpp"
-
-#include <keyline/detail/windowing.hpp>
 
 namespace keyline::job {
 namespace {

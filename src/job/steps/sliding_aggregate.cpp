@@ -1,9 +1,8 @@
+#include "dataflow/windowing.hpp"
 #include "job/batch_part.hpp"
 #include "job/packing.hpp"
 #include "job/steps/aggregate_forms.hpp"
 #include "row/column.hpp"
-
-#include <keyline/detail/windowing.hpp>
 
 namespace keyline::job {
 namespace {

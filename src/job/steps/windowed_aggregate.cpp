@@ -1,7 +1,6 @@
+#include "dataflow/windowing.hpp"
 #include "job/entries.hpp"
 #include "job/steps/aggregate_forms.hpp"
-
-#include <keyline/detail/windowing.hpp>
 
 #include <fmt/core.h>
 

@@ -1,18 +1,10 @@
 #pragma once
 
+#include <keyline/async.hpp>
 #include <keyline/detail/embedding.hpp>
 #include <keyline/detail/typed/steps.hpp>
 
-namespace keyline {
-
-struct Concurrency {
-    std::size_t calls;
-};
-
-/// An option of `map_async`: the most calls that are under way at once, on all shards together.
-constexpr Concurrency concurrency(std::size_t calls) { return {calls}; }
-
-namespace detail {
+namespace keyline::detail {
 
 /// Whether a parameter would be bound to a converted copy, which is gone by the time that a task runs.
 template <class Parameter, class Argument>
@@ -61,7 +53,8 @@ private:
 
         Task<> call(std::size_t row, Failures& failures) override {
             try {
-                Task<Result> task = detail::consume(f_, input_.key(row), input_.values[row]);
+                V value = input_.values[row];  // The record stays whole, in case a stop has to give it back.
+                Task<Result> task = detail::consume(f_, input_.key(row), value);
                 Result result = co_await task;
                 results_[row].emplace(std::move(result));
             } catch (...) {
@@ -95,5 +88,4 @@ AsyncSpec async_spec([[maybe_unused]] F f, Concurrency concurrency) {
     return spec;
 }
 
-}  // namespace detail
-}  // namespace keyline
+}  // namespace keyline::detail

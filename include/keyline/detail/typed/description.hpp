@@ -1,16 +1,15 @@
 #pragma once
 
 #include <keyline/change.hpp>
+#include <keyline/detail/address.hpp>
 #include <keyline/detail/typed/link.hpp>
 #include <keyline/detail/typed/output.hpp>
-#include <keyline/format.hpp>
+#include <keyline/windowed.hpp>
 
 /// Makes argument-dependent lookup find a `KEYLINE_FIELDS` in the global namespace for a type in another.
 struct KeylineGlobalScope;
 
 namespace keyline {
-template <class T>
-struct Windowed;
 template <int Precision, int Scale>
 class Decimal;
 }  // namespace keyline
@@ -222,9 +221,9 @@ std::optional<ColumnDescription> describe_written_keys() {
 }
 
 // These throw `Error` if the address or the format is wrong, or does not suit the types.
-Link read_file(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
-               std::optional<ColumnDescription> keys, ColumnDescription values);
-Link write_file(const Link& input, const Address& address, const Spelling& spelling,
-                std::optional<ColumnDescription> keys, ColumnDescription values);
+Link read_records(const std::shared_ptr<Plan>& plan, const Address& address, const Spelling& spelling,
+                  std::optional<ColumnDescription> keys, ColumnDescription values);
+Link write_records(const Link& input, const Address& address, const Spelling& spelling,
+                   std::optional<ColumnDescription> keys, ColumnDescription values);
 
 }  // namespace keyline::detail

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <keyline/detail/typed/marker_checks.hpp>
 #include <keyline/detail/typed/state.hpp>
 #include <keyline/detail/typed/steps.hpp>
-#include <keyline/markers.hpp>
 
 // `fold`, `reduce` and `count`, apart from whether they run in a window or in a table.
 namespace keyline::detail {

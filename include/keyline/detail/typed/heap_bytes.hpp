@@ -49,7 +49,7 @@ std::size_t heap_bytes_of(const T& state) {
     } else if constexpr (Shaped<T, Shape::adaptor>) {
         add(underlying(state));
     } else if constexpr (Shaped<T, Shape::paged>) {
-        return state.paged().heap_bytes();
+        return Internals::paged(state).heap_bytes();
     } else if constexpr (Counted<T> || Shaped<T, Shape::array>) {
         if constexpr (Counted<T>) bytes = container_bytes(state);
         if constexpr (!Flat<Element<T>>) {

@@ -3,11 +3,33 @@
 #include <keyline/detail/typed/table_views.hpp>
 #include <keyline/joins.hpp>
 
-// Joins and lookups. Each gives a `std::pair` of its two sides, which a user's function may then map.
+// A stream's joins and lookups. Each gives a `std::pair` of its two sides, which a user's function may then map.
 namespace keyline::detail {
 
 /// In place of the function of a join's two sides.
 struct KeepPair {};
+/// In place of the function of `kl::on`.
+struct OwnKey {};
+
+/// The last arguments of a lookup or a join of tables, either of which may be left out.
+template <class KeyOf, class F>
+struct JoinFunctions {
+    KeyOf key_of;
+    F of_sides;
+};
+
+template <class F = KeepPair>
+JoinFunctions<OwnKey, F> join_functions(F f = {}) {
+    return {{}, std::move(f)};
+}
+template <class KeyOf>
+JoinFunctions<KeyOf, KeepPair> join_functions(On<KeyOf> on) {
+    return {std::move(on.function), {}};
+}
+template <class KeyOf, class F>
+JoinFunctions<KeyOf, F> join_functions(On<KeyOf> on, F f) {
+    return {std::move(on.function), std::move(f)};
+}
 
 template <class F>
 struct OfSides {
@@ -73,11 +95,35 @@ Link packed_table(const TableParts<K, V>& table, Demand demand = Demand::new_val
                                 });
 }
 
-template <JoinType Type, class K, class L, class R>
-Link stream_join(const Link& left, const Link& right, Within within, std::optional<Ttl> ttl) {
-    return unpacked(join_streams(packed_records<K, L>(left), packed_records<K, R>(right), Type,
-                                 packed_step<K, L, R>("join"), within.range, ttl),
-                    [](const PackedRows& rows, std::size_t row) { return sides_in<Type, L, R>(rows, row); });
+/// The stream of what `f` makes of each `Pair`.
+template <class K, class Pair, Order O, Delivery D, class F>
+auto stream_of_sides(const Link& pairs, [[maybe_unused]] F f) {
+    if constexpr (std::is_same_v<F, KeepPair>) {
+        return Internals::make<Stream<K, Pair, O, D>>(pairs);
+    } else {
+        using Made = MapLogic<K, Pair, Stateless, OfSides<F>>;
+        return Internals::make<StreamAfter<typename Made::Result, K, Pair, O, D>>(
+            pairs.transform(transform_spec<Made>("map", std::move(f))).named_as(pairs));
+    }
+}
+
+template <JoinType Type, class K, class L, Order O, Delivery D, class Other, class F>
+auto stream_join(const Stream<K, L, O, D>& left, const Other& right, Within within, F f, std::optional<Ttl> ttl) {
+    if constexpr (!requires { Other::delivery; }) {
+        static_assert(never<Other>, "keyline: a stream joins a stream; for a table, use lookup");
+        return left;
+    } else if constexpr (std::is_same_v<F, Ttl>) {
+        return detail::stream_join<Type>(left, right, within, KeepPair{}, f);
+    } else {
+        using R = typename Other::Value;
+        check_same_keys<K, typename Other::Key>();
+        const Link lefts = packed_records<K, L>(Internals::link(left));
+        const Link rights = packed_records<K, R>(Internals::link(right));
+        const Link pairs =
+            unpacked(join_streams(lefts, rights, Type, packed_step<K, L, R>("join"), within.range, ttl),
+                     [](const PackedRows& rows, std::size_t row) { return sides_in<Type, L, R>(rows, row); });
+        return stream_of_sides<K, Sides<Type, L, R>, Order::none, weakest(D, Other::delivery)>(pairs, std::move(f));
+    }
 }
 
 /// The key of a table that `found` stands for, unless it is empty.
@@ -94,9 +140,6 @@ std::optional<Key> as_key(Found found) {
         return std::nullopt;
     }
 }
-
-/// In place of the function of `kl::on`.
-struct OwnKey {};
 
 template <class Key, class F, class K, class V>
 std::optional<Key> key_on([[maybe_unused]] F& on, const K& key, [[maybe_unused]] const V& value) {
@@ -158,85 +201,11 @@ Link look_up(const Link& stream, const TableParts<TableKey, Row>& table, F on) {
     }
 }
 
-/// For a table whose values are fixed, and are keys of the other.
-template <class K, class V, class TableKey, class Row>
-auto look_up_once(const TableParts<K, V>& entries, const TableParts<TableKey, Row>& table) {
-    using Found = Sides<JoinType::left, V, Row>;
-    const Link found = look_up<false, K, V>(new_values_of(entries), table, std::identity{});
-    const Link changes =
-        add_step<MapLogic, K, Found>(found, "lookup", [](const K&, Found& pair) { return appearing(std::move(pair)); });
-    return TableParts<K, Found>{
-        std::make_shared<TableNode>(changes),
-        not_stored<K, Found>("lookup_keyed_singleton does not keep its results; read entries().first() of it")};
-}
-
-template <class K, class Pair, class F>
-auto map_sides(const TableParts<K, Pair>& pairs, F f) {
-    return convert_table(pairs, "", [step = OfSides<F>{std::move(f)}](const K& key, Pair& sides) mutable {
-        return std::optional<decltype(step(key, sides))>(std::in_place, step(key, sides));
-    });
-}
-
-/// `get` reads both sides, so the joined rows are kept nowhere.
-template <JoinType Type, class K, class L, class OtherKey, class R, class F>
-TableParts<K, Sides<Type, L, R>> table_join(const TableParts<K, L>& left, const TableParts<OtherKey, R>& right, F on) {
-    using Joined = Sides<Type, L, R>;
-    constexpr bool by_key = std::is_same_v<F, OwnKey>;
-    Link left_rows;
-    if constexpr (by_key) {
-        check_same_keys<K, OtherKey>();
-        left_rows = packed_table(left, Demand::new_values, true);
-    } else {
-        using Referring = std::pair<L, std::optional<OtherKey>>;
-        const auto referring = convert_table(left, "join", [on](const K& key, L& row) mutable {
-            std::optional<OtherKey> foreign = key_on<OtherKey>(on, key, row);
-            return std::optional(Referring(std::move(row), std::move(foreign)));
-        });
-        left_rows = packed<K, Change<Referring>, 2>(referring.node->read(Demand::new_values),
-                                                    [](const K&, const Change<Referring>& change, ByteRows* parts) {
-                                                        const std::optional<Referring>& row = change.new_value;
-                                                        if (row && row->second)
-                                                            write_key(parts[1].bytes(), *row->second);
-                                                        parts[1].end_row();
-                                                        if (row)
-                                                            pack(parts[0], row->first);
-                                                        else
-                                                            parts[0].end_row();
-                                                        return PackedRows::plain;
-                                                    });
-    }
-    PackedStep step = packed_step<K, L, R>("table_join");
-    if constexpr (!by_key) step.definition += " on " + definition_of<OtherKey>();
-    const Link joined = join_tables(left_rows, packed_table(right, Demand::new_values, by_key), Type, std::move(step),
-                                    by_key ? std::nullopt : std::optional(WordKey<OtherKey>));
-    const Link changes = unpacked(joined, [](const PackedRows& rows, std::size_t row) {
-        const bool is_same = rows.parts[0][row] == rows.parts[2][row] && rows.parts[1][row] == rows.parts[3][row];
-        return is_same
-                   ? std::nullopt
-                   : std::optional(Change<Joined>{sides_in<Type, L, R>(rows, row, 2), sides_in<Type, L, R>(rows, row)});
-    });
-    const auto get = [on, get_left = left.get, get_right = right.get](const K& key, const ReadState& read) {
-        std::optional<L> row = get_left(key, read);
-        std::optional<OtherKey> wanted;
-        [[maybe_unused]] F copy = on;
-        if constexpr (!by_key) {
-            if (row) wanted = key_on<OtherKey>(copy, key, *row);
-        } else if constexpr (std::is_same_v<K, OtherKey>) {
-            if (!row || tag_of_key(key) == PackedRows::plain) wanted.emplace(key);
-        }
-        return sides_of<Type, L, R>(std::move(row), wanted ? get_right(*wanted, read) : std::nullopt);
-    };
-    const auto node = std::make_shared<TableNode>(changes);
-    node->add_holders(left.node->holders());
-    if (Type == JoinType::outer) node->add_holders(right.node->holders());
-    return {node, get};
-}
-
-constexpr Bound bound_of_join(JoinType type, Bound left, Bound right, bool by_key) {
-    const Bound both = weakest(left, right);
-    if (both == Bound::bounded || (type == JoinType::inner && both == Bound::bounded_value)) return both;
-    const bool may_lose_match = type == JoinType::inner && !by_key && left > Bound::bounded_value;
-    return may_lose_match ? Bound::unbounded : weakest(type == JoinType::left ? left : both, Bound::monotonic_keys);
+template <bool AsOf, class K, class V, Order O, Delivery D, class Keyed, class Functions>
+auto stream_lookup(const Stream<K, V, O, D>& stream, const Keyed& table, Functions functions) {
+    return stream_of_sides<K, Sides<JoinType::left, V, typename Keyed::Value>, O, D>(
+        look_up<AsOf, K, V>(Internals::link(stream), Internals::parts(table), std::move(functions.key_of)),
+        std::move(functions.of_sides));
 }
 
 }  // namespace keyline::detail

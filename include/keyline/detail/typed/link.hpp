@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyline/detail/embedding.hpp>
+#include <keyline/detail/internals.hpp>
 #include <keyline/time.hpp>
 
 // The part of the typed handles that needs no types.
@@ -30,7 +31,7 @@ class InputQueue;
 /// A job that is being built, and once it has been started, is fixed.
 class Plan {
 public:
-    explicit Plan(std::string job_name) : graph_(make_graph(std::move(job_name))) {}
+    explicit Plan(std::string job_name);
 
     /// Throws `Error` if the job has been started.
     Graph& edit();
@@ -47,6 +48,10 @@ private:
 
 /// The output of a node. Its methods add a node that reads it, and throw `Error` if that is not possible.
 struct Link {
+    static Link of_source(const std::shared_ptr<Plan>& plan, NodeId node, bool has_keys) {
+        return {plan, node, node, Timing::none, has_keys};
+    }
+    static Link coroutine(const std::shared_ptr<Plan>& plan, CoroutineSourceSpec spec, bool sets_keys);
     static Link generate(const std::shared_ptr<Plan>& plan, std::uint64_t count, std::size_t record_bytes,
                          GeneratorSpec::Fill fill, bool sets_keys);
 
@@ -55,6 +60,8 @@ struct Link {
                bool may_vacate = false) const;
     Link process(ProcessSpec spec, std::optional<Ttl> ttl) const;
     Link window(WindowSpec spec) const;
+    Link async(AsyncSpec spec) const;
+    Link custom_sink(CustomSinkSpec spec) const;
     /// For a stream that has just been given times.
     Link watermark(std::optional<Duration> max_delay) const;
     Link merge(std::initializer_list<Link> others) const;
@@ -79,9 +86,5 @@ struct Link {
     Timing timing = Timing::none;
     bool has_keys = false;
 };
-
-Link add_async(const Link& input, AsyncSpec spec);
-Link add_coroutine_source(const std::shared_ptr<Plan>& plan, CoroutineSourceSpec spec, bool sets_keys);
-Link add_custom_sink(const Link& input, CustomSinkSpec spec);
 
 }  // namespace keyline::detail

@@ -7,11 +7,6 @@
 // How operators change a stream's markers.
 namespace keyline::detail {
 
-/// The stream that a function's `Result` makes. Records that get a new key may come from different old ones.
-template <class Result, class K, class V, Order O, Delivery D>
-using StreamAfter = Stream<After<typename Parts<Result>::Key, K>, After<typename Parts<Result>::Value, V>,
-                           O == Order::per_key && !IsKept<typename Parts<Result>::Key> ? Order::none : O, D>;
-
 template <class K, class V>
 Link sorted_by_time(const Link& input) {
     const Link records = packed<K, V>(input, [](const K& key, const V& value, ByteRows* parts) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyline/detail/relations.hpp>
+#include <keyline/detail/packed_rows.hpp>
 #include <keyline/detail/typed/link.hpp>
 #include <keyline/detail/typed/state.hpp>
 #include <keyline/detail/typed/steps.hpp>
@@ -123,6 +123,27 @@ Link unpacked(const Link& input, Step step) {
     constexpr bool sets_keys = !IsKept<typename Parts<typename Made::Result>::Key>;
     return input.transform({"unpack", factory<Logic, Made>(std::move(step)), sets_keys}).named_as(input);
 }
+
+/// The rows of one slice, with what `add_lookup` has found for them.
+class SliceRows {
+public:
+    SliceRows(const PackedRows& found, const Column& keys) : found_(found), keys_(keys) {}
+
+    void select(std::size_t begin, std::size_t end);
+    std::size_t first() const { return begin_; }
+    std::string_view found(std::size_t part, std::size_t row) const { return found_.parts[part][row]; }
+    /// A row with this canonical key. Throws `Error` if there is none.
+    std::size_t row_of(std::string_view key) const;
+
+private:
+    struct Index;
+
+    const PackedRows& found_;
+    const Column& keys_;
+    std::size_t begin_ = 0;
+    std::size_t end_ = 0;
+    mutable std::shared_ptr<Index> index_;
+};
 
 // The core's operators, on links of `PackedRows`. They throw `Error` if the inputs do not suit them.
 Link latest_rows(const Link& input, PackedStep step, std::optional<Ttl> ttl);

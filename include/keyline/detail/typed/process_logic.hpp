@@ -42,7 +42,7 @@ public:
         Expansion<Emitted> outputs(in.size);
         while (const Event* const event = events.next()) {
             if (event->kind == Event::Kind::expiry) continue;
-            Context<Emitted> context(outputs, events, *event, has_timers, has_clock_timers);
+            auto context = Internals::make<Context<Emitted>>(outputs, events, *event, has_timers, has_clock_timers);
             S& state = *static_cast<S*>(event->state);
             const auto fire = [&]<class F>([[maybe_unused]] F& f) {
                 if constexpr (!std::is_same_v<F, NoTimers>)

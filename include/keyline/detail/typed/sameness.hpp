@@ -3,11 +3,7 @@
 #include <keyline/change.hpp>
 #include <keyline/detail/stored_bytes.hpp>
 #include <keyline/detail/typed/key_bytes.hpp>
-
-namespace keyline {
-template <class T>
-struct Windowed;
-}  // namespace keyline
+#include <keyline/windowed.hpp>
 
 namespace keyline::detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyline/codec.hpp>
+#include <keyline/detail/internals.hpp>
 
 #include <boost/pfr/core.hpp>
 
@@ -19,6 +20,10 @@ namespace keyline::detail {
 /// May be moved and copied with `memcpy`. Unlike `is_trivially_copyable`, this takes in pairs and tuples.
 template <class T>
 concept Flat = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
+
+/// The memory of a record, with a guess at what it owns.
+template <class T>
+inline constexpr std::size_t bytes_of_record = sizeof(T) + (Flat<T> ? 0 : 64);
 
 template <class T, template <class...> class Template>
 inline constexpr bool is_a = false;

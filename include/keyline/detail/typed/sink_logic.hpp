@@ -1,6 +1,8 @@
 #pragma once
 
-#include <keyline/outlet.hpp>
+#include <keyline/detail/embedding.hpp>
+#include <keyline/detail/typed/state.hpp>
+#include <keyline/detail/typed/steps.hpp>
 
 // A host's sink, as the core wants it.
 namespace keyline::detail {

@@ -149,7 +149,7 @@ struct RefoldedWindow {
     static StateSpec state() { return tallied_spec<K, List<V>>(AutomaticEncoding<Nothing>{}, DefaultOf<Nothing>{}); }
 
     void add(const K&, State& state, bool at_front, std::string_view record) {
-        state.extra.paged().push(at_front, record);
+        Internals::paged(state.extra).push(at_front, record);
     }
     void remove(State& state, bool at_front, std::string_view) {
         if (at_front)

@@ -23,7 +23,7 @@ constexpr bool has_pages() {
 template <class S>
 void discard_pages(const S& state, Pages& pages) {
     if constexpr (Shaped<S, Shape::paged>)
-        state.paged().discard(pages);
+        Internals::paged(state).discard(pages);
     else if constexpr (has_pages<S>())
         for_each_field(state, [&](const auto& field) { discard_pages(field, pages); });
 }

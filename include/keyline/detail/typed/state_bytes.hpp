@@ -44,7 +44,7 @@ void write_state(Array<char>& out, const T& state) {
     } else if constexpr (Shaped<T, Shape::adaptor>) {
         write_state(out, underlying(state));
     } else if constexpr (Shaped<T, Shape::paged>) {
-        state.paged().encode(out);
+        Internals::paged(state).encode(out);
     } else if constexpr (Counted<T> || Shaped<T, Shape::array>) {
         if constexpr (Counted<T>) stored::write_count(out, state.size());
         if constexpr (NumberBlock<T>) {
@@ -53,6 +53,13 @@ void write_state(Array<char>& out, const T& state) {
             for (const auto& element : state) write_state<typename T::value_type>(out, element);
         }
     }
+}
+
+template <class T>
+std::string encoded(const T& value) {
+    Array<char> bytes;
+    write_state(bytes, value);
+    return std::string(stored::view(bytes));
 }
 
 /// Takes the state's bytes off the front of `in`.
@@ -107,7 +114,7 @@ T read_state(std::string_view& in) {
         return adaptor;
     } else if constexpr (Shaped<T, Shape::paged>) {
         T collection;
-        collection.paged().decode(in);
+        Internals::paged(collection).decode(in);
         return collection;
     } else if constexpr (Counted<T> || Shaped<T, Shape::array>) {
         return read_elements<T>(in);

@@ -128,7 +128,7 @@ public:
         const std::size_t enough =
             (std::is_same_v<S, Stateless> ? 1 : 4) * (in.size > batch_rows ? in.size : batch_rows);
         Expansion<Emitted> outputs(in.size - begin);
-        Emitter<Emitted> emitter(outputs);
+        auto emitter = Internals::make<Emitter<Emitted>>(outputs);
         std::size_t row = begin;
         for (; row < in.size && outputs.size() < enough; ++row) {
             outputs.from_row(row, out.failures, [&] { input.run(this->step, row, emitter); });

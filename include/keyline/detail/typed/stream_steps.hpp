@@ -2,6 +2,7 @@
 
 #include <keyline/detail/typed/link.hpp>
 #include <keyline/detail/typed/steps.hpp>
+#include <keyline/markers.hpp>
 #include <keyline/time.hpp>
 
 #include <iterator>
@@ -9,6 +10,11 @@
 // How each operator of a stream calls its function: as `step(key, value, rest...)`, where the rest is a state, an
 // emitter, both or neither.
 namespace keyline::detail {
+
+/// The stream that a function's `Result` makes. Records that get a new key may come from different old ones.
+template <class Result, class K, class V, Order O, Delivery D>
+using StreamAfter = Stream<After<typename Parts<Result>::Key, K>, After<typename Parts<Result>::Value, V>,
+                           O == Order::per_key && !IsKept<typename Parts<Result>::Key> ? Order::none : O, D>;
 
 template <class F>
 struct Mapping {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <keyline/detail/states_of_run.hpp>
 #include <keyline/detail/typed/link.hpp>
 #include <keyline/detail/typed/sameness.hpp>
-#include <keyline/running.hpp>
 
 // What the handle of a table holds.
 namespace keyline::detail {
@@ -30,11 +30,6 @@ bool is_change(const Change<V>& change) {
     return change.old_value && change.new_value ? !is_same_value(*change.old_value, *change.new_value)
                                                 : change.old_value || change.new_value;
 }
-
-/// Gives the stored state that a node of a job has for a key.
-using ReadState = std::function<std::optional<std::string>(NodeId node, std::string_view key)>;
-/// Visits all stored states of a node. False if the visitor ended that.
-using ScanState = std::function<bool(NodeId node, const VisitEntry& visit)>;
 
 /// The part of a table that needs no types, shared by the copies of its handle. Its node gives `Change`s.
 class TableNode {
@@ -66,7 +61,7 @@ public:
     /// For a node that has neither a state nor a parent.
     void add_holders(const Holders& more) { holders_.insert(holders_.end(), more.begin(), more.end()); }
     /// Calls `visit` for each key of those, with a way to read states that already has the one that was found.
-    void scan_keys(const ReadState& read, const ScanState& scan,
+    void scan_keys(const StatesOfRun& states,
                    const std::function<bool(std::string_view key, const ReadState& read)>& visit) const;
 
 private:

@@ -134,13 +134,18 @@ TableParts<K, V> final_table(const TableParts<K, V>& table, bool is_last_reader)
             table.state};
 }
 
+template <Bound B, class K, class V>
+KeyedSingleton<K, V, B> handle_of(TableParts<K, V> table) {
+    return Internals::make<KeyedSingleton<K, V, B>>(std::move(table));
+}
+
 /// What is computed from a `bounded` table has to show no values on the way, in order to be one too.
 template <Bound B, class K, class V>
 KeyedSingleton<K, V, B> with_bound(const TableParts<K, V>& table) {
     if constexpr (B == Bound::bounded)
-        return KeyedSingleton<K, V, B>(final_table(table, table.node.use_count() == 1));
+        return handle_of<B>(final_table(table, table.node.use_count() == 1));
     else
-        return KeyedSingleton<K, V, B>(table);
+        return handle_of<B>(table);
 }
 
 template <class K, class V>
@@ -196,15 +201,6 @@ TableParts<NoKey, WholeTable<K, V>> whole_table(const TableParts<K, V>& table) {
             whole.erase(entry.first);
     };
     return fold_table<NoKey, Entry>("into_singleton", entries, make_fold<Entry>(WholeTable<K, V>{}, apply));
-}
-
-template <class Keyed>
-std::optional<typename Keyed::Value> value_in(const Keyed& table, const typename Keyed::Key& key, const Graph* graph,
-                                              const ReadState& read) {
-    static_assert(Keyed::bound != Bound::bounded,
-                  "keyline: the result of final() keeps no state to read; pass the table that final() was called on");
-    table.parts().node->check_job(graph);
-    return table.parts().get(key, read);
 }
 
 }  // namespace keyline::detail

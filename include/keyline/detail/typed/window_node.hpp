@@ -1,26 +1,7 @@
 #pragma once
 
 #include <keyline/detail/typed/link.hpp>
-#include <keyline/detail/windowing.hpp>
-
-namespace keyline {
-
-using Windows = detail::Windows;
-
-struct Sessions {
-    Duration gap;
-};
-
-struct TrailingWindows {
-    Duration span;
-};
-
-struct CountWindows {
-    std::int64_t count;
-    std::int64_t every;
-};
-
-}  // namespace keyline
+#include <keyline/windowed.hpp>
 
 namespace keyline::detail {
 

@@ -6,20 +6,6 @@
 #include <keyline/detail/typed/tallied.hpp>
 #include <keyline/detail/typed/window_node.hpp>
 
-namespace keyline {
-
-/// The result of one key in the window from `start` up to, but without, `end`.
-template <class T>
-struct Windowed {
-    Time start;
-    Time end;
-    T value;
-
-    friend bool operator==(const Windowed&, const Windowed&) = default;
-};
-
-}  // namespace keyline
-
 // The windows whose records are each folded once.
 namespace keyline::detail {
 

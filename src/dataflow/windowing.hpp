@@ -1,28 +1,9 @@
 #pragma once
 
-#include <keyline/detail/relations.hpp>
+#include "dataflow/packed/relations.hpp"
 
 // The windows that `add_window` does not make, and what all windows can do besides giving a result when they close.
 namespace keyline::detail {
-
-struct SessionSpec {
-    /// Its `windows` are not used. Unless it merges, the records are kept too, so that sessions which grow together
-    /// can be computed again in source order.
-    WindowSpec window;
-    Micros gap = 0;
-    ReadKeys read_keys;
-    /// Needed unless it merges: the values of the records as bytes, and back. Any thread may call them.
-    std::function<void(const Records& in, ByteRows& out)> pack;
-    std::function<ColumnPtr(const ByteRows& packed)> unpack;
-
-    enum class Gives : std::uint8_t {
-        results,  // When a session closes, as `add_window` does.
-        /// The session's result after each record, with the time of its latest record. Before that come the sessions
-        /// that it replaces because it starts sooner, which `Groups::gone` marks. It is taken to set the keys.
-        updates,
-        late_records,  // Just those, as they came. It needs no aggregator and no state type.
-    } gives = Gives::results;
-};
 
 /// Records of a key that are at most `gap` apart share a session. It ends `gap` after the last, and closes when the
 /// watermark has passed that. A record is late if a session that it belongs to had closed.
@@ -44,9 +25,6 @@ void check_sliding(const SlidingSpec& spec);
 /// arrival, for a keyed step to follow. Their tags say what to do. The number is an ordered word that rises in source
 /// order within a key. Just the steps that `reports` marks have riders. A key's window is empty before the key goes.
 NodeId add_sliding(Graph& graph, NodeId input, SlidingSpec spec);
-
-/// Sets the keys, and perhaps the values, of records that each stand for one of their windows.
-using Label = std::function<void(Records& in, std::span<const Micros> starts, std::span<const Micros> ends)>;
 
 /// Gives each record once for each of its windows that is still open, and sets late records aside as `add_window`
 /// does. A keyed step after it can keep running results, with twice the windows' size as its time to live (a day may

@@ -1,22 +1,12 @@
 #pragma once
 
-#include <keyline/detail/graph.hpp>
+#include "dataflow/building.hpp"
+
 #include <keyline/detail/packed_rows.hpp>
 
 // Tables, joins and time order. The values of all inputs and outputs are `PackedRows`, whose parts are listed in
 // braces. A table comes in as {row}, which is absent for a deletion. The keys of all inputs are columns of one class.
 namespace keyline::detail {
-
-/// What the core has to be told about an operator that stores packed records.
-struct PackedStep {
-    std::string name;
-    bool word_keys = false;
-    ReadKeys read_keys;
-    /// Of the keys and of what is packed. The operator adds its own settings.
-    std::string definition;
-    std::string description;
-    std::optional<TimeToLive> ttl;
-};
 
 struct LatestSpec {
     PackedStep step;
@@ -52,19 +42,11 @@ NodeId add_lookup(Graph& graph, LookupSpec spec);
 /// has passed that. A record of either input that is behind its own watermark is late. There is no time to live.
 NodeId add_lookup_as_of(Graph& graph, NodeId stream, NodeId table, PackedStep step);
 
-enum class JoinType : std::uint8_t { inner, left, outer };
-
 struct JoinSpec {
     PackedStep step;
     NodeId left = 0;
     NodeId right = 0;
     JoinType type = JoinType::inner;
-};
-
-/// How far the right record's time may lie before and after the left one's, inclusive.
-struct JoinRange {
-    Micros before = 0;
-    Micros after = 0;
 };
 
 /// Joins two streams of {record} into {left, right}. A pair has the later time, and a record that stays unmatched has
