@@ -106,8 +106,8 @@ public:
     /// Whether the job ended within `timeout`.
     bool wait_for(std::chrono::microseconds timeout);
 
-    /// Blocks until all that was read before the call is in a checkpoint. Throws `Error` if the job has no state
-    /// folder, or has failed.
+    /// Blocks until all that was read or pushed before the call is in a checkpoint. Throws `Error` if the job has no
+    /// state folder, or has failed.
     void checkpoint();
 
     /// The counts so far.

@@ -1,5 +1,5 @@
 #include "dataflow/feed.hpp"
-#include "dataflow/graph.hpp"
+#include "dataflow/grace.hpp"
 #include "dataflow/permits.hpp"
 #include "runtime/task_pool.hpp"
 
@@ -22,6 +22,7 @@ public:
     Async(const detail::AsyncSpec& spec, const Setup& setup)
         : setup_(setup),
           permits_(permits_of(spec, setup)),
+          calls_(setup.grace.calls_of(setup.shard.index())),
           most_rows_(std::max(rows_held_per_call * spec.concurrency, batch_rows)),
           pool_(setup.shard),
           logic_(spec.make()) {
@@ -79,13 +80,14 @@ private:
     Task<> run_calls() {
         const Closing closing{*this};
         const std::function<bool()> is_wanted = [this] {
-            return halts_ != setup_.ledger.halts() ||
+            return halts_ != setup_.ledger.halts() || has_given_up_ != setup_.grace.gives_up_calls() ||
                    (refused_at_ ? *refused_at_ != permits_.version() : !unstarted_.empty());
         };
         while (true) {
             co_await pool_.wait(is_wanted);
             heed_halt();
             pool_.run();
+            if (setup_.grace.gives_up_calls()) give_up_calls();
             start_calls();
             if (failure_) std::rethrow_exception(failure_);
         }
@@ -117,9 +119,9 @@ private:
                 const std::size_t row = queued.started++;
                 if (queued.started == queued.wanted) unstarted_.pop_front();
                 Failures failures;
-                Counts::add(setup_.counts.calls_started, 1);
+                Counts::add(calls_.started, 1);
                 co_await queued.calls->call(row, failures);
-                Counts::add(setup_.counts.calls_ended, 1);
+                Counts::add(calls_.ended, 1);
                 setup_.ledger.add(Reject::Kind::bad, queued.batch, std::move(failures), setup_.name);
                 heed_halt();
                 queued.has_ended[row] = true;
@@ -137,6 +139,20 @@ private:
         for (Queued& queued : queue_)
             queued.wanted = std::max(queued.passed, setup_.ledger.rows_before_halt(queued.batch));
         std::erase_if(unstarted_, [](const Queued* queued) { return queued->started >= queued->wanted; });
+    }
+
+    /// Destroys the calls under way and makes no more, so that the results which there are, and the markers, can pass.
+    void give_up_calls() {
+        has_given_up_ = true;
+        unstarted_.clear();
+        for (Queued& queued : queue_) {
+            queued.callers.clear();
+            Array<std::uint32_t> rows;
+            for (; queued.ended < queued.wanted; ++queued.ended) {
+                if (!queued.has_ended[queued.ended]) rows.push_back(static_cast<std::uint32_t>(queued.ended));
+            }
+            if (!rows.empty()) setup_.grace.set_aside(queued.batch.copy(rows), setup_);
+        }
     }
 
     Task<> pass_results() {
@@ -169,6 +185,7 @@ private:
 
     const Setup setup_;
     Permits& permits_;
+    Grace::Calls& calls_;
     const std::size_t most_rows_;
     runtime::TaskPool pool_;
     std::unique_ptr<detail::AsyncLogic> logic_;
@@ -180,6 +197,7 @@ private:
     /// Set while it waits for a permit: the version of the permits when it last asked.
     std::optional<std::uint64_t> refused_at_;
     std::uint64_t halts_ = 0;
+    bool has_given_up_ = false;
     /// What is no fault of a record.
     std::exception_ptr failure_;
 };

@@ -12,9 +12,6 @@ constexpr int rest_per_work = 19;
 
 Task<> Conductor::run() {
     runtime::Platform& platform = job_.shard.platform();
-    const auto is_ending = [this] {
-        return is_stopping_ || job_.feed.has_ended() || (until_end_ && job_.feed.is_caught_up());
-    };
     const auto is_wanted = [&] { return is_ending() || requested_ != served_; };
     std::uint64_t written = 0;
     const runtime::Duration usual_rest = rest_after({});
@@ -27,8 +24,10 @@ Task<> Conductor::run() {
         if (is_ending() || (!is_wanted() && !job_.feed.has_dealt_since_request() && written == written_before))
             continue;
 
-        const runtime::Duration start = platform.steady_clock();
         const std::uint64_t requested = requested_;
+        if (requested != served_) co_await take_in_accepted();
+        if (is_ending()) break;
+        const runtime::Duration start = platform.steady_clock();
         co_await send({.epoch = job_.snapshot.epoch + 1});
         co_await commit(false);
         served_ = requested;
@@ -48,6 +47,20 @@ Task<> Conductor::run() {
     }
     if (was_stopped_) co_return;
     for (const auto& sink : job_.sinks) sink->publish();
+}
+
+bool Conductor::is_ending() const {
+    return is_stopping_ || job_.feed.has_ended() || (until_end_ && job_.feed.is_caught_up());
+}
+
+/// A host that asks for a checkpoint takes what it has pushed to be safe afterwards.
+Task<> Conductor::take_in_accepted() {
+    for (std::size_t number = 0; number < job_.feed.source_count(); ++number) {
+        Source& source = job_.feed.source(number);
+        source.mark_accepted();
+        const auto is_in = [&] { return source.has_given_marked() || is_ending(); };
+        co_await job_.shard.until(is_in);
+    }
 }
 
 runtime::Duration Conductor::rest_after(runtime::Duration took) {

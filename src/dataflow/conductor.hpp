@@ -30,7 +30,7 @@ public:
 
     void request_stop() noexcept;
     const std::atomic<bool>& is_stopping() const { return is_stopping_; }
-    /// Gives a number that `served` reaches once all that has been read so far is in a checkpoint.
+    /// Gives a number that `served` reaches once all that has been read or pushed so far is in a checkpoint.
     std::uint64_t request_checkpoint() noexcept;
     std::uint64_t served() const { return served_; }
 
@@ -42,6 +42,8 @@ public:
     std::function<void()> on_checkpoint = [] {};
 
 private:
+    bool is_ending() const;
+    Task<> take_in_accepted();
     Task<> send(Marker marker);
     Task<> commit(bool is_last);
     Task<> finish_without_state();

@@ -37,7 +37,6 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
       shards_(options.shards, around_.platform),
       rejects_path_(options.rejects),
       started_(around_.platform.steady_clock()),
-      stop_grace_(std::clamp<runtime::Duration>(options.stop_grace, {}, std::chrono::years(100))),
       memory_bytes_(options.memory_bytes),
       layout_(lay_out(*graph_, options.shards)),
       meters_(*graph_),
@@ -46,6 +45,7 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
                recovery_.snapshot.epoch),
       ledger_(options.on_error, [this](const Position& position) { return feed_.comes_from_client(position); }),
       feed_(shards_, budget()),
+      grace_(*graph_, options, shards_),
       shared_(graph_->nodes.size()),
       crews_(options.shards),
       reader_(*graph_, shards_, feed_, is_over_) {
@@ -159,6 +159,7 @@ Next Execution::make_chain(const Stage& stage, unsigned shard) {
                           .keeper = *crew.keeper,
                           .feed = feed_,
                           .ledger = ledger_,
+                          .grace = grace_,
                           .counts = crew.counts,
                           .gauges = meters_.add_gauges(link.node),
                           .budget = budget(),
@@ -240,36 +241,15 @@ Task<> Execution::tick() {
     }
 }
 
-/// A call may never end, so a stop waits only so long. What cannot be read again is worth waiting for while calls do
-/// end.
 Task<> Execution::limit_stop() {
-    const auto is_stopping = [this] { return conductor_->is_stopping().load(); };
-    co_await shards_[0].until(is_stopping);
-    const bool is_patient =
-        has_source(*graph_, Supply::passing) || (around_.snapshots == nullptr && !can_run_again(*graph_));
-    const auto never = [] { return false; };
-    while (!has_cut_calls_) {
-        const std::uint64_t ended = sum_of(&Counts::calls_ended);
-        const runtime::Duration due = around_.platform.steady_clock() + std::max(stop_grace_, runtime::Duration(100));
-        co_await shards_[0].until(never, due);
-        has_cut_calls_ = is_calling() && (!is_patient || sum_of(&Counts::calls_ended) == ended);
-    }
-    end();
-}
-
-bool Execution::is_calling() const {
-    const std::uint64_t started = sum_of(&Counts::calls_started);
-    return started > sum_of(&Counts::calls_ended);
-}
-
-std::uint64_t Execution::sum_of(std::atomic<std::uint64_t> Counts::* count) const {
-    std::uint64_t sum = 0;
-    for (const Crew& crew : crews_) sum += crew.counts.*count;
-    return sum;
+    co_await grace_.run_out(conductor_->is_stopping());
+    if (grace_.cuts_job()) end();
 }
 
 std::uint64_t Execution::records_written() const {
-    return settler_->bad + settler_->late + sum_of(&Counts::records_out);
+    std::uint64_t sum = settler_->bad + settler_->late;
+    for (const Crew& crew : crews_) sum += crew.counts.records_out;
+    return sum;
 }
 
 void Execution::end() noexcept {
@@ -288,7 +268,7 @@ Summary Execution::summary() const {
                     .elapsed = std::min(ended_.load(), around_.platform.steady_clock()) - started_,
                     .resumed = recovery_.is_resumed(),
                     .already_finished = recovery_.was_finished(),
-                    .stopped = conductor_->was_stopped() || has_cut_calls_};
+                    .stopped = conductor_->was_stopped() || grace_.cuts_job()};
     if (summary.bad + summary.late != 0) summary.rejects = rejects_path_;
     std::uint64_t far_ahead = 0;
     for (const Crew& crew : crews_) {
@@ -301,11 +281,7 @@ Summary Execution::summary() const {
             fmt::format("{} record{} had a time over a day ahead of the clock, which moved no watermark", far_ahead,
                         far_ahead == 1 ? "" : "s"));
     }
-    if (has_cut_calls_) {
-        summary.warnings.emplace_back(
-            "calls of map_async outlasted the `stop_grace` and were destroyed, so the job ended without a last "
-            "checkpoint");
-    }
+    grace_.report(summary);
     meters_.report(feed_, settler_->refusals(), summary);
     for (const auto& sink : sinks_) sink->report(summary);
     if (recovery_.committer) recovery_.committer->report(summary);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataflow/conductor.hpp"
+#include "dataflow/grace.hpp"
 #include "dataflow/meters.hpp"
 #include "dataflow/recovery.hpp"
 #include "dataflow/stages.hpp"
@@ -42,10 +43,7 @@ public:
     void end() noexcept;
     Summary summary() const;
     StateReader& reader() { return reader_; }
-    /// Whether some call of the host's coroutines has yet to end.
-    bool is_calling() const;
-    /// A stop has not waited for those, and so has taken no last checkpoint.
-    bool has_cut_calls() const { return has_cut_calls_; }
+    Grace& grace() { return grace_; }
 
     /// Once no shard is running: closes all files, and keeps only the state for its `reader`.
     void close() noexcept;
@@ -67,7 +65,6 @@ private:
     Task<> pump(Sink& sink);
     Task<> tick();
     Task<> limit_stop();
-    std::uint64_t sum_of(std::atomic<std::uint64_t> Counts::* count) const;
     std::uint64_t records_written() const;
 
     std::shared_ptr<const Graph> graph_;
@@ -75,7 +72,6 @@ private:
     runtime::Shards shards_;
     std::string rejects_path_;
     runtime::Duration started_;
-    runtime::Duration stop_grace_;
     std::size_t memory_bytes_;
     Layout layout_;
     Meters meters_;
@@ -84,6 +80,7 @@ private:
     state::Storage storage_;
     Ledger ledger_;
     Feed feed_;
+    Grace grace_;
     std::function<void()> arrived_ = [this] { feed_.changed(); };
     std::vector<std::unique_ptr<Sink>> sinks_;  // The rejects come last.
     std::vector<Sink*> sink_of_;
@@ -95,7 +92,6 @@ private:
     std::optional<Conductor> conductor_;
 
     std::atomic<bool> is_over_ = false;
-    std::atomic<bool> has_cut_calls_ = false;
     std::atomic<runtime::Duration> ended_ = runtime::Duration::max();
 };
 

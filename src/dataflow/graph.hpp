@@ -52,6 +52,8 @@ struct Node {
     std::function<std::unique_ptr<Sink>(const SinkSetup&)> make_sink;
 
     Supply supply = Supply::fixed;
+    /// It is endless, and what it has given cannot be had again, not even with a state folder.
+    bool is_fleeting = false;
     /// Its chunks have `PartitionNews`.
     bool has_partitions = false;
     /// For a source of one partition, whose chunks get such news from the feed if this moves its watermark.

@@ -9,8 +9,8 @@ namespace keyline::dataflow {
 
 void Ledger::add(std::vector<Reject> rejects) {
     for (Reject& reject : rejects)
-        reject.stops_job =
-            reject.kind == Reject::Kind::bad && on_error_ == OnError::stop && !is_excused_(reject.position);
+        reject.stops_job = reject.kind == Reject::Kind::bad && on_error_ == OnError::stop && !reject.is_unanswered &&
+                           !is_excused_(reject.position);
     const std::lock_guard lock(mutex_);
     for (Reject& reject : rejects) {
         if (halts_ != 0 && halt_ < reject.position) continue;

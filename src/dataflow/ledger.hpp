@@ -19,6 +19,8 @@ struct Reject {
     Position position;
     std::string_view step;  // Empty if it could not be decoded.
     Diagnostic why;
+    /// A stop gave up on its call. It is set aside under any policy.
+    bool is_unanswered = false;
     bool stops_job = false;  // The ledger decides it.
 };
 

@@ -12,6 +12,7 @@ sources = files(
   'expiring.cpp',
   'feed.cpp',
   'generator.cpp',
+  'grace.cpp',
   'graph.cpp',
   'inbox.cpp',
   'inquiries.cpp',

@@ -16,6 +16,7 @@ namespace keyline::dataflow {
 using runtime::Task;
 
 class Feed;
+class Grace;
 class Next;
 class Sink;
 
@@ -29,8 +30,6 @@ struct alignas(64) Counts {
     std::atomic<std::uint64_t> records_in = 0;
     std::atomic<std::uint64_t> records_out = 0;
     std::atomic<std::uint64_t> far_ahead = 0;  // Times too far ahead of the clock to move a watermark.
-    std::atomic<std::uint64_t> calls_started = 0;
-    std::atomic<std::uint64_t> calls_ended = 0;
 };
 
 /// What an operator shows of itself. Any thread may read it.
@@ -78,6 +77,7 @@ struct Setup {
     state::Keeper& keeper;
     Feed& feed;
     Ledger& ledger;
+    Grace& grace;
     Counts& counts;
     Gauges& gauges;
     const Budget& budget;

@@ -88,6 +88,10 @@ public:
     /// has been taken or would be saved.
     virtual void wind_down() {}
     virtual bool is_drained() { return true; }
+    /// Before a checkpoint that the host has asked for. A source that is pushed to marks all that it has accepted, and
+    /// calls `arrived` when that has been taken.
+    virtual void mark_accepted() {}
+    virtual bool has_given_marked() { return true; }
 
     // Any shard calls these, one call at a time. They never wait for input.
     virtual std::shared_ptr<Chunk> take() = 0;

@@ -54,6 +54,15 @@ public:
 
     bool is_drained() override { return had_ended_ || !is_behind(); }
 
+    void mark_accepted() override {
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
+        marked_ = had_ended_ ? 0 : queue_->pushed_;
+    }
+    bool has_given_marked() override {
+        const auto lock = runtime::lock_briefly(queue_->mutex_);
+        return queue_->taken_ >= marked_;
+    }
+
     std::shared_ptr<dataflow::Chunk> take() override {
         InputQueue& queue = *queue_;
         const auto lock = runtime::lock_briefly(queue.mutex_);
@@ -63,7 +72,8 @@ public:
             std::min<std::size_t>(queue.pushed_ - queue.taken_, keeps ? queue.cut_() : chunk_records_);
         const std::uint64_t first = std::exchange(queue.taken_, queue.taken_ + count);
         queue.has_room_.notify_all();
-        if (queue.reading_ == Reading::no_longer && queue.arrived_ != nullptr) (*queue.arrived_)();
+        const bool is_awaited = queue.reading_ == Reading::no_longer || first < marked_;  // By the conductor.
+        if (is_awaited && queue.arrived_ != nullptr) (*queue.arrived_)();
         return std::make_shared<dataflow::HostRecords>(queue.records_->take(keeps ? first : 0, count, keeps), first,
                                                        queue.record_bytes_);
     }
@@ -91,6 +101,7 @@ private:
     std::shared_ptr<InputQueue> queue_;
     std::size_t chunk_records_;
     bool had_ended_;
+    std::uint64_t marked_ = 0;
 };
 
 void InputQueue::push(void* record) {

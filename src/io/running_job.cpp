@@ -6,6 +6,8 @@
 #include "runtime/resident.hpp"
 #include "state/zeroed_memory.hpp"
 
+#include <keyline/async.hpp>
+
 #include <fmt/core.h>
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -47,6 +49,17 @@ Budget watched_budget(const RunOptions& options) {
     Budget budget(options.memory_bytes, options.shards);
     budget.resident = options.memory_bytes / 16 + code_bytes + hosts_bytes;
     return budget;
+}
+
+std::optional<Unanswered> unanswered_error(std::vector<Records> steps, const std::string& rejects) {
+    std::size_t count = 0;
+    for (const Records& of_step : steps) count += of_step.size;
+    if (count == 0) return std::nullopt;
+    const std::string message = fmt::format(
+        "the job was stopped with no result of map_async for {} of its records, which cannot be read again; they are "
+        "listed in {}, and `records` of this kl::Unanswered gives them; to wait longer, raise `stop_grace`",
+        count, rejects);
+    return detail::Internals::make<Unanswered>(message, std::move(steps));
 }
 
 /// The host's signals are for its own threads, and a closed pipe or too large a file is an error like any other.
@@ -101,6 +114,7 @@ public:
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [this] { return running_ == 0; });
         if (error_) std::rethrow_exception(error_);
+        if (unanswered_) throw Unanswered(*unanswered_);
         return summary_;
     }
 
@@ -145,7 +159,7 @@ private:
     /// A job that ended without its last checkpoint has lost what it had spilled since the one before.
     void throw_unless_saved() {
         if (error_) std::rethrow_exception(error_);
-        if (keeps_state_ && launch_.execution().has_cut_calls())
+        if (keeps_state_ && launch_.execution().grace().cuts_job())
             throw Error(
                 "the job was stopped without a last checkpoint, since calls of map_async outlasted `stop_grace`");
     }
@@ -172,6 +186,7 @@ private:
         if (--running_ != 0) return;
         // The last shard clears up, so that files are closed and the state folder is free when `wait` returns.
         summary_ = execution.summary();
+        unanswered_ = unanswered_error(execution.grace().take_unanswered(), summary_.rejects);
         launch_.close();
         claim_.reset();
         changed_.notify_all();
@@ -192,6 +207,7 @@ private:
     const bool keeps_state_;
     unsigned running_;
     std::exception_ptr error_;
+    std::optional<Unanswered> unanswered_;
     Summary summary_;
     std::vector<std::jthread> threads_;
 };

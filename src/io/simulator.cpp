@@ -109,7 +109,7 @@ struct Simulator::World {
     }
 
     /// Whether nothing can happen until the clock moves or a callback comes.
-    bool awaits_calls() { return simulation->platform().is_still() && simulation->execution().is_calling(); }
+    bool awaits_calls() { return simulation->platform().is_still() && simulation->execution().grace().is_calling(); }
 
     void set_clock(Time time) {
         options.start = std::max(options.start, time);
@@ -130,7 +130,8 @@ struct Simulator::World {
         if (!simulation->platform().is_still()) return;
         dataflow::Execution& execution = simulation->execution();
         const bool has_tasks = std::ranges::any_of(graph->nodes, &dataflow::Node::runs_tasks);
-        if (!has_tasks || (!execution.is_calling() && execution.feed().has_ended()) || ring_alarm(Time::max())) return;
+        if (!has_tasks || (!execution.grace().is_calling() && execution.feed().has_ended()) || ring_alarm(Time::max()))
+            return;
         const auto limit = std::chrono::steady_clock::now() + patience;
         while (simulation->platform().is_still()) {
             if (std::chrono::steady_clock::now() > limit)

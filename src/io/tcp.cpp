@@ -42,6 +42,7 @@ detail::NodeId add_tcp_source(detail::Graph& graph, const SourceSpec& spec) {
     return dataflow::add_node(graph, {.name = spec.name,
                                       .make_source = make,
                                       .supply = dataflow::Supply::endless,
+                                      .is_fleeting = true,
                                       .live_time = spec.live_time(),
                                       .role = dataflow::Role::source,
                                       .definition = std::string(tcp_definition)});

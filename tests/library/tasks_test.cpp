@@ -167,6 +167,104 @@ TEST_P(MapAsync, AStopDestroysCallsThatOutlastItsGraceAndTheNextRunMakesThemAgai
     EXPECT_EQ(*out, numbers_below(3));
 }
 
+TEST_P(MapAsync, AStopGivesBackThePushedRecordsWhoseCallsHangAndKeepsAllOthers) {
+    constexpr Number count = 900;
+    const auto input = job.input<Number, std::string>();
+    std::atomic<bool> hangs = true;
+    const auto call = [&](Number key, std::string text) -> Task<Number> {
+        const Census::Member member(census);
+        if (hangs && key % 3 == 1) co_await sleep_for(1h);
+        co_return text.size();
+    };
+    // There are more calls that hang than permits, so the last records are never called.
+    const auto sizes = input.map_async(call, concurrency(50)).reduce(std::plus{});
+    const RunOptions options{.shards = GetParam(),
+                             .state_dir = folder.path("state"),
+                             .rejects = folder.path("rejects.jsonl"),
+                             .stop_grace = 20ms};
+    const auto text_of = [](Number key) { return std::string(20 + key, 'x'); };
+    for (const Number key : numbers_below(count)) input.push(key, text_of(key));
+    RunningJob running = job.start(options);
+    running.stop();
+    std::vector<KeyValue<Number, std::string>> unanswered;
+    try {
+        running.wait();
+    } catch (const Unanswered& error) {
+        unanswered = error.records<Number, std::string>();
+        EXPECT_EQ(error.size(), unanswered.size());
+        EXPECT_TRUE((error.records<NoKey, std::string>().empty()));
+    }
+    EXPECT_EQ(census.alive, 0);
+    EXPECT_EQ(running.metrics().bad, unanswered.size());
+    std::vector<KeyValue<Number, std::string>> missing;
+    for (const Number key : numbers_below(count)) {
+        if (!running.get(sizes, key)) missing.push_back({key, text_of(key)});
+    }
+    EXPECT_EQ(unanswered, missing);
+    EXPECT_TRUE(missing.size() >= count / 3 && missing.size() < count) << missing.size();
+
+    hangs = false;
+    running = job.start(options);
+    for (const auto& [key, text] : unanswered) input.push(key, text);
+    input.close();
+    EXPECT_TRUE(running.wait().resumed);
+    for (const Number key : numbers_below(count)) ASSERT_EQ(running.get(sizes, key), text_of(key).size());
+}
+
+TEST_P(MapAsync, AStopWithoutStateKeepsTheOutputOfTheOthersAndTellsACaller) {
+    const auto service = job.serve<Number>(
+        [this](const Requests<Number>& requests) { return requests.entries().map_async(board.asking()); },
+        {.timeout = 100ms});
+    const auto input = job.input<NoKey, Number>();
+    input.map_async(board.asking()).write(folder.path("out.jsonl"));
+    RunningJob running = job.start({.shards = GetParam(), .rejects = folder.path("rejects.jsonl"), .stop_grace = 20ms});
+    std::future<Number> response = service.call(7);
+    input.push(0);
+    input.push(1);
+    const std::vector hanging{board.wait_for(7), board.wait_for(0)};
+    board.wait_for(1)(11);
+    running.stop();
+    EXPECT_TRUE(has(error_of([&] { running.wait(); }), "for 2 of its records"));
+    EXPECT_EQ(folder.read("out.jsonl"), "11\n");
+    try {
+        response.get();
+        ADD_FAILURE();
+    } catch (const CallError& error) {
+        EXPECT_GE(error.cause(), CallError::Cause::timed_out);
+    }
+}
+
+TEST_P(MapAsync, ACheckpointCoversAllThatWasPushedBeforeIt) {
+    constexpr Number count = 3'000;
+    const auto input = job.input<NoKey, Number>();
+    const auto slow = [](Number number) -> Task<Number> {
+        co_await sleep_for(100us);
+        co_return number;
+    };
+    const auto repeating = input.map_async(slow).weaken<Delivery::at_least_once>();
+    const auto greatest = repeating.reduce(idempotent([](Number one, Number other) { return std::max(one, other); }));
+    const auto seen = repeating.assume_exactly_once("nothing is pushed twice").count();
+    for (const Number number : numbers_below(count)) input.push(number);
+    RunningJob running = job.start({.shards = GetParam(), .state_dir = folder.path("state")});
+    running.checkpoint();
+    EXPECT_EQ(running.get(seen), count);
+    EXPECT_EQ(running.get(greatest), count - 1);
+}
+
+TEST(Embedding, RefusesRecordsForAnInputThatAnEarlierRunClosed) {
+    const ScratchFolder folder;
+    const auto run_day = [&] {
+        const Job job{"daily"};
+        const auto input = job.input<NoKey, int>();
+        input.for_each([](int) {});
+        input.push(1);
+        input.close();
+        job.run({.shards = 1, .state_dir = folder.path("state")});
+    };
+    run_day();
+    EXPECT_TRUE(has(error_of(run_day), "was closed in an earlier run"));
+}
+
 /// Sends back whatever its one client sends.
 class EchoServer {
 public:

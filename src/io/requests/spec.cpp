@@ -62,6 +62,7 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& source, std::s
     return spec->node = dataflow::add_node(graph, {.name = source.name,
                                                    .make_source = make,
                                                    .supply = dataflow::Supply::endless,
+                                                   .is_fleeting = spec->route && !source.is_durable,
                                                    .live_time = time,
                                                    .connection = spec.get(),
                                                    .role = dataflow::Role::source,

@@ -52,7 +52,8 @@ void Tracker::settle(dataflow::Feed& feed, ChunkNumber begin, ChunkNumber end,
         if (visit_released(reject.position, [&](Release& release) { release.failure = reason; })) continue;
         auto* const chunk = dynamic_cast<Chunk*>(feed.chunk_of(source_, reject.position.chunk()));
         const std::optional<std::uint32_t> index = dataflow::record_index(reject.position);
-        if (chunk != nullptr && index) chunk->fail(*index, reason);
+        // A request whose call a stop gave up on is no fault of its client, and waits for the stop.
+        if (chunk != nullptr && index) reject.is_unanswered ? chunk->hold(*index) : chunk->fail(*index, reason);
     }
     // A request may wait only to hear that the clocks of quiet sockets have passed it.
     if (has_held_.load(std::memory_order_relaxed) && has_held_.exchange(false)) feed.tick();
