@@ -1,6 +1,6 @@
-#include "dataflow/inbox.hpp"
-#include "dataflow/outbox.hpp"
-#include "dataflow/partials.hpp"
+#include "dataflow/exchange/inbox.hpp"
+#include "dataflow/exchange/outbox.hpp"
+#include "dataflow/windows/partials.hpp"
 
 #include <benchmark/benchmark.h>
 

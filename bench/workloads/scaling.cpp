@@ -1,6 +1,6 @@
 // Estimates how jobs would scale on more cores than there are. One thread steps all shards, always the one whose own
 // clock is furthest behind, and moves that clock on by the time that the step took.
-#include "io/launch.hpp"
+#include "io/run/launch.hpp"
 #include "records.hpp"
 #include "state/store.hpp"
 

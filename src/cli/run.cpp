@@ -2,7 +2,7 @@
 #include "cli/job_arguments.hpp"
 #include "cli/report.hpp"
 #include "cli/status/server.hpp"
-#include "io/running.hpp"
+#include "io/run/running.hpp"
 #include "job/quantities.hpp"
 
 #include <keyline/error.hpp>

@@ -1,6 +1,6 @@
 #include "dataflow/graph.hpp"
 
-#include "dataflow/windowing.hpp"
+#include "dataflow/windows/windowing.hpp"
 
 #include <algorithm>
 #include <set>

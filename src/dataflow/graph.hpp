@@ -3,7 +3,7 @@
 #include "dataflow/building.hpp"
 #include "dataflow/operator.hpp"
 #include "dataflow/sink.hpp"
-#include "dataflow/source_clock.hpp"
+#include "dataflow/time/source_clock.hpp"
 
 #include <any>
 

@@ -1,7 +1,7 @@
 // What an address stands for.
 #include "connector/file_list.hpp"
 #include "io/requests/spec.hpp"
-#include "io/tcp.hpp"
+#include "io/text/tcp.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include "connector/kafka/topic.hpp"
 #include "dataflow/building.hpp"
-#include "dataflow/source_clock.hpp"
+#include "dataflow/time/source_clock.hpp"
 #include "io/envelope.hpp"
 
 /// An address and a format become a source or a sink. Nothing is opened until the job starts.

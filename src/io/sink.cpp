@@ -1,9 +1,9 @@
 #include "connector/file_sink.hpp"
 #include "connector/follow/reader.hpp"
 #include "dataflow/graph.hpp"
-#include "io/lines.hpp"
-#include "io/tcp.hpp"
-#include "io/topics.hpp"
+#include "io/text/lines.hpp"
+#include "io/text/tcp.hpp"
+#include "io/topics/topics.hpp"
 
 #include <algorithm>
 

@@ -3,10 +3,10 @@
 #include "connector/follow/reader.hpp"
 #include "dataflow/graph.hpp"
 #include "io/requests/spec.hpp"
-#include "io/tcp.hpp"
-#include "io/text_chunks.hpp"
-#include "io/text_watch.hpp"
-#include "io/topics.hpp"
+#include "io/text/chunks.hpp"
+#include "io/text/tcp.hpp"
+#include "io/text/watch.hpp"
+#include "io/topics/topics.hpp"
 
 #include <algorithm>
 #include <filesystem>

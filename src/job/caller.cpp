@@ -2,7 +2,7 @@
 
 #include "expr/cast.hpp"
 #include "expr/cast_kernel.hpp"
-#include "io/typed_rows.hpp"
+#include "io/typed/rows.hpp"
 #include "job/formula.hpp"
 
 #include <keyline/runner.hpp>

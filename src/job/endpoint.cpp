@@ -1,7 +1,7 @@
 #include "job/endpoint.hpp"
 
 #include "io/endpoints.hpp"
-#include "io/registry.hpp"
+#include "io/registry/registry.hpp"
 #include "io/requests/spec.hpp"
 #include "job/entries.hpp"
 #include "job/topic_entries.hpp"

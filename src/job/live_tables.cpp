@@ -1,6 +1,6 @@
 #include "job/live_tables.hpp"
 
-#include "io/running.hpp"
+#include "io/run/running.hpp"
 #include "job/packed_columns.hpp"
 #include "job/state_view.hpp"
 #include "row/json_writer.hpp"

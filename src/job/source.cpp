@@ -1,4 +1,4 @@
-#include "dataflow/lent_time.hpp"
+#include "dataflow/time/lent_time.hpp"
 #include "format/message.hpp"
 #include "io/endpoints.hpp"
 #include "io/requests/spec.hpp"

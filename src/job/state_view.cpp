@@ -1,6 +1,6 @@
 #include "job/state_view.hpp"
 
-#include "dataflow/session_state.hpp"
+#include "dataflow/windows/session_state.hpp"
 #include "job/environment.hpp"
 #include "job/held_view.hpp"
 #include "job/stored_row.hpp"

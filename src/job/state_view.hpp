@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/stored_state.hpp"
+#include "io/run/stored_state.hpp"
 #include "job/aggregate_state.hpp"
 #include "job/description.hpp"
 

@@ -1,6 +1,6 @@
 #include "job/step.hpp"
 
-#include "dataflow/slicing.hpp"
+#include "dataflow/windows/slicing.hpp"
 #include "job/description.hpp"
 #include "job/entries.hpp"
 #include "job/stored_row.hpp"

@@ -1,6 +1,6 @@
 #include "job/table_source.hpp"
 
-#include "dataflow/lent_time.hpp"
+#include "dataflow/time/lent_time.hpp"
 #include "io/upserts.hpp"
 #include "job/latest.hpp"
 #include "row/column.hpp"

@@ -77,14 +77,16 @@ PLANTS = [
         "table.kind().space.is_frozen() || ",
         "",
     ),
-    Plant("a merge ignores the frontier", "src/dataflow/inbox.cpp", "batch.frontier <= out.frontier;", "true;"),
+    Plant(
+        "a merge ignores the frontier", "src/dataflow/exchange/inbox.cpp", "batch.frontier <= out.frontier;", "true;"
+    ),
     Plant(
         "a failed read is taken for a new key",
         "src/state/keeper.cpp",
         "timed(0);",
         "try { timed(0); } catch (const Error&) {}",
     ),
-    Plant("timers are not saved", "src/dataflow/timed.cpp", " queue_.store_all();", ""),
+    Plant("timers are not saved", "src/dataflow/keyed/timed.cpp", " queue_.store_all();", ""),
     Plant(
         "the store's checksum is not verified",
         "src/checkpoint/state_folder.cpp",

@@ -1,4 +1,4 @@
-#include "io/running.hpp"
+#include "io/run/running.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/simulated.hpp"
 

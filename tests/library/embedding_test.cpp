@@ -1,4 +1,4 @@
-#include "io/simulation.hpp"
+#include "io/run/simulation.hpp"
 #include "library/waiting.hpp"
 
 #include <random>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/windowing.hpp"
+#include "dataflow/windows/windowing.hpp"
 #include "support/numbers.hpp"
 
 namespace keyline::testing {

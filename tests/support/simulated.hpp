@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/simulation.hpp"
+#include "io/run/simulation.hpp"
 #include "support/front_end.hpp"
 #include "support/plain_loop.hpp"
 

@@ -5,8 +5,8 @@
 #include "format/formats.hpp"
 #include "format/json_framer.hpp"
 #include "format/lines.hpp"
-#include "io/lines.hpp"
-#include "io/text_watch.hpp"
+#include "io/text/lines.hpp"
+#include "io/text/watch.hpp"
 #include "row/number_text.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "cli/init/json_survey.hpp"
 #include "connector/kafka/consumer.hpp"
 #include "io/messages.hpp"
-#include "io/registry.hpp"
+#include "io/registry/registry.hpp"
 #include "row/json_reader.hpp"
 
 #include <fmt/core.h>

@@ -3,7 +3,7 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/packed/holder.hpp"
 #include "dataflow/packed/reshaping.hpp"
-#include "dataflow/partials.hpp"
+#include "dataflow/windows/partials.hpp"
 
 namespace keyline::dataflow {
 namespace {

@@ -1,7 +1,7 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/packed/reshaping.hpp"
 #include "dataflow/packed/rows_type.hpp"
-#include "dataflow/partials.hpp"
+#include "dataflow/windows/partials.hpp"
 
 namespace keyline::dataflow {
 namespace {

@@ -1,7 +1,7 @@
 #include "dataflow/packed/reshaping.hpp"
 
 #include "dataflow/batch.hpp"
-#include "dataflow/partials.hpp"
+#include "dataflow/windows/partials.hpp"
 
 #include <algorithm>
 

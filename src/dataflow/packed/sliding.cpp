@@ -1,7 +1,7 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/packed/holder.hpp"
-#include "dataflow/slicing.hpp"
-#include "dataflow/windowing.hpp"
+#include "dataflow/windows/slicing.hpp"
+#include "dataflow/windows/windowing.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
-#include "dataflow/feed.hpp"
 #include "dataflow/graph.hpp"
+#include "dataflow/keyed/step_state.hpp"
 #include "dataflow/packed/holder.hpp"
-#include "dataflow/step_state.hpp"
+#include "dataflow/run/feed.hpp"
 #include "dataflow/tails.hpp"
 
 namespace keyline::dataflow {

@@ -1,7 +1,7 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/packed/holder.hpp"
 #include "dataflow/packed/reshaping.hpp"
-#include "dataflow/slicing.hpp"
+#include "dataflow/windows/slicing.hpp"
 #include "row/time_text.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "io/requests/chunk.hpp"
 
-#include "io/topic_headers.hpp"
+#include "io/topics/headers.hpp"
 #include "row/column.hpp"
 
 #include <keyline/detail/typed/typed_column.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "connector/request_log.hpp"
-#include "io/lines.hpp"
 #include "io/requests/desk.hpp"
+#include "io/text/lines.hpp"
 
 #include <map>
 

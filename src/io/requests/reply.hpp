@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/lines.hpp"
 #include "io/requests/desk.hpp"
+#include "io/text/lines.hpp"
 
 namespace keyline::io::requests {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "connector/net/address.hpp"
-#include "io/lines.hpp"
 #include "io/requests/desk.hpp"
+#include "io/text/lines.hpp"
 
 #include <set>
 

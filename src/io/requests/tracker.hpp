@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dataflow/feed.hpp"
 #include "dataflow/ledger.hpp"
+#include "dataflow/run/feed.hpp"
 #include "io/requests/desk.hpp"
 
 #include <deque>

@@ -1,4 +1,4 @@
-#include "dataflow/windowing.hpp"
+#include "dataflow/windows/windowing.hpp"
 #include "job/steps/aggregate_forms.hpp"
 #include "job/table_logic.hpp"
 #include "row/column.hpp"

@@ -1,4 +1,4 @@
-#include "dataflow/windowing.hpp"
+#include "dataflow/windows/windowing.hpp"
 #include "job/latest.hpp"
 #include "job/steps/aggregate_forms.hpp"
 #include "row/column.hpp"

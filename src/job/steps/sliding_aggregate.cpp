@@ -1,4 +1,4 @@
-#include "dataflow/windowing.hpp"
+#include "dataflow/windows/windowing.hpp"
 #include "job/batch_part.hpp"
 #include "job/packing.hpp"
 #include "job/steps/aggregate_forms.hpp"

@@ -1,4 +1,4 @@
-#include "dataflow/slicing.hpp"
+#include "dataflow/windows/slicing.hpp"
 #include "job/entries.hpp"
 #include "job/joining.hpp"
 

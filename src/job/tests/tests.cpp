@@ -1,6 +1,6 @@
 #include "job/tests/tests.hpp"
 
-#include "io/simulation.hpp"
+#include "io/run/simulation.hpp"
 #include "job/job.hpp"
 #include "job/tests/comparison.hpp"
 #include "row/json_reader.hpp"
