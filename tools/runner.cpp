@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/generate.hpp"
-#include "job/functions.hpp"
+#include "job/functions/functions.hpp"
 
 #include <keyline/runner.hpp>
 

@@ -1,8 +1,8 @@
 #include "cli/generate.hpp"
 
 #include "cli/commands.hpp"
+#include "cli/generate/project.hpp"
 #include "cli/job_arguments.hpp"
-#include "cli/project.hpp"
 #include "cli/report.hpp"
 
 #include <keyline/error.hpp>

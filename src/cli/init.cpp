@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/init/draft.hpp"
 #include "cli/report.hpp"
-#include "job/document.hpp"
+#include "job/yaml/document.hpp"
 
 #include <algorithm>
 #include <filesystem>

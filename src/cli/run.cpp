@@ -3,11 +3,12 @@
 #include "cli/report.hpp"
 #include "cli/status/server.hpp"
 #include "io/run/running.hpp"
-#include "job/quantities.hpp"
+#include "job/yaml/quantities.hpp"
 
 #include <keyline/error.hpp>
 
 #include <fmt/core.h>
+
 #include <sys/resource.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/report.hpp"
-#include "job/document.hpp"
-#include "job/state_view.hpp"
+#include "job/views/state_view.hpp"
+#include "job/yaml/document.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "expr/aggregation.hpp"
 
-#include "expr/aggregation_plan.hpp"
+#include "expr/aggregates/plan.hpp"
 
 #include <numeric>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "expr/aggregates/moves.hpp"
 #include "expr/expression.hpp"
-#include "expr/moves.hpp"
 
 #include <keyline/detail/collection.hpp>
 

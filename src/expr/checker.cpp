@@ -1,8 +1,8 @@
 #include "expr/checker.hpp"
 
-#include "expr/cast.hpp"
-#include "expr/compare.hpp"
-#include "expr/tokens.hpp"
+#include "expr/syntax/tokens.hpp"
+#include "expr/values/cast.hpp"
+#include "expr/values/compare.hpp"
 #include "row/number_text.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/function.hpp"
-#include "expr/parser.hpp"
+#include "expr/syntax/parser.hpp"
 
 namespace keyline::expr {
 

@@ -1,7 +1,7 @@
 #include "expr/expression.hpp"
 
-#include "expr/cast.hpp"
 #include "expr/checker.hpp"
+#include "expr/values/cast.hpp"
 
 #include <fmt/core.h>
 

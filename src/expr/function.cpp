@@ -1,7 +1,7 @@
 #include "expr/function.hpp"
 
-#include "expr/cast.hpp"
-#include "expr/time_part.hpp"
+#include "expr/values/cast.hpp"
+#include "expr/values/time_part.hpp"
 #include "row/type_text.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "expr/node.hpp"
 
-#include "expr/value_text.hpp"
+#include "expr/values/value_text.hpp"
 
 #include <algorithm>
 

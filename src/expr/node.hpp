@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/kernel.hpp"
-#include "expr/lexer.hpp"
+#include "expr/syntax/lexer.hpp"
 
 namespace keyline::expr {
 

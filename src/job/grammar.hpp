@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/entries.hpp"
+#include "job/yaml/entries.hpp"
 
 /// The one description of what a job file may hold, but for its steps, which each have a `Verb`.
 namespace keyline::job {

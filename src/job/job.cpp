@@ -1,12 +1,12 @@
 #include "job/job.hpp"
 
 #include "dataflow/graph.hpp"
-#include "job/endpoint.hpp"
-#include "job/environment.hpp"
+#include "job/endpoints/endpoint.hpp"
+#include "job/endpoints/topic_entries.hpp"
 #include "job/grammar.hpp"
 #include "job/plan.hpp"
 #include "job/tests/tests.hpp"
-#include "job/topic_entries.hpp"
+#include "job/yaml/environment.hpp"
 #include "row/accents.hpp"
 
 #include <fmt/core.h>

@@ -2,12 +2,12 @@
 
 #include "dataflow/graph.hpp"
 #include "io/requests/spec.hpp"
-#include "job/description.hpp"
-#include "job/endpoint.hpp"
-#include "job/fixed_table.hpp"
+#include "job/endpoints/endpoint.hpp"
+#include "job/endpoints/reply.hpp"
+#include "job/flow/description.hpp"
 #include "job/merge.hpp"
-#include "job/regroup.hpp"
-#include "job/reply.hpp"
+#include "job/tables/fixed_table.hpp"
+#include "job/tables/regroup.hpp"
 #include "job/time_order.hpp"
 #include "job/verb.hpp"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "job/functions.hpp"
+#include "job/flow/step.hpp"
+#include "job/functions/functions.hpp"
 #include "job/job.hpp"
-#include "job/live_tables.hpp"
-#include "job/step.hpp"
+#include "job/views/live_tables.hpp"
 
 #include <map>
 

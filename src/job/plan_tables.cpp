@@ -1,6 +1,6 @@
 // The part of the plan that finds where each table's rows are kept.
 #include "dataflow/graph.hpp"
-#include "job/description.hpp"
+#include "job/flow/description.hpp"
 #include "job/plan.hpp"
 
 #include <ranges>

@@ -1,7 +1,7 @@
 #include "job/time_order.hpp"
 
 #include "dataflow/graph.hpp"
-#include "job/packing.hpp"
+#include "job/flow/packing.hpp"
 
 namespace keyline::job {
 namespace {

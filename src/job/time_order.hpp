@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/step.hpp"
+#include "job/flow/step.hpp"
 
 namespace keyline::job {
 

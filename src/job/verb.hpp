@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/lesson.hpp"
-#include "job/entries.hpp"
+#include "job/yaml/entries.hpp"
 
 namespace keyline::job {
 

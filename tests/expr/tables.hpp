@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/expression.hpp"
-#include "expr/tokens.hpp"
+#include "expr/syntax/tokens.hpp"
 #include "row/json_cast.hpp"
 #include "row/json_writer.hpp"
 

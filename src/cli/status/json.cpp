@@ -1,6 +1,6 @@
 #include "base/diagnostic.hpp"
 #include "cli/status/texts.hpp"
-#include "job/live_tables.hpp"
+#include "job/views/live_tables.hpp"
 #include "row/json_writer.hpp"
 #include "row/time_text.hpp"
 

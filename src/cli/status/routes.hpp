@@ -2,7 +2,7 @@
 
 #include "cli/status/watch.hpp"
 #include "connector/net/http_server.hpp"
-#include "job/live_tables.hpp"
+#include "job/views/live_tables.hpp"
 
 #include <deque>
 

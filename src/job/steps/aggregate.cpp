@@ -1,5 +1,5 @@
-#include "job/steps/aggregate_forms.hpp"
-#include "job/table_logic.hpp"
+#include "job/aggregate/forms.hpp"
+#include "job/aggregate/table_logic.hpp"
 #include "job/verb.hpp"
 
 namespace keyline::job {

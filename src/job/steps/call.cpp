@@ -1,6 +1,6 @@
-#include "job/caller.hpp"
-#include "job/live_rows.hpp"
-#include "job/step.hpp"
+#include "job/flow/live_rows.hpp"
+#include "job/flow/step.hpp"
+#include "job/functions/caller.hpp"
 #include "job/verb.hpp"
 #include "row/column.hpp"
 

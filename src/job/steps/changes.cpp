@@ -1,7 +1,7 @@
 #include "job/steps/changes.hpp"
 
 #include "io/envelope.hpp"
-#include "job/step.hpp"
+#include "job/flow/step.hpp"
 #include "job/verb.hpp"
 
 namespace keyline::job {

@@ -1,5 +1,5 @@
-#include "job/live_rows.hpp"
-#include "job/step.hpp"
+#include "job/flow/live_rows.hpp"
+#include "job/flow/step.hpp"
 #include "job/verb.hpp"
 
 #include <fmt/core.h>

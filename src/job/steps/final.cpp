@@ -1,4 +1,4 @@
-#include "job/settled_rows.hpp"
+#include "job/tables/settled_rows.hpp"
 #include "job/verb.hpp"
 
 namespace keyline::job {

@@ -1,7 +1,7 @@
-#include "job/fixed_table.hpp"
-#include "job/packing.hpp"
-#include "job/settled_rows.hpp"
-#include "job/stored_row.hpp"
+#include "job/flow/packing.hpp"
+#include "job/flow/stored_row.hpp"
+#include "job/tables/fixed_table.hpp"
+#include "job/tables/settled_rows.hpp"
 #include "job/verb.hpp"
 
 namespace keyline::job {

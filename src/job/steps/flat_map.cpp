@@ -1,4 +1,4 @@
-#include "job/step.hpp"
+#include "job/flow/step.hpp"
 #include "job/verb.hpp"
 #include "row/column.hpp"
 

@@ -1,4 +1,4 @@
-#include "job/joining.hpp"
+#include "job/join/joining.hpp"
 #include "job/verb.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "job/regroup.hpp"
+#include "job/tables/regroup.hpp"
 #include "job/verb.hpp"
 
 namespace keyline::job {

@@ -1,5 +1,5 @@
-#include "job/latest.hpp"
-#include "job/settled_rows.hpp"
+#include "job/tables/latest.hpp"
+#include "job/tables/settled_rows.hpp"
 #include "job/verb.hpp"
 
 namespace keyline::job {

@@ -1,5 +1,5 @@
 #include "dataflow/graph.hpp"
-#include "job/joining.hpp"
+#include "job/join/joining.hpp"
 #include "job/verb.hpp"
 #include "row/column.hpp"
 

@@ -1,7 +1,7 @@
 #include "job/steps/map.hpp"
 
-#include "job/live_rows.hpp"
-#include "job/regroup.hpp"
+#include "job/flow/live_rows.hpp"
+#include "job/tables/regroup.hpp"
 #include "job/verb.hpp"
 #include "row/number_text.hpp"
 

@@ -1,6 +1,6 @@
-#include "job/key_chains.hpp"
-#include "job/step.hpp"
-#include "job/stored_row.hpp"
+#include "job/flow/key_chains.hpp"
+#include "job/flow/step.hpp"
+#include "job/flow/stored_row.hpp"
 #include "job/verb.hpp"
 
 #include <fmt/core.h>

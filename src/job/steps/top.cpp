@@ -1,9 +1,9 @@
 #include "dataflow/graph.hpp"
 #include "dataflow/packed/holder.hpp"
-#include "expr/packed.hpp"
-#include "job/entries.hpp"
-#include "job/packing.hpp"
+#include "expr/values/packed.hpp"
+#include "job/flow/packing.hpp"
 #include "job/verb.hpp"
+#include "job/yaml/entries.hpp"
 #include "row/column.hpp"
 #include "row/key.hpp"
 

@@ -1,4 +1,4 @@
-#include "job/fixed_table.hpp"
+#include "job/tables/fixed_table.hpp"
 #include "job/verb.hpp"
 
 namespace keyline::job {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/endpoints.hpp"
-#include "job/shape.hpp"
+#include "job/flow/shape.hpp"
 #include "job/tests/test_record.hpp"
 
 #include <deque>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/document.hpp"
+#include "job/yaml/document.hpp"
 
 #include <span>
 
