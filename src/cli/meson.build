@@ -34,6 +34,7 @@ sources = files(
   'run.cpp',
   'schema.cpp',
   'state.cpp',
+  'supervisor.cpp',
   'test.cpp',
 )
 subdir('status')

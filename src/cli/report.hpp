@@ -3,8 +3,9 @@
 #include "cli/command.hpp"
 #include "job/job.hpp"
 
-/// All that the runner says on standard error.
 #include <set>
+
+/// All that the runner says on standard error.
 
 namespace keyline::cli {
 

@@ -2,7 +2,7 @@
 #include "cli/report.hpp"
 #include "job/grammar.hpp"
 #include "job/verb.hpp"
-#include "row/json_writer.hpp"
+#include "row/json_text.hpp"
 
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
@@ -27,12 +27,6 @@ constexpr std::string_view schema_definitions = R"json(
 {"type":"object","additionalProperties":{"$ref":"#/definitions/type"},"minProperties":1}]},
 )json";
 
-std::string json_string(std::string_view text) {
-    Array<char> quoted;
-    row::write_json_string(text, quoted);
-    return {quoted.begin(), quoted.end()};
-}
-
 std::string defined_as(std::string_view name) {
     return fmt::format(R"("allOf":[{{"$ref":"#/definitions/{}"}}])", name);
 }
@@ -53,7 +47,7 @@ std::string text_schema_of(std::string_view choices) {
     if (choices.empty()) return defined_as("text");
     std::vector<std::string> values;
     for (const std::string& choice : std::vector<std::string>(absl::StrSplit(std::string(choices), ' '))) {
-        values.push_back(json_string(choice));
+        values.push_back(row::json_string(choice));
         if (choice == "null") values.push_back(choice);
     }
     return or_variable(fmt::format(R"("enum":[{}])", absl::StrJoin(values, ",")));
@@ -93,9 +87,9 @@ std::string schema_of_entries(std::span<const job::Option> options) {
     std::vector<std::string> properties;
     std::vector<std::string> required;
     for (const job::Option& option : options) {
-        properties.push_back(fmt::format("\n{}:{{\"description\":{},{}}}", json_string(option.name),
-                                         json_string(option.summary), schema_of_value(option)));
-        if (option.required) required.push_back(json_string(option.name));
+        properties.push_back(fmt::format("\n{}:{{\"description\":{},{}}}", row::json_string(option.name),
+                                         row::json_string(option.summary), schema_of_value(option)));
+        if (option.required) required.push_back(row::json_string(option.name));
     }
     return fmt::format(R"("type":"object","additionalProperties":false,"required":[{}],"properties":{{{}}})",
                        absl::StrJoin(required, ","), absl::StrJoin(properties, ","));

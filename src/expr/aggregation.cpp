@@ -1,8 +1,7 @@
 #include "expr/aggregation.hpp"
 
 #include "expr/aggregates/plan.hpp"
-
-#include <numeric>
+#include "row/row_list.hpp"
 
 namespace keyline::expr {
 namespace {
@@ -45,10 +44,10 @@ VectorPtr results_from(const AggregationPlan& plan, Inputs groups, Failures& fai
         groups.variables[call.variable] = value_of(call, Call{{}, groups.size, call.type, found});
     }
     Failures sorted;
-    add_failures(std::move(found), sorted);
+    row::add_failures(sorted, std::move(found));
     VectorPtr values = evaluate(plan.result, groups, sorted);
     values = without_failed(std::move(values), sorted);
-    add_failures(std::move(sorted), failures);
+    row::add_failures(failures, std::move(sorted));
     return values;
 }
 
@@ -69,12 +68,6 @@ VectorPtr run(const AggregationPlan& plan, const Vector& arguments, void* const*
     return values;
 }
 
-Array<std::uint32_t> row_range(std::size_t begin, std::size_t size) {
-    Array<std::uint32_t> rows(size);
-    std::iota(rows.begin(), rows.end(), begin);
-    return rows;
-}
-
 /// Runs up to the first row that fails, whose failure it reports. It takes back that row and the ones after it, and
 /// gives results up to and including it.
 VectorPtr run_to_failure(const AggregationPlan& plan, const Vector& arguments, void* const* states, Pages* pages,
@@ -88,15 +81,7 @@ VectorPtr run_to_failure(const AggregationPlan& plan, const Vector& arguments, v
     for (const AggregateCall& call : plan.calls) {
         call.aggregate->undo(CallFeed(call, arguments).feed(), {states, call.offset, pages}, *journal++, failure->row);
     }
-    return row::take(*values, row_range(0, failure->row + 1));
-}
-
-Inputs take(Inputs inputs, Rows rows) {
-    inputs.size = rows.size();
-    for (VectorPtr& variable : inputs.variables) {
-        if (variable) variable = row::take(*variable, rows);
-    }
-    return inputs;
+    return row::take(*values, row::all_rows(failure->row + 1));
 }
 
 void* part_of(void* state, const AggregateCall& call) { return static_cast<char*>(state) + call.offset; }
@@ -135,31 +120,31 @@ row::VectorPtr Aggregation::arguments(const Inputs& records, Failures& failures)
 }
 
 void Aggregation::destroy(void* state) const {
-    for (const AggregateCall& call : plan_->calls) call.summary().destroy(part_of(state, call));
+    for (const AggregateCall& call : plan_->calls) call.accumulator().destroy(part_of(state, call));
 }
 
 void Aggregation::discard(const void* state, Pages& pages) const {
-    for (const AggregateCall& call : plan_->calls) call.summary().discard(part_of(state, call), pages);
+    for (const AggregateCall& call : plan_->calls) call.accumulator().discard(part_of(state, call), pages);
 }
 
 void Aggregation::clear(void* state, Pages& pages) const {
-    for (const AggregateCall& call : plan_->calls) call.summary().clear(part_of(state, call), pages);
+    for (const AggregateCall& call : plan_->calls) call.accumulator().clear(part_of(state, call), pages);
 }
 
 std::size_t Aggregation::heap_bytes(const void* state) const {
     std::size_t bytes = 0;
-    for (const AggregateCall& call : plan_->calls) bytes += call.summary().heap_bytes(part_of(state, call));
+    for (const AggregateCall& call : plan_->calls) bytes += call.accumulator().heap_bytes(part_of(state, call));
     return bytes;
 }
 
 void Aggregation::encode(const void* state, Array<char>& out) const {
-    for (const AggregateCall& call : plan_->calls) call.summary().encode(part_of(state, call), out);
+    for (const AggregateCall& call : plan_->calls) call.accumulator().encode(part_of(state, call), out);
 }
 
 void Aggregation::decode(std::string_view bytes, void* zeroed_state) const {
     packed::Source in{bytes};
     try {
-        for (const AggregateCall& call : plan_->calls) call.summary().decode(in, part_of(zeroed_state, call));
+        for (const AggregateCall& call : plan_->calls) call.accumulator().decode(in, part_of(zeroed_state, call));
         if (!in.rest.empty()) packed::throw_malformed();
     } catch (...) {
         destroy(zeroed_state);
@@ -183,7 +168,7 @@ void Aggregation::merge(std::span<void* const> into, const void* const* from) co
 row::VectorPtr Aggregation::results(const void* const* states, Pages* pages, const Inputs& groups,
                                     Failures& failures) const {
     return results_from(*plan_, groups, failures, [&](const AggregateCall& call, const Call& output) {
-        return call.summary().results({const_cast<void* const*>(states), call.offset, pages}, output);
+        return call.accumulator().results({const_cast<void* const*>(states), call.offset, pages}, output);
     });
 }
 
@@ -198,12 +183,12 @@ row::VectorPtr Aggregation::add_running(const row::Vector& arguments, void* cons
         done += pieces.back()->size();
         if (done == arguments.size()) break;
         // A piece is at most twice the progress of the last, so many failures cannot make the work quadratic.
-        const auto rows = row_range(done, std::min(2 * pieces.back()->size(), arguments.size() - done));
+        const auto rows = row::all_rows(std::min(2 * pieces.back()->size(), arguments.size() - done), done);
         failure.reset();
-        pieces.push_back(run_to_failure(*plan_, *row::take(arguments, rows), states + done, pages, take(groups, rows),
+        pieces.push_back(run_to_failure(*plan_, *row::take(arguments, rows), states + done, pages, groups.take(rows),
                                         guard, failure));
     }
-    add_failures(std::move(found), failures);
+    row::add_failures(failures, std::move(found));
     return row::concatenate(pieces);
 }
 

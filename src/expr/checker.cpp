@@ -235,10 +235,10 @@ Node Checker::cases(const Syntax& syntax) const {
         results.push_back(&parts[index + 1]);
     }
     results.push_back(&parts.back());
-    Step step{"case", unify(results, "results of this `case`", syntax.place), {}, Flow::searched_case};
+    Step step{"case", unify(results, "results of this `case`", syntax.place), {}, Evaluation::searched_case};
     if (is_simple) {
         step.name = "case of";
-        step.flow = Flow::simple_case;
+        step.evaluation = Evaluation::simple_case;
         step.kernel = comparison(unify(tests, "values that this `case` compares", syntax.place), Outcomes::equal);
     } else {
         for (Node* test : tests) *test = as_condition(std::move(*test));

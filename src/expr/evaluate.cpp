@@ -1,12 +1,12 @@
 #include "expr/node.hpp"
+#include "row/row_list.hpp"
 
 #include <array>
-#include <numeric>
 
 namespace keyline::expr {
 namespace {
 
-using Selection = Array<std::uint32_t>;
+using row::RowList;
 
 /// The rows of a batch that a node is evaluated for. Its result has one row for each, or one for them all.
 struct Frame {
@@ -19,12 +19,6 @@ struct Frame {
 
 VectorPtr evaluate_in(const Node& node, const Frame& frame);
 
-Selection all_rows(std::size_t size) {
-    Selection rows(size);
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-}
-
 /// An operand's values for some of a frame's rows. It is computed for the others too if that is safe and cheaper.
 class Branch {
 public:
@@ -36,7 +30,7 @@ public:
         } else if (frame.selection.empty()) {
             values = evaluate_in(node, {frame.inputs, rows, frame.failures});
         } else {
-            Selection selection;
+            RowList selection;
             for (const std::uint32_t row : rows) selection.push_back(frame.selection[row]);
             values = evaluate_in(node, {frame.inputs, selection, frame.failures});
         }
@@ -59,15 +53,15 @@ private:
 /// Puts together a result whose rows come from different branches.
 class Choice {
 public:
-    explicit Choice(std::size_t size) : open_(all_rows(size)), picks_(size) {}
+    explicit Choice(std::size_t size) : open_(row::all_rows(size)), picks_(size) {}
 
     /// The rows that have no branch yet.
     Rows open() const { return open_; }
 
     /// Takes out of the open rows those for which `chosen(index, row)` holds.
     template <class Chosen>
-    Selection split(Chosen chosen) {
-        Selection taken(open_.size());
+    RowList split(Chosen chosen) {
+        RowList taken(open_.size());
         std::size_t taken_size = 0;
         std::size_t open_size = 0;
         for (std::uint32_t index = 0; index < open_.size(); ++index) {
@@ -94,7 +88,7 @@ public:
     VectorPtr finish() const { return interleave(parts_, picks_); }
 
 private:
-    Selection open_;
+    RowList open_;
     Array<Pick> picks_;
     std::vector<VectorPtr> parts_;
 };
@@ -116,10 +110,10 @@ VectorPtr run_eager(const Step& step, VectorPtr first, const Frame& frame) {
 }
 
 VectorPtr run_logic(const Step& step, VectorPtr left, const Frame& frame) {
-    const Bool decisive = step.flow == Flow::unless_true ? 1 : 0;
+    const Bool decisive = step.evaluation == Evaluation::unless_true ? 1 : 0;
     const Reader<Bool> values(*left);
     Choice right(frame.size());
-    const Selection decided = right.split(
+    const RowList decided = right.split(
         [&](std::uint32_t, std::uint32_t row) { return values[row] == decisive && !left->is_null(at(*left, row)); });
     if (right.open().empty()) return left;
     right.assign(decided, Branch(left));
@@ -146,15 +140,15 @@ VectorPtr run_case(const Step& step, const VectorPtr& first, const Frame& frame)
     Choice choice(frame.size());
     const auto take_where = [&](const Branch& condition, const Node& result, bool is_dense) {
         const Reader<Bool> holds(*condition.values);
-        const Selection rows = choice.split(
+        const RowList rows = choice.split(
             [&](std::uint32_t index, std::uint32_t row) { return holds[is_dense ? index : condition.at(index, row)]; });
         if (!rows.empty()) choice.assign(rows, Branch(result, frame, rows));
     };
     auto operand = step.operands.begin();
-    if (step.flow == Flow::searched_case) take_where(Branch(first), *operand++, false);
+    if (step.evaluation == Evaluation::searched_case) take_where(Branch(first), *operand++, false);
     for (; operand + 1 != step.operands.end() && !choice.open().empty(); operand += 2) {
         const Branch when(operand[0], frame, choice.open());
-        if (step.flow == Flow::searched_case) {
+        if (step.evaluation == Evaluation::searched_case) {
             take_where(when, operand[1], false);
             continue;
         }
@@ -182,13 +176,13 @@ VectorPtr read_source(const Node& node, const Frame& frame) {
 VectorPtr evaluate_in(const Node& node, const Frame& frame) {
     VectorPtr value = read_source(node, frame);
     for (const Step& step : node.steps) {
-        switch (step.flow) {
-            case Flow::eager: value = run_eager(step, std::move(value), frame); break;
-            case Flow::unless_false:
-            case Flow::unless_true: value = run_logic(step, std::move(value), frame); break;
-            case Flow::coalesce: value = run_coalesce(step, std::move(value), frame); break;
-            case Flow::searched_case:
-            case Flow::simple_case: value = run_case(step, value, frame); break;
+        switch (step.evaluation) {
+            case Evaluation::eager: value = run_eager(step, std::move(value), frame); break;
+            case Evaluation::unless_false:
+            case Evaluation::unless_true: value = run_logic(step, std::move(value), frame); break;
+            case Evaluation::coalesce: value = run_coalesce(step, std::move(value), frame); break;
+            case Evaluation::searched_case:
+            case Evaluation::simple_case: value = run_case(step, value, frame); break;
         }
     }
     return value;
@@ -200,7 +194,7 @@ VectorPtr evaluate(const Node& node, const Inputs& inputs, Failures& failures) {
     if (inputs.size == 0) return row::all_null(node.type(), 0);
     Failures found;
     VectorPtr values = without_failed(spread(evaluate_in(node, {inputs, {}, found}), inputs.size), found);
-    add_failures(std::move(found), failures);
+    row::add_failures(failures, std::move(found));
     return values;
 }
 

@@ -7,6 +7,15 @@
 
 namespace keyline::expr {
 
+Inputs Inputs::take(Rows rows) const {
+    Inputs taken{rows.size(), {}};
+    taken.variables.reserve(variables.size());
+    for (const VectorPtr& vector : variables) {
+        taken.variables.push_back(vector ? row::take(*vector, rows) : nullptr);
+    }
+    return taken;
+}
+
 Expression::Expression(std::string_view text, const Scope& scope)
     : root_(std::make_shared<Node>(Checker(scope, {}).check(parse(text)))), text_size_(text.size()) {
     add_uses(*root_, uses_);

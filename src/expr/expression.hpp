@@ -36,12 +36,18 @@ using Scope = std::vector<Variable>;
 struct Inputs {
     std::size_t size = 0;
     std::vector<row::VectorPtr> variables;
+
+    /// The given rows of each variable that is set.
+    Inputs take(Rows rows) const;
 };
 
 /// What an expression reads.
 struct Uses {
     std::set<std::string> variables;  // Has "value" only if `$value` is read whole.
     std::set<std::string> fields;     // Top-level fields of `$value`, as its type spells them.
+
+    /// Whether it reads any of `$value`.
+    bool reads_value() const { return !fields.empty() || variables.contains("value"); }
 };
 
 struct Node;

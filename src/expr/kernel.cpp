@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 namespace keyline::expr {
 namespace {
@@ -96,16 +95,6 @@ VectorPtr without_failed(VectorPtr values, const Failures& failures) {
     for (std::uint32_t row = 0; row < values->size(); ++row) picks.push_back({0, row});
     for (const Failure& failure : failures) picks[failure.row] = {1, 0};
     return interleave(std::array{values, row::all_null(values->type(), 1)}, picks);
-}
-
-void add_failures(Failures found, Failures& failures) {
-    if (found.empty()) return;
-    std::map<std::uint32_t, std::string> first;
-    for (Failures* const list : {&failures, &found}) {
-        for (Failure& failure : *list) first.try_emplace(failure.row, std::move(failure.reason));
-    }
-    failures.clear();
-    for (auto& [row, reason] : first) failures.push_back({row, std::move(reason)});
 }
 
 }  // namespace keyline::expr

@@ -178,7 +178,4 @@ VectorPtr interleave(std::span<const VectorPtr> parts, std::span<const Pick> pic
 /// `values`, with the rows of `failures` null.
 VectorPtr without_failed(VectorPtr values, const Failures& failures);
 
-/// Adds `found`, in any order, to the sorted `failures`. Only a row's first failure stays.
-void add_failures(Failures found, Failures& failures);
-
 }  // namespace keyline::expr

@@ -6,7 +6,7 @@
 namespace keyline::expr {
 
 /// When a step's operands are evaluated. All but `eager` evaluate one only for the rows that need it.
-enum class Flow : std::uint8_t {
+enum class Evaluation : std::uint8_t {
     eager,
     unless_false,  // `and`; the kernel combines the two sides.
     unless_true,   // `or`
@@ -20,7 +20,7 @@ struct Step {
     std::string name;  // For `definition`, so it must tell operations apart.
     Type type;
     Kernel kernel;
-    Flow flow = Flow::eager;
+    Evaluation evaluation = Evaluation::eager;
     std::vector<Node> operands;
 };
 

@@ -3,7 +3,7 @@
 #include "dataflow/graph.hpp"
 #include "io/requests/spec.hpp"
 #include "job/endpoints/endpoint.hpp"
-#include "job/endpoints/reply.hpp"
+#include "job/endpoints/http_entries.hpp"
 #include "job/flow/description.hpp"
 #include "job/merge.hpp"
 #include "job/tables/fixed_table.hpp"

@@ -9,6 +9,7 @@ sources = files(
   'json_writer.cpp',
   'key.cpp',
   'number_text.cpp',
+  'row_list.cpp',
   'spellings.cpp',
   'time_pattern.cpp',
   'time_text.cpp',

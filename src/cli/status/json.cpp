@@ -1,7 +1,7 @@
 #include "base/diagnostic.hpp"
 #include "cli/status/texts.hpp"
 #include "job/views/live_tables.hpp"
-#include "row/json_writer.hpp"
+#include "row/json_text.hpp"
 #include "row/time_text.hpp"
 
 #include <fmt/core.h>
@@ -30,11 +30,7 @@ public:
     Shown(std::chrono::duration<double> seconds) : text(fmt::format("{}", seconds.count())) {}
     Shown(Time time) : Shown(row::timestamp_text(time.time_since_epoch().count())) {}
     Shown(const row::Type& type) : Shown(type.to_string()) {}
-    Shown(const std::string& words) {
-        Array<char> json;
-        row::write_json_string(as_utf8(words), json);
-        text = stored::view(json);
-    }
+    Shown(const std::string& words) : text(row::json_string(as_utf8(words))) {}
 
     Shown(const Wait& wait) : Shown({{"what", wait.what}, {"why", wait.why}, {"is_fault", wait.is_fault}}) {}
     Shown(const StateMetrics& state) : Shown({{"keys", state.keys}, {"bytes", state.bytes}}) {}

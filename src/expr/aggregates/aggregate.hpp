@@ -55,7 +55,7 @@ struct Moves {
 };
 
 /// What one aggregate keeps of a group. Its methods are those of `Aggregation`, for one part of the state.
-class Summary {
+class Accumulator {
 public:
     struct Traits {
         std::size_t state_size;
@@ -65,8 +65,8 @@ public:
         bool depends_on_order = !merges_exactly;
     };
 
-    explicit Summary(Traits traits) : traits(traits) {}
-    virtual ~Summary() = default;
+    explicit Accumulator(Traits traits) : traits(traits) {}
+    virtual ~Accumulator() = default;
 
     /// `call` has no arguments.
     virtual VectorPtr results(States states, const Call& call) const = 0;
@@ -88,17 +88,17 @@ public:
 };
 
 /// An aggregate that records enter and leave.
-class Removable : public Summary {
+class Removable : public Accumulator {
 public:
-    using Summary::Summary;
+    using Accumulator::Accumulator;
 
     virtual VectorPtr move(const Feed& feed, const Moves& moves, const Call& call) const = 0;
 };
 
 /// An aggregate that records only enter.
-class Aggregate : public Summary {
+class Aggregate : public Accumulator {
 public:
-    using Summary::Summary;
+    using Accumulator::Accumulator;
 
     virtual void add(const Feed& feed, Rows rows, States states) const = 0;
     virtual void merge(States /*into*/, States /*from*/, std::size_t /*size*/) const {}

@@ -7,8 +7,8 @@
 
 namespace keyline::expr {
 
-/// What follows for a `Summary` from the parts of a fold's state. A fold is a class that deals with one state and one
-/// row, and has
+/// What follows for an `Accumulator` from the parts of a fold's state. A fold is a class that deals with one state and
+/// one row, and has
 ///
 ///     struct State;                                   // Of the parts in state_parts.hpp.
 ///     static auto parts(auto& state);                 // A `std::tie` of them, in the order they are encoded.
@@ -26,7 +26,7 @@ protected:
     static constexpr bool owns_memory = any_owns_memory(static_cast<Parts*>(nullptr));
     static_assert(alignof(State) == 8 && std::is_trivially_copyable_v<State>);
 
-    FoldParts(Fold fold, Summary::Traits traits) : Base(traits), fold_(std::move(fold)) {}
+    FoldParts(Fold fold, Accumulator::Traits traits) : Base(traits), fold_(std::move(fold)) {}
 
     template <class Body>
     static auto with_columns(const Feed& feed, const Body& body) {

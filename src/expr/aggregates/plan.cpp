@@ -135,11 +135,11 @@ void AggregationPlan::lay_out() {
     traits = {0, false, true, result.can_fail};
     for (AggregateCall& call : calls) {
         call.offset = traits.state_size;
-        traits.state_size += call.summary().traits.state_size;
-        traits.owns_memory |= call.summary().traits.owns_memory;
-        traits.merges_exactly &= call.summary().traits.merges_exactly;
-        traits.depends_on_order |= call.summary().traits.depends_on_order;
-        traits.can_fail |= call.summary().traits.can_fail;
+        traits.state_size += call.accumulator().traits.state_size;
+        traits.owns_memory |= call.accumulator().traits.owns_memory;
+        traits.merges_exactly &= call.accumulator().traits.merges_exactly;
+        traits.depends_on_order |= call.accumulator().traits.depends_on_order;
+        traits.can_fail |= call.accumulator().traits.can_fail;
     }
 }
 

@@ -16,7 +16,9 @@ struct AggregateCall {
     /// If set, it takes the place of `aggregate`.
     std::shared_ptr<const Removable> removable = nullptr;
 
-    const Summary& summary() const { return removable ? static_cast<const Summary&>(*removable) : *aggregate; }
+    const Accumulator& accumulator() const {
+        return removable ? static_cast<const Accumulator&>(*removable) : *aggregate;
+    }
 };
 
 /// What an `Aggregation` runs.
@@ -35,7 +37,7 @@ struct AggregationPlan {
     Uses record_uses;
     Uses result_uses;
     std::string definition;
-    Summary::Traits traits{};
+    Accumulator::Traits traits{};
 };
 
 }  // namespace keyline::expr

@@ -33,10 +33,10 @@ VectorPtr disjunction(const Call& call) {
                          1);
 }
 
-Binder connective(VectorPtr (*combine)(const Call&), Flow narrowed) {
+Binder connective(VectorPtr (*combine)(const Call&), Evaluation narrowed) {
     return [=](Binding& binding) {
         binding.step.kernel = {combine};
-        if (binding.arguments[1].can_fail) binding.step.flow = narrowed;
+        if (binding.arguments[1].can_fail) binding.step.evaluation = narrowed;
     };
 }
 
@@ -69,8 +69,8 @@ void bind_nullif(Binding& binding) {
     };
 }
 
-Binder flows(Flow flow) {
-    return [flow](Binding& binding) { binding.step.flow = flow; };
+Binder evaluated_as(Evaluation evaluation) {
+    return [evaluation](Binding& binding) { binding.step.evaluation = evaluation; };
 }
 
 }  // namespace
@@ -88,24 +88,24 @@ Functions logic_functions() {
          "",
          "False if either is, else null if either is.",
          "not (null and false)",
-         {{"bool, bool -> bool", connective(conjunction, Flow::unless_false)}}},
+         {{"bool, bool -> bool", connective(conjunction, Evaluation::unless_false)}}},
         {"or",
          "",
          "True if either is, else null if either is.",
          "null or true",
-         {{"bool, bool -> bool", connective(disjunction, Flow::unless_true)}}},
+         {{"bool, bool -> bool", connective(disjunction, Evaluation::unless_true)}}},
         {"not", "", "The opposite.", "not false", {{"bool -> bool", lift([](Bool value) { return value == 0; })}}},
         {"is null", "", "Whether a value is null.", "null is null", {{"any -> bool", Kernel{is_null}}}},
         {"coalesce",
          "ifnull",
          "The first argument that is not null.",
          "coalesce(null, 2, 3) = 2",
-         {{"T... -> T", flows(Flow::coalesce)}}},
+         {{"T... -> T", evaluated_as(Evaluation::coalesce)}}},
         {"if",
          "",
          "The second argument where the first is true, else the third.",
          "if(1 > 2, 'a', 'b') = 'b'",
-         {{"bool, T, T -> T", flows(Flow::searched_case)}}},
+         {{"bool, T, T -> T", evaluated_as(Evaluation::searched_case)}}},
         {"nullif",
          "",
          "Null if the two are equal, else the first.",

@@ -3,6 +3,7 @@
 #include "expr/values/cast.hpp"
 #include "expr/values/utf8.hpp"
 #include "expr/values/value_text.hpp"
+#include "row/json_reader.hpp"
 
 #include <fmt/core.h>
 #include <openssl/evp.h>
@@ -16,7 +17,7 @@ namespace {
 /// A bound on positions that is past the end of any text, and far from overflow.
 constexpr Int far = Int{1} << 40;
 
-Kernel changes_case(void (*change)(Text, Array<char>&)) {
+Kernel rewrites(void (*change)(Text, Array<char>&)) {
     return {[change](const Call& call) -> VectorPtr {
         Array<char> scratch;
         return each_row(call, [&](Cell cell, Text text) {
@@ -166,7 +167,7 @@ std::vector<Overload> digests(const char* algorithm) {
 
 Kernel decode() {
     return lift([](Risky cell, Text bytes) -> Text {
-        if (utf8::is_valid(bytes)) return bytes;
+        if (row::is_utf8(bytes)) return bytes;
         return cell.fail("the bytes given to `decode` are not UTF-8");
     });
 }
@@ -175,21 +176,13 @@ Kernel decode() {
 
 Functions string_functions() {
     return {
-        {"lower",
-         "lcase",
-         "In lower case.",
-         "lower('ÉCU') = 'écu'",
-         {{"string -> string", changes_case(utf8::to_lower)}}},
-        {"upper",
-         "ucase",
-         "In upper case.",
-         "upper('écu') = 'ÉCU'",
-         {{"string -> string", changes_case(utf8::to_upper)}}},
+        {"lower", "lcase", "In lower case.", "lower('ÉCU') = 'écu'", {{"string -> string", rewrites(utf8::to_lower)}}},
+        {"upper", "ucase", "In upper case.", "upper('écu') = 'ÉCU'", {{"string -> string", rewrites(utf8::to_upper)}}},
         {"nfc_normalize",
          "",
          "With each accent joined to its letter, as keyboards type them.",
          "nfc_normalize('é') = 'é'",
-         {{"string -> string", changes_case(utf8::to_composed)}}},
+         {{"string -> string", rewrites(utf8::to_composed)}}},
         {"trim", "", "Without spaces, or the given characters, at either end.", "trim(' a ') = 'a'", trims(true, true)},
         {"ltrim", "", "As `trim`, at the start.", "ltrim('007', '0') = '7'", trims(true, false)},
         {"rtrim", "", "As `trim`, at the end.", "rtrim('a/', '/') = 'a'", trims(false, true)},

@@ -2,6 +2,7 @@
 
 #include "row/number_text.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -142,12 +143,6 @@ std::vector<Token> tokenize(std::string_view text) {
     return tokens;
 }
 
-std::string lowered(std::string_view text) {
-    std::string lower(text);
-    for (char& c : lower) {
-        if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-    }
-    return lower;
-}
+std::string lowered(std::string_view text) { return absl::AsciiStrToLower({text.data(), text.size()}); }
 
 }  // namespace keyline::expr

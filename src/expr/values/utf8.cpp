@@ -40,15 +40,6 @@ void change_case(std::string_view text, char from, utf8proc_int32_t (*change)(ut
 
 }  // namespace
 
-bool is_valid(std::string_view text) {
-    for (utf8proc_int32_t point = 0; !text.empty();) {
-        const utf8proc_ssize_t size = decode(text, point);
-        if (size < 0) return false;
-        text.remove_prefix(size);
-    }
-    return true;
-}
-
 bool is_space(std::string_view character) {
     if (character.size() == 1) return character.front() == ' ';
     utf8proc_int32_t point = 0;

@@ -41,7 +41,6 @@ inline std::string_view back(std::string_view text) {
     return text.substr(at);
 }
 
-bool is_valid(std::string_view text);
 /// Whether a character is one of Unicode's space separators, which tabs and line breaks are not.
 bool is_space(std::string_view character);
 

@@ -2,7 +2,7 @@
 
 #include "job/flow/description.hpp"
 #include "row/column.hpp"
-#include "row/json_writer.hpp"
+#include "row/json_text.hpp"
 #include "row/number_text.hpp"
 
 #include <fmt/core.h>
@@ -167,11 +167,8 @@ detail::NodeId Aggregates::add_window(const Wiring& wiring, const detail::Window
 void Aggregates::explain(Failures& failures, const row::Vector& keys) const {
     conceal(failures, *entries_.document);
     if (failures.empty() || keys.type().kind() == Kind::null) return;
-    const row::JsonWriter writer(keys);
     for (Failure& failure : failures) {
-        Array<char> key;
-        writer.write(failure.row, key);
-        failure.reason = fmt::format("for the key {}, {}", stored::view(key), failure.reason);
+        failure.reason = fmt::format("for the key {}, {}", row::json_of(keys, failure.row), failure.reason);
     }
 }
 

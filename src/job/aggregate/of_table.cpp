@@ -103,10 +103,8 @@ public:
     }
 
     void results(const detail::Groups& groups, Produced& out) override {
-        const auto emptied = falses(groups.keys.size());
-        for (std::size_t i = 0; i < emptied->size(); ++i) {
-            emptied->values<std::uint8_t>()[i] = state_.has_row(groups.states[i]) ? 0 : 1;
-        }
+        const auto emptied =
+            flags_where(groups.keys.size(), [&](std::size_t i) { return !state_.has_row(groups.states[i]); });
         const Batch batch = rows_of(groups, emptied, out.failures);
         outlet_.emit(batch, batch.present_rows(), out, batch.key);
     }

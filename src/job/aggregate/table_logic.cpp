@@ -34,10 +34,7 @@ void TableLogic::expire(const detail::Groups& groups, Produced& out) {
     if (!table_.table->deletes) return;
     const VectorPtr keys = row::read_keys(table_.key_type(), groups.keys);
     Batch batch = outlet_.carries(before_slot) ? old_rows(keys, groups.states) : Batch(keys->size());
-    const auto deleted = falses(batch.size);
-    for (std::size_t i = 0; i < batch.size; ++i) {
-        deleted->values<std::uint8_t>()[i] = state_.has_row(groups.states[i]) ? 1 : 0;
-    }
+    const auto deleted = flags_where(batch.size, [&](std::size_t i) { return state_.has_row(groups.states[i]); });
     batch.slots[value_slot] = row::all_null(outlet_.type(), batch.size);
     batch.slots[is_absent_slot] = deleted;
     outlet_.emit(batch, rows_where(deleted->values<std::uint8_t>()), out);
@@ -62,12 +59,9 @@ void TableLogic::add_old_rows(Batch& batch, const Failures& passed_over) {
 Batch TableLogic::old_rows(VectorPtr keys, void* const* states) const {
     Failures failures;
     Batch batch = state_.results(std::move(keys), states, {}, {}, pages_, failures);
-    const auto absent = falses(batch.size);
-    const auto flags = absent->values<std::uint8_t>();
-    for (std::size_t i = 0; i < batch.size; ++i) flags[i] = state_.has_row(states[i]) ? 0 : 1;
-    for (const Failure& failure : failures) flags[failure.row] = 1;
+    const auto absent = flags_where(batch.size, [&](std::size_t i) { return !state_.has_row(states[i]); });
     batch.slots[before_slot] = batch.slots[value_slot];
-    batch.slots[was_absent_slot] = absent;
+    batch.slots[was_absent_slot] = absent_or_failed(absent, batch.size, failures);
     return batch;
 }
 

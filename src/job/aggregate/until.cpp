@@ -44,10 +44,8 @@ public:
 
     void expire(const detail::Groups& groups, Produced& out) override {
         Batch batch(groups.keys.size());
-        const auto deleted = falses(batch.size);
-        for (std::size_t i = 0; i < batch.size; ++i) {
-            deleted->values<std::uint8_t>()[i] = state_.is_finished(groups.states[i]) ? 1 : 0;
-        }
+        const auto deleted =
+            flags_where(batch.size, [&](std::size_t i) { return state_.is_finished(groups.states[i]); });
         for (const RecordVariable& variable : record_variables()) {
             if (variable.slot) batch.slots[*variable.slot] = row::all_null(row::Type(variable.kind), batch.size);
         }

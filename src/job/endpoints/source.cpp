@@ -3,7 +3,8 @@
 #include "io/endpoints.hpp"
 #include "io/requests/spec.hpp"
 #include "job/endpoints/endpoint.hpp"
-#include "job/endpoints/reply.hpp"
+#include "job/endpoints/http_entries.hpp"
+#include "job/endpoints/source_time.hpp"
 #include "job/endpoints/table_source.hpp"
 #include "job/endpoints/topic_entries.hpp"
 #include "job/tests/stand_ins.hpp"
@@ -17,10 +18,6 @@ namespace keyline::job {
 namespace {
 
 using row::Kind;
-
-bool reads_value(const Formula& formula) {
-    return !formula.uses().fields.empty() || formula.uses().variables.contains("value");
-}
 
 class Source final : public Step {
 public:
@@ -38,7 +35,7 @@ public:
         http_ = read_http_entries(entries, endpoint_.is_for_http);
         if (is_topic() || is_socket()) shape_.variables.insert("time");
         if (const YamlNode* const zone = entries.find("zone")) zone_ = zone_of(*zone);
-        if (const YamlNode* const time = entries.find("time")) read_time(*time);
+        if (const YamlNode* const time = entries.find("time")) time_.emplace(*time, shape_, zone_);
         if (const YamlNode* const key = entries.find("key")) read_key(*key);
         try {
             io::check_formats(spec_for(Needs::whole_value()));
@@ -86,7 +83,7 @@ public:
             const auto apply = [this, outlet = Outlet(shape_, wiring.later), with_partition](Batch& batch,
                                                                                              Produced& out) {
                 if (with_partition) as_one_partition(batch);
-                if (time_) out.times = evaluate_times(batch, out.failures);
+                if (time_) out.times = time_->evaluate(batch, out.failures);
                 outlet.emit(batch, out, key_ ? key_->evaluate(batch, out.failures) : nullptr);
                 if (time_ && out.rows) out.times = detail::gather(out.times, *out.rows);
             };
@@ -176,7 +173,7 @@ private:
     void read_key(const YamlNode& key) {
         key_ = Formula::of(key, shape_);
         io::Wrapping& wrapping = endpoint_.wrapping;
-        wrapping.keyed_by_row = reads_value(*key_);
+        wrapping.keyed_by_row = key_->uses().reads_value();
         // Keys of which the job says nothing, and which it replaces, need not be text.
         const bool is_read =
             key_->uses().variables.contains("key") || (time_ && time_->uses().variables.contains("key"));
@@ -187,23 +184,14 @@ private:
         TableSource source{entries_.name, shape_, endpoint_.wrapping, key_ ? &*key_ : nullptr};
         if (with_partition) source.complete = as_one_partition;
         if (time_) {
-            source.times = [this](const Batch& batch, Failures& failures) { return evaluate_times(batch, failures); };
-            source.timed_by_row = reads_value(*time_);
+            source.times = [this](const Batch& batch, Failures& failures) { return time_->evaluate(batch, failures); };
+            source.timed_by_row = time_->uses().reads_value();
         }
         source.add_watermark = [this, &graph](detail::NodeId timed) {
             return time_ || max_delay_ ? dataflow::add_lending_watermark(graph, timed, entries_.name, max_delay_)
                                        : timed;
         };
         return source;
-    }
-
-    void read_time(const YamlNode& time) {
-        time_ = Formula::single(time, shape_);
-        const Kind kind = time_->type().kind();
-        if (kind == Kind::timestamp || kind == Kind::date) return;
-        time.refuse(fmt::format("`time` must be a timestamp or a date, but this is {}", time_->type().to_string()),
-                    "declare the field as `timestamp`, as `timestamp(s)` or `timestamp(ms)` for epoch numbers, or as "
-                    "`timestamp('PATTERN')`");
     }
 
     /// An address from the command line leaves out what does not suit it.
@@ -227,9 +215,7 @@ private:
     }
 
     bool reads_timestamps() const {
-        const auto reads = [](const std::optional<Formula>& one) {
-            return one && one->uses().variables.contains("time");
-        };
+        const auto reads = [](const auto& one) { return one && one->uses().variables.contains("time"); };
         return !time_ || reads(time_) || reads(key_);
     }
 
@@ -257,11 +243,11 @@ private:
 
     /// What depends on more than a record itself is found only once its request has been taken.
     void vet(const Records& records, Failures& failures) const {
-        const auto is_known = [](const std::optional<Formula>& one) {
+        const auto is_known = [](const auto& one) {
             return one && std::ranges::none_of(one->uses().variables, find_record_variable);
         };
         if (shape_.table) return;
-        if (is_known(time_)) evaluate_times(Batch(records), failures);
+        if (is_known(time_)) time_->evaluate(Batch(records), failures);
         if (is_known(key_) && key_->can_fail()) key_->evaluate(Batch(records), failures);
     }
 
@@ -283,33 +269,6 @@ private:
         batch.slots[headers_slot] = row::all_null(row::Type(Kind::json), batch.size);
     }
 
-    Array<Micros> evaluate_times(const Batch& batch, Failures& failures) const {
-        const row::VectorPtr values = time_->evaluate(batch, failures);
-        const std::string& text = time_->entries().front().node->written;
-        Array<Micros> times;
-        times.append(values->values<std::int64_t>());
-        Failures timeless;
-        for (const std::uint32_t row : rows_where(values->nulls())) {
-            timeless.push_back({row, fmt::format("the record has no time, since `{}` is null or missing", text)});
-        }
-        add_failures(failures, std::move(timeless));
-        if (values->type().kind() == Kind::date) start_days(times, text, failures);
-        return times;
-    }
-
-    void start_days(Array<Micros>& days, std::string_view text, Failures& failures) const {
-        constexpr std::int64_t most_days = end_of_time / row::micros_per_day - 2;
-        Failures distant;
-        for (std::uint32_t row = 0; row < days.size(); ++row) {
-            if (std::abs(days[row]) <= most_days) {
-                days[row] = zone_.to_instant(days[row] * row::micros_per_day);
-            } else {
-                distant.push_back({row, fmt::format("the date `{}` is beyond what a timestamp holds", text)});
-            }
-        }
-        add_failures(failures, std::move(distant));
-    }
-
     const YamlNode& entries_;
     Endpoint endpoint_;
     connector::kafka::Properties properties_;
@@ -317,7 +276,7 @@ private:
     HttpEntries http_;
     row::Zone zone_;
     std::optional<Formula> key_;
-    std::optional<Formula> time_;
+    std::optional<SourceTime> time_;
     std::optional<Micros> max_delay_;
     std::optional<Micros> idle_;
     bool follows_ = false;

@@ -79,13 +79,4 @@ void Outlet::emit_computed(Batch& batch, Produced& out) const {
     out.rows = all_rows(batch.size);
 }
 
-expr::Inputs take(const expr::Inputs& inputs, Rows rows) {
-    expr::Inputs taken{rows.size(), {}};
-    taken.variables.reserve(inputs.variables.size());
-    for (const VectorPtr& vector : inputs.variables) {
-        taken.variables.push_back(vector ? row::take(*vector, rows) : nullptr);
-    }
-    return taken;
-}
-
 }  // namespace keyline::job

@@ -48,7 +48,4 @@ private:
     bool deletes_failed_;
 };
 
-/// The given rows of each variable that is set.
-expr::Inputs take(const expr::Inputs& inputs, Rows rows);
-
 }  // namespace keyline::job

@@ -111,10 +111,9 @@ void Formula::convert(std::size_t index, const row::Type& type, std::string_view
         expression = widens_by_cast(given, type)
                          ? expr::Expression(fmt::format("cast(({}\n) as {})", node->text, type.to_string()), scope_)
                          : expression.as(type);
-    } catch (const expr::Mistake&) {
+    } catch (const expr::Mistake& mistake) {
         node->refuse(fmt::format("{} is {}, but this gives {}", subject, type.to_string(), given.to_string()),
-                     type.kind() == Kind::boolean ? "compare it with something, or test it with `is not null`"
-                                                  : fmt::format("convert it: `cast(... as {})`", type.to_string()));
+                     mistake.help);
     }
     find_type();
 }

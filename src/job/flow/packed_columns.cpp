@@ -1,6 +1,7 @@
 #include "job/flow/packed_columns.hpp"
 
 #include "expr/values/packed.hpp"
+#include "job/flow/vectors.hpp"
 
 namespace keyline::job {
 namespace {
@@ -208,10 +209,7 @@ void patch_record(const row::Type& type, std::string_view before, std::string_vi
 }
 
 std::shared_ptr<Vector> absences(const ByteRows& packed) {
-    auto absent = std::make_shared<Vector>(row::Type(Kind::boolean), packed.size());
-    const auto flags = absent->values<std::uint8_t>();
-    for (std::size_t row = 0; row < flags.size(); ++row) flags[row] = packed[row].empty() ? 1 : 0;
-    return absent;
+    return flags_where(packed.size(), [&](std::size_t row) { return packed[row].empty(); });
 }
 
 }  // namespace keyline::job

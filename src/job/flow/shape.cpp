@@ -132,6 +132,13 @@ Needs Needs::without_fields(const row::Type& input, const std::set<std::string>&
     return rest;
 }
 
+std::vector<std::string> field_names(const row::Type& record) {
+    std::vector<std::string> names;
+    names.reserve(record.fields().size());
+    for (const row::Field& field : record.fields()) names.push_back(field.name);
+    return names;
+}
+
 row::Type with_fields(const row::Type& record, std::span<const row::Field> added) {
     std::vector<row::Field> fields(record.fields().begin(), record.fields().end());
     for (const row::Field& field : added) {

@@ -119,6 +119,8 @@ struct Needs {
     Needs without_fields(const row::Type& input, const std::set<std::string>& replaced) const;
 };
 
+std::vector<std::string> field_names(const row::Type& record);
+
 /// The record with `added` fields in place of those of the same name, or else at its end.
 row::Type with_fields(const row::Type& record, std::span<const row::Field> added);
 

@@ -3,8 +3,6 @@
 #include "expr/values/packed.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <tuple>
 
 namespace keyline::job {
 namespace {
@@ -41,15 +39,11 @@ VectorPtr numbers(Kind kind, std::span<const std::int64_t> values) {
 }
 
 std::shared_ptr<Vector> falses(std::size_t size) {
-    auto vector = std::make_shared<Vector>(row::Type(Kind::boolean), size);
-    std::ranges::fill(vector->values<std::uint8_t>(), 0);
-    return vector;
+    return flags_where(size, [](std::size_t) { return false; });
 }
 
 std::shared_ptr<Vector> trues(std::size_t size) {
-    auto vector = falses(size);
-    std::ranges::fill(vector->values<std::uint8_t>(), 1);
-    return vector;
+    return flags_where(size, [](std::size_t) { return true; });
 }
 
 VectorPtr project(const VectorPtr& values, const row::Type& type) {
@@ -108,35 +102,6 @@ void mark_differences(const Vector& a, const Vector& b, std::span<std::uint8_t> 
     }
 }
 
-RowList rows_where(std::span<const std::uint8_t> flags) {
-    RowList rows(flags.size());
-    std::uint32_t* const places = rows.data();
-    std::size_t count = 0;
-    for (std::uint32_t row = 0; row < flags.size(); ++row) {
-        places[count] = row;
-        count += flags[row];
-    }
-    rows.resize(count);
-    return rows;
-}
-
-RowList all_rows(std::size_t size) {
-    RowList rows(size);
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-}
-
-void remove_failed(RowList& rows, const Failures& failures) {
-    if (failures.empty()) return;
-    auto failure = failures.begin();
-    std::size_t count = 0;
-    for (const std::uint32_t row : rows) {
-        while (failure != failures.end() && failure->row < row) ++failure;
-        if (failure == failures.end() || failure->row != row) rows[count++] = row;
-    }
-    rows.resize(count);
-}
-
 void excuse(Failures& failures, const Vector& absent) {
     std::erase_if(failures, [&](const Failure& failure) { return absent.values<std::uint8_t>()[failure.row] != 0; });
 }
@@ -148,17 +113,6 @@ VectorPtr absent_or_failed(const VectorPtr& absent, std::size_t size, const Fail
     if (absent) std::ranges::copy(absent->values<std::uint8_t>(), flags.begin());
     for (const Failure& failure : failures) flags[failure.row] = 1;
     return all;
-}
-
-void add_failures(Failures& failures, Failures more) {
-    if (more.empty()) return;
-    const auto by_row = [](const Failure& a, const Failure& b) { return a.row < b.row; };
-    std::ranges::sort(more, {}, [](const Failure& failure) { return std::tie(failure.row, failure.reason); });
-    more.erase(std::ranges::unique(more, {}, &Failure::row).begin(), more.end());
-    Failures all;
-    std::set_union(std::move_iterator(failures.begin()), std::move_iterator(failures.end()),
-                   std::move_iterator(more.begin()), std::move_iterator(more.end()), std::back_inserter(all), by_row);
-    failures = std::move(all);
 }
 
 }  // namespace keyline::job

@@ -1,11 +1,33 @@
 #pragma once
 
+#include "row/row_list.hpp"
 #include "row/vector.hpp"
 
 /// What steps do with whole vectors.
 namespace keyline::job {
 
-using RowList = Array<std::uint32_t>;
+using row::add_failures;
+using row::all_rows;
+using row::remove_failed;
+using row::RowList;
+using row::rows_where;
+
+/// A vector of one row. It owns its text.
+template <class T>
+row::VectorPtr lone_value(row::Kind kind, T value) {
+    auto vector = std::make_shared<row::Vector>(row::Type(kind), 1);
+    if constexpr (std::is_same_v<T, std::string_view>) value = vector->arena().copy(value);
+    vector->values<T>().front() = value;
+    return vector;
+}
+
+/// `size` booleans, each of which is `holds(row)`.
+std::shared_ptr<row::Vector> flags_where(std::size_t size, auto holds) {
+    auto vector = std::make_shared<row::Vector>(row::Type(row::Kind::boolean), size);
+    std::uint8_t* const flags = vector->values<std::uint8_t>().data();
+    for (std::size_t row = 0; row < size; ++row) flags[row] = holds(row) ? 1 : 0;
+    return vector;
+}
 
 /// A vector of ints or timestamps.
 row::VectorPtr numbers(row::Kind kind, std::span<const std::int64_t> values);
@@ -23,22 +45,10 @@ row::VectorPtr combine(const row::Type& type, const row::Vector& kept, const row
 /// Sets `differs[row]` to 1 where two vectors of one type would be written differently. Nulls are equal.
 void mark_differences(const row::Vector& a, const row::Vector& b, std::span<std::uint8_t> differs);
 
-/// The rows whose flag is 1.
-RowList rows_where(std::span<const std::uint8_t> flags);
-
-/// The rows below `size`.
-RowList all_rows(std::size_t size);
-
-/// Removes the rows that failed from rows that are in order.
-void remove_failed(RowList& rows, const Failures& failures);
-
 /// Forgets the failures of the rows in which `absent` is true.
 void excuse(Failures& failures, const row::Vector& absent);
 
 /// The flags of `absent`, which may be unset, and true for the rows that have failed.
 row::VectorPtr absent_or_failed(const row::VectorPtr& absent, std::size_t size, const Failures& failures);
-
-/// Adds the failures of rows that have not failed yet. `more` may be in any order, and of one row's only one counts.
-void add_failures(Failures& failures, Failures more);
 
 }  // namespace keyline::job

@@ -23,14 +23,12 @@ void check_fit(const row::Type& given, const row::Type& wanted, const std::strin
             fmt::format("`{}` takes `{}` as {}, but gets {}", call.text, path, wanted.to_string(), given.to_string()),
             "change the function's input, or convert the record first with `map`, `set` or `key_by`");
     }
-    std::vector<std::string> names;
-    for (const row::Field& field : given.fields()) names.push_back(field.name);
     for (const row::Field& field : wanted.fields()) {
         const std::string inner = fmt::format("{}.{}", path, field.name);
         const auto found = expr::find_field(given, field.name);
         if (!found) {
             call.refuse(fmt::format("`{}` takes `{}`, but the records have no such field", call.text, inner),
-                        suggest(field.name, names, "they have"));
+                        suggest(field.name, field_names(given), "they have"));
         }
         check_fit(given.fields()[*found].type, field.type, inner, call);
     }

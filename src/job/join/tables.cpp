@@ -126,10 +126,7 @@ private:
     }
 
     static VectorPtr absent_in_both(const ByteRows& own, const ByteRows& other) {
-        const auto absent = absences(own);
-        const auto flags = absent->values<std::uint8_t>();
-        for (std::size_t row = 0; row < flags.size(); ++row) flags[row] &= other[row].empty() ? 1U : 0U;
-        return absent;
+        return flags_where(own.size(), [&](std::size_t row) { return own[row].empty() && other[row].empty(); });
     }
 
     std::string name_;

@@ -145,9 +145,8 @@ private:
         replace(batch, slot, results);
         if (function_.kind == Operator::map) return;
         // A row that was absent already has a null result, so it is not kept.
-        const auto dropped = trues(batch.size);
-        for (const std::uint32_t row : rows_where(kept_rows(*results))) dropped->values<std::uint8_t>()[row] = 0;
-        batch.slots[absent] = dropped;
+        const Array<std::uint8_t> kept = kept_rows(*results);
+        batch.slots[absent] = flags_where(batch.size, [&](std::size_t row) { return kept[row] == 0; });
     }
 
     std::string name_;

@@ -13,8 +13,7 @@ public:
         site.need_record();
         shape_ = site.input;
         Needs kept;
-        std::vector<std::string> names;
-        for (const row::Field& field : shape_.value.fields()) names.push_back(field.name);
+        const std::vector<std::string> names = field_names(shape_.value);
         kept.uses.fields.insert(names.begin(), names.end());
         for (const YamlNode* field : site.argument.one_or_many()) {
             if (!shape_.value.find(field->text)) {

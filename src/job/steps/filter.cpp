@@ -46,12 +46,9 @@ private:
     row::VectorPtr absent(const Batch& batch, Slot row, Slot already, Failures& failures) const {
         const row::VectorPtr holds = condition_.evaluate_row(batch, row, failures);
         const row::VectorPtr earlier = batch.slots[already] ? batch.slots[already] : falses(batch.size);
-        auto result = falses(batch.size);
-        const auto flags = result->values<std::uint8_t>();
-        for (std::size_t i = 0; i < batch.size; ++i) {
-            flags[i] = earlier->values<std::uint8_t>()[i] | (holds->values<std::uint8_t>()[i] ^ 1U);
-        }
-        return result;
+        const auto was_absent = earlier->values<std::uint8_t>();
+        const auto matches = holds->values<std::uint8_t>();
+        return flags_where(batch.size, [=](std::size_t i) { return (was_absent[i] | (matches[i] ^ 1U)) != 0; });
     }
 
     std::string name_;

@@ -45,7 +45,7 @@ private:
 class First final : public Step {
 public:
     explicit First(const StepSite& site)
-        : name_(site.name), site_(site.argument), input_(site.input), ttl_(site.ttl()) {
+        : name_(site.name), where_(site.argument), input_(site.input), ttl_(site.ttl()) {
         site.need_stream();
         site.need_key();
         shape_ = site.input;
@@ -58,7 +58,7 @@ public:
     }
 
     Flow build(const Wiring& wiring) const override {
-        warn_if_interleaved(wiring, input_, site_);
+        warn_if_interleaved(wiring, input_, where_);
         const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, name_);
         if (!ttl_ && !wiring.later.each_change) {
             return {.node = add_settled_rows(wiring.graph, keyed, name_, Keeps::first, shape_,
@@ -72,7 +72,7 @@ public:
 
 private:
     std::string name_;
-    const YamlNode& site_;
+    const YamlNode& where_;
     Shape input_;
     std::optional<detail::TimeToLive> ttl_;
 };

@@ -7,7 +7,7 @@ namespace {
 
 class Latest final : public Step {
 public:
-    explicit Latest(const StepSite& site) : site_(site.argument), input_(site.input) {
+    explicit Latest(const StepSite& site) : where_(site.argument), input_(site.input) {
         site.need_stream();
         site.need_key();
         const auto ttl = site.ttl();
@@ -21,7 +21,7 @@ public:
     Needs needs(const Needs& later) const override { return LatestTable::needs(later); }
 
     Flow build(const Wiring& wiring) const override {
-        warn_if_interleaved(wiring, input_, site_);
+        warn_if_interleaved(wiring, input_, where_);
         const detail::NodeId keyed = with_keys(wiring.graph, wiring.input().node, input_, table_.name);
         if (table_.ttl || wiring.later.each_change) return table_.add(wiring.graph, keyed, wiring.later);
         return {.node = add_settled_rows(wiring.graph, keyed, table_.name, Keeps::last, shape_,
@@ -30,7 +30,7 @@ public:
     }
 
 private:
-    const YamlNode& site_;
+    const YamlNode& where_;
     Shape input_;
     LatestTable table_;
 };

@@ -47,7 +47,7 @@ class State final : public Step {
 public:
     explicit State(const StepSite& site)
         : name_(site.name),
-          site_(site.argument),
+          where_(site.argument),
           input_(site.input),
           ttl_(site.ttl()),
           variables_(site.types.read(site.argument)),
@@ -73,7 +73,7 @@ public:
     }
 
     Flow build(const Wiring& wiring) const override {
-        warn_if_interleaved(wiring, input_, site_);
+        warn_if_interleaved(wiring, input_, where_);
         auto logic = logic_of([this, outlet = Outlet(shape_, wiring.later), chains = KeyChains()](
                                   Records& in, std::size_t, void* const* states, Produced& out) mutable {
             Batch batch(in);
@@ -91,10 +91,8 @@ private:
     /// One entry for each variable, in their order.
     static Formula read_update(const StepSite& site, const row::Type& variables) {
         const YamlNode& update = *site.entries.find("update");
-        std::vector<std::string> names;
-        names.reserve(variables.fields().size());
+        const std::vector<std::string> names = site.argument.names();
         std::vector<const YamlNode*> entries;
-        for (const YamlNode& variable : site.argument.children) names.push_back(variable.name);
         for (const YamlNode& entry : update.children) {
             if (variables.find(entry.name)) continue;
             entry.refuse_name(fmt::format("there is no variable `{}`", entry.name),
@@ -169,11 +167,11 @@ private:
             }
             VectorPtr old = round == 0 ? initial : results.back();
             if (old->size() != picks.size() || !std::ranges::is_sorted(picks)) old = row::take(*old, picks);
-            expr::Inputs inputs = take(for_update, rows);
+            expr::Inputs inputs = for_update.take(rows);
             inputs.variables.back() = old;
             Failures failed;
             results.push_back(update_.evaluate(inputs, failed));
-            if (undo) evaluate_set(take(for_set, rows), old, results.back(), failed);
+            if (undo) evaluate_set(for_set.take(rows), old, results.back(), failed);
             if (undo && !failed.empty()) results.back() = restored(results.back(), old, failed);
             for (Failure& failure : failed) all_failed.push_back({rows[failure.row], std::move(failure.reason)});
         }
@@ -188,7 +186,7 @@ private:
     }
 
     std::string name_;
-    const YamlNode& site_;
+    const YamlNode& where_;
     Shape input_;
     std::optional<detail::TimeToLive> ttl_;
     row::Type variables_;

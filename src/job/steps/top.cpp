@@ -196,7 +196,7 @@ Ranking read_ranking(const StepSite& site) {
 class TopRecords final : public Step {
 public:
     explicit TopRecords(const StepSite& site)
-        : name_(site.name), site_(site.argument), input_(site.input), ranking_(read_ranking(site)), ttl_(site.ttl()) {
+        : name_(site.name), where_(site.argument), input_(site.input), ranking_(read_ranking(site)), ttl_(site.ttl()) {
         shape_ = site.input;
         if (!ranking_.added.fields().empty()) shape_.value = with_fields(input_.value, ranking_.added.fields());
         shape_.key = row::Type::record({{"key", input_.key_type()}, {"rank", row::Type(row::Kind::integer)}});
@@ -210,7 +210,7 @@ public:
     }
 
     Flow build(const Wiring& wiring) const override {
-        warn_if_interleaved(wiring, input_, site_);
+        warn_if_interleaved(wiring, input_, where_);
         const row::Type key = input_.key_type();
         std::vector<expr::NamedText> by;
         for (const Formula::Entry& entry : ranking_.by.entries()) by.push_back({{}, entry.node->text});
@@ -235,7 +235,7 @@ public:
 
 private:
     std::string name_;
-    const YamlNode& site_;
+    const YamlNode& where_;
     Shape input_;
     Ranking ranking_;
     std::optional<detail::TimeToLive> ttl_;

@@ -71,8 +71,7 @@ void set_key_of(Shape& output, const StepSite& site, const Formula& key) {
     if (!output.table) return;
     if (output.table->is_fixed) site.need_stream();
     // A row cannot change its group if that follows from its old key alone.
-    const bool reads_row = !key.uses().fields.empty() || key.uses().variables.contains("value");
-    output.table = TableShape{.deletes = output.table->deletes || reads_row, .is_regrouped = true};
+    output.table = TableShape{.deletes = output.table->deletes || key.uses().reads_value(), .is_regrouped = true};
 }
 
 Needs needs_for_key(const Shape& flow, const Formula& key, Needs later) {

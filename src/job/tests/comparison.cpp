@@ -2,7 +2,7 @@
 
 #include "format/message.hpp"
 #include "row/json_reader.hpp"
-#include "row/json_writer.hpp"
+#include "row/json_text.hpp"
 
 #include <fmt/core.h>
 
@@ -52,19 +52,15 @@ void refuse_unknown_fields(const YamlNode& node, const row::Type& type) {
             refuse_unknown_fields(child, type.fields()[*field].type);
             continue;
         }
-        std::vector<std::string> names;
-        for (const row::Field& field : type.fields()) names.push_back(field.name);
         throw Misfit{fmt::format("{}: the records have no field `{}`; {}", child.place(), child.name,
-                                 suggest(child.name, names, "they have"))};
+                                 suggest(child.name, field_names(type), "they have"))};
     }
 }
 
 class Speller {
 public:
     Spelled spell(const row::Vector& values, std::size_t row) {
-        Array<char> text;
-        row::JsonWriter(values).write(row, text);
-        Spelled spelled{.json = {text.begin(), text.end()}};
+        Spelled spelled{.json = row::json_of(values, row)};
         const std::array bodies{std::string_view(spelled.json)};
         std::vector<format::BadMessage> bad;
         spelled.canonical = as_key_->decode({bodies}, bad)->values<std::string_view>()[0];

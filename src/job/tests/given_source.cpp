@@ -1,5 +1,6 @@
 #include "dataflow/graph.hpp"
 #include "io/messages.hpp"
+#include "job/flow/vectors.hpp"
 #include "job/tests/stand_ins.hpp"
 #include "row/time_text.hpp"
 
@@ -37,14 +38,6 @@ std::int64_t whole_number_of(const YamlNode& node) {
     std::int64_t number = 0;
     if (!row::parse_int(node.text, row::Loss::refuse, number)) node.refuse(fmt::format("`{}` is an int", node.name));
     return number;
-}
-
-template <class T>
-row::VectorPtr lone_value(row::Kind kind, T value) {
-    auto vector = std::make_shared<row::Vector>(row::Type(kind), 1);
-    if constexpr (std::is_same_v<T, std::string_view>) value = vector->arena().copy(value);
-    vector->values<T>()[0] = value;
-    return vector;
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "job/tests/test_record.hpp"
 
-#include "row/json_writer.hpp"
+#include "row/json_text.hpp"
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
@@ -11,15 +11,9 @@
 namespace keyline::job {
 namespace {
 
-std::string in_json_quotes(std::string_view text) {
-    Array<char> quoted;
-    row::write_json_string(text, quoted);
-    return {quoted.begin(), quoted.end()};
-}
-
 std::string scalar_as_json(const YamlNode& scalar) {
     static const RE2 literal(R"(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)");
-    return !scalar.quoted && RE2::FullMatch(scalar.text, literal) ? scalar.text : in_json_quotes(scalar.text);
+    return !scalar.quoted && RE2::FullMatch(scalar.text, literal) ? scalar.text : row::json_string(scalar.text);
 }
 
 }  // namespace
@@ -53,7 +47,7 @@ std::string as_json(const YamlNode& node) {
     std::string json;
     for (const YamlNode& child : node.children) {
         json.append(json.empty() ? "" : ",")
-            .append(is_map ? in_json_quotes(child.name) + ':' : "")
+            .append(is_map ? row::json_string(child.name) + ':' : "")
             .append(as_json(child));
     }
     return is_map ? '{' + json + '}' : '[' + json + ']';

@@ -18,13 +18,10 @@ constexpr const char* simulated_rejects = "rejects.jsonl";
 
 void check_names_in(const YamlNode* named, const YamlNode& known, std::string_view kind) {
     if (named == nullptr) return;
-    std::vector<std::string> names;
-    names.reserve(known.children.size());
-    for (const YamlNode& entry : known.children) names.push_back(entry.name);
     for (const YamlNode& entry : named->children) {
         if (known.find(entry.name) != nullptr) continue;
         entry.refuse_name(fmt::format("the job has no {} `{}`", kind, entry.name),
-                          suggest(entry.name, names, "it has"));
+                          suggest(entry.name, known.names(), "it has"));
     }
 }
 

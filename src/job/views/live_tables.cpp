@@ -3,7 +3,7 @@
 #include "io/run/running.hpp"
 #include "job/flow/packed_columns.hpp"
 #include "job/views/state_view.hpp"
-#include "row/json_writer.hpp"
+#include "row/json_text.hpp"
 #include "row/key.hpp"
 
 #include <fmt/ranges.h>
@@ -51,17 +51,14 @@ std::string key_text(const row::Type& type, const std::vector<std::string>& part
     const bool is_object = parts.front().starts_with('{');
     if (type.kind() != row::Kind::record || type.fields().size() != parts.size() || is_object)
         return fmt::format("{}", fmt::join(parts, "/"));
-    Array<char> json;
+    std::vector<std::string> members;
     for (std::size_t i = 0; i < parts.size(); ++i) {
         const row::Field& field = type.fields()[i];
-        json.push_back(i == 0 ? '{' : ',');
-        row::write_json_string(field.name, json);
-        json.push_back(':');
         const bool is_json = field.type.kind() == row::Kind::record || field.type.kind() == row::Kind::list ||
                              (field.type.kind() != row::Kind::string && parts[i] == "null");
-        is_json ? json.append(parts[i]) : row::write_json_string(parts[i], json);
+        members.push_back(row::json_string(field.name) + ':' + (is_json ? parts[i] : row::json_string(parts[i])));
     }
-    return std::string(stored::view(json)) + "}";
+    return fmt::format("{{{}}}", fmt::join(members, ","));
 }
 
 std::string as_list(std::string_view lines) {
@@ -82,9 +79,7 @@ std::optional<std::string> finish_row(const LiveTable& table, std::string_view k
     if (!reading.failures.empty())
         throw NoRow("the key's row cannot be worked out: " + reading.failures.front().reason);
     if (!value) return std::nullopt;
-    Array<char> json;
-    row::JsonWriter(*value).write(0, json);
-    return std::string(stored::view(json));
+    return row::json_of(*value, 0);
 }
 
 }  // namespace

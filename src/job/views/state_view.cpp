@@ -5,7 +5,7 @@
 #include "job/views/held_view.hpp"
 #include "job/yaml/environment.hpp"
 #include "row/json_cast.hpp"
-#include "row/json_writer.hpp"
+#include "row/json_text.hpp"
 #include "row/key.hpp"
 #include "state/states.hpp"
 
@@ -16,13 +16,6 @@ namespace {
 
 using row::Kind;
 using row::VectorPtr;
-
-/// It points into `text`.
-VectorPtr one_text(Kind kind, std::string_view text) {
-    auto vector = std::make_shared<row::Vector>(row::Type(kind), 1);
-    vector->values<std::string_view>().front() = text;
-    return vector;
-}
 
 /// The text with the present environment's values, or nothing if one is not set.
 std::optional<std::string> substituted(const std::string& written) {
@@ -73,12 +66,11 @@ void StateView::make_aggregate() {
 
 std::vector<std::string> StateView::keys_for(const std::string& typed) const {
     const row::Type type = description_ ? description_->key : row::Type(Kind::bytes);
-    Array<char> quoted;
-    row::write_json_string(typed, quoted);
     std::vector<std::string> keys;
-    for (const std::string_view json : {stored::view(quoted), std::string_view(typed)}) {
+    for (const std::string& json : {row::json_string(typed), typed}) {
         Failures failures;
-        const VectorPtr key = row::from_json(*one_text(Kind::string, json), type, row::Loss::refuse, failures);
+        const VectorPtr key =
+            row::from_json(*lone_value<std::string_view>(Kind::string, json), type, row::Loss::refuse, failures);
         if (!failures.empty()) continue;
         Array<char> canonical;
         row::write_key(*key, 0, canonical);
@@ -89,19 +81,20 @@ std::vector<std::string> StateView::keys_for(const std::string& typed) const {
 }
 
 VectorPtr StateView::key_of(const io::StoredState::Entry& entry) const {
-    return description_ ? row::read_keys(description_->key, {&entry.key, 1}) : one_text(Kind::bytes, entry.key);
+    return description_ ? row::read_keys(description_->key, {&entry.key, 1})
+                        : lone_value<std::string_view>(Kind::bytes, entry.key);
 }
 
 VectorPtr StateView::row_of(const io::StoredState::Entry& entry, Failures& failures) const {
     const bool is_held = description_ && !type_ && !description_->is_aggregate();
     if (is_held) return show_held(*description_, entry.state, pages_);
-    if (!type_) return one_text(Kind::bytes, entry.state);
+    if (!type_) return lone_value<std::string_view>(Kind::bytes, entry.state);
     state::States place(*type_, 1);
     void* const state = place.add_initial();
     type_->decode(entry.state, state);
     if (!aggregate_) return stored_row::has_value(state) ? stored_row::load(description_->row, {&state, 1}) : nullptr;
     if (!aggregate_->has_row(state)) return nullptr;
-    if (aggregate_->is_finished(state)) return one_text(Kind::string, "finished");
+    if (aggregate_->is_finished(state)) return lone_value<std::string_view>(Kind::string, "finished");
     const auto [start, end] = entry.window.value_or(std::pair<Micros, Micros>());
     const std::size_t bounds = entry.window ? 1 : 0;
     return aggregate_->results(key_of(entry), &state, {&start, bounds}, {&end, bounds}, &pages_, failures)
@@ -135,7 +128,7 @@ void StateView::write_line(const io::StoredState::Entry& entry, std::string_view
         add(R"(,"window_end":)", numbers(Kind::timestamp, {&entry.window->second, 1}));
     }
     add(R"(,"state":)", row);
-    if (!failures.empty()) add(R"(,"error":)", one_text(Kind::string, failures.front().reason));
+    if (!failures.empty()) add(R"(,"error":)", lone_value<std::string_view>(Kind::string, failures.front().reason));
     out.append(std::string_view("}\n"));
 }
 

@@ -6,31 +6,10 @@
 #include "row/number_text.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
 namespace keyline::job {
-namespace {
-
-/// With stars for the values of Kafka's secret properties and for the logins in addresses, which may share a line with
-/// a mistake.
-std::string without_passwords(std::string text) {
-    static const RE2 secret(
-        R"(\.(?:password|secret|key\.pem|oauthbearer\.config|jaas\.config)["']?:[ \t]+("[^"\n]*"|'[^'\n]*'|[^,}\n]*))");
-    static const RE2 login(R"(://(\S*)@)");
-    re2::StringPiece value;
-    for (re2::StringPiece left(text); RE2::FindAndConsume(&left, login, &value);) {
-        std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
-    }
-    for (re2::StringPiece left(text); RE2::FindAndConsume(&left, secret, &value);) {
-        if (!std::string_view(value.data(), value.size()).starts_with("${"))
-            std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
-    }
-    return text;
-}
-
-}  // namespace
 namespace {
 
 /// What a part of a scalar's text was before its variables were replaced.
@@ -71,6 +50,13 @@ const YamlNode* YamlNode::find(std::string_view entry) const {
     const auto found =
         std::find_if(children.begin(), children.end(), [&](const YamlNode& n) { return n.name == entry; });
     return found == children.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> YamlNode::names() const {
+    std::vector<std::string> names;
+    names.reserve(children.size());
+    for (const YamlNode& entry : children) names.push_back(entry.name);
+    return names;
 }
 
 std::vector<const YamlNode*> YamlNode::one_or_many() const {

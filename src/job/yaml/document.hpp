@@ -44,6 +44,8 @@ struct YamlNode {
     std::vector<YamlNode> children;
 
     const YamlNode* find(std::string_view entry) const;
+    /// Of its entries.
+    std::vector<std::string> names() const;
     /// The items of a list, or else the node itself.
     std::vector<const YamlNode*> one_or_many() const;
 

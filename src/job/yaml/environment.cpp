@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -80,6 +81,21 @@ std::string conceal(std::string_view message, const std::vector<Secret>& secrets
         }
     }
     return shown;
+}
+
+std::string without_passwords(std::string text) {
+    static const RE2 secret(
+        R"((?:\btoken|\.(?:password|secret|key\.pem|oauthbearer\.config|jaas\.config))["']?:[ \t]+("[^"\n]*"|'[^'\n]*'|[^,}\n]*))");
+    static const RE2 login(R"(://(\S*)@)");
+    re2::StringPiece value;
+    for (re2::StringPiece left(text); RE2::FindAndConsume(&left, login, &value);) {
+        std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
+    }
+    for (re2::StringPiece left(text); RE2::FindAndConsume(&left, secret, &value);) {
+        if (!std::string_view(value.data(), value.size()).starts_with("${"))
+            std::fill_n(text.begin() + (value.data() - text.data()), value.size(), '*');
+    }
+    return text;
 }
 
 }  // namespace keyline::job
