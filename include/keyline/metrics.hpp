@@ -60,7 +60,8 @@ struct SourceMetrics {
     std::optional<std::uint64_t> lag_bytes;
     std::optional<std::uint64_t> lag_records;
     std::vector<PartitionMetrics> partitions;
-    /// Of a source that listens: the clients that are connected.
+    /// Of a source that listens: its `HOST:PORT`, and the clients that are connected.
+    std::string address;
     std::optional<std::uint64_t> connections;
     /// Of a source with a log: how often that has been synced.
     std::optional<std::uint64_t> syncs;

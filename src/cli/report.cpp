@@ -1,6 +1,7 @@
 #include "cli/report.hpp"
 
 #include <fmt/core.h>
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,6 +51,13 @@ void report_warning(std::string_view message) { say(fmt::format("warning: {}\n",
 
 void report_warnings(const job::Job& job, const std::vector<std::string>& warnings) {
     for (const std::string& warning : warnings) report_warning(job.conceal(warning));
+}
+
+void report_listeners(const job::Job& job, const Summary& summary) {
+    for (const SourceMetrics& source : summary.sources) {
+        if (source.address.empty()) continue;
+        say(job.conceal(fmt::format("source {} is listening at {}\n", source.name, source.address)));
+    }
 }
 
 void report_summary(const job::Job& job, const Summary& summary, bool quiet) {

@@ -16,6 +16,9 @@ void report_error(std::string_view message);
 void report_warning(std::string_view message);
 void report_warnings(const job::Job& job, const std::vector<std::string>& warnings);
 
+/// Says where the sources of a job that has just started listen.
+void report_listeners(const job::Job& job, const Summary& summary);
+
 /// Warnings and rejects, and unless `quiet` the counts.
 void report_summary(const job::Job& job, const Summary& summary, bool quiet);
 

@@ -122,6 +122,7 @@ ExitStatus supervise(JobWatch& watch, const RunOptions& options, bool quiet) {
     std::shared_ptr<RunningJob> running;
     try {
         running = start_run(watch, options);
+        if (!quiet) report_listeners(job, running->metrics());
         report_summary(job, see_through(watch, running, options, wants_progress(job, quiet)), quiet);
         return done;
     } catch (const std::exception& error) {

@@ -179,6 +179,7 @@ std::size_t Plan::add_stream(const YamlNode& stream) {
         stage = add_step(step, stream, stage);
         stages_[stage].text = text_of(step);
         stages_[stage].stream = &stream;
+        stages_[stage].expires = step.find("ttl") != nullptr;
     }
     open_streams_.pop_back();
     named_.push_back({&stream, stage});
@@ -195,13 +196,6 @@ std::size_t Plan::add_step(const YamlNode& step, const YamlNode& stream, std::si
     if (other && step.find("within") != nullptr) {
         input = as_stream(input, name);
         other = as_stream(*other, name);
-    }
-    if (const YamlNode* const source = shape_of(input).stalled; source != nullptr && step.find("ttl") != nullptr) {
-        warnings_.push_back(
-            fmt::format("{}: source `{}` has no `max_delay`, so a key expires only when its next record comes, and one "
-                        "that never returns is kept\n  help: give the source `max_delay`, and `idle` if keys should "
-                        "expire while nothing arrives",
-                        step.find("ttl")->place(), source->name));
     }
     if (verb.argument.name == "call" && first_call_ == nullptr) first_call_ = argument;
     const auto add_after = [&](std::size_t stage) {
@@ -283,7 +277,6 @@ void Plan::require_functions() const {
 }
 
 void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const {
-    warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
     if (first_call_ != nullptr && !has_compiled_functions()) {
         warnings.push_back(fmt::format("{}: the job calls C++ functions, so it needs a runner of its own\n  help: {}",
                                        first_call_->place(), runner_help(root_)));
@@ -296,7 +289,8 @@ void Plan::build(detail::Graph& graph, std::vector<std::string>& warnings) const
         const Step* const step = stages_[stage].step.get();
         const std::vector<std::size_t>& inputs = stages_[stage].inputs;
         for (std::size_t i = 0; i < inputs.size(); ++i) {
-            const Needs needs = i == 0 ? step->needs(*later[stage]) : step->other_needs(*later[stage]);
+            Needs needs = i == 0 ? step->needs(*later[stage]) : step->other_needs(*later[stage]);
+            needs.expires = stages_[stage].expires || later[stage]->expires;
             later[inputs[i]] = later[inputs[i]].value_or(Needs()).add(needs);
         }
     }

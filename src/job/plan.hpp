@@ -35,7 +35,8 @@ private:
         bool is_sink = false;
         /// Some of its records come from the network, and are set aside if they are bad, whatever `on_error` says.
         bool has_clients = false;
-        std::string text;  // Of a step, in no form that is meant to be read.
+        bool expires = false;  // It has a `ttl`.
+        std::string text;      // Of a step, in no form that is meant to be read.
         /// As metrics show it. What only the plan has added, such as a merge, has no name.
         std::string name{};
         std::string kind{};
@@ -74,7 +75,6 @@ private:
     const YamlNode* first_call_ = nullptr;
     bool rejects_;
     std::vector<std::string> sink_addresses_;
-    std::vector<std::string> warnings_;
     std::vector<Stage> stages_;
     std::vector<Named> named_;
     std::vector<const YamlNode*> open_streams_;       // Those whose inputs are being added.

@@ -13,6 +13,7 @@ import pytest
 
 from cli.live import both_reactors, core_share, next_records, stop
 from cli.runner import read_json_lines, simple_job
+from cli.running import running
 from cli.serving import http_job, raw_request, serving
 
 TO_FILE = "write: out.jsonl"
@@ -292,5 +293,9 @@ def test_mistakes(keyline, job, message):
 
 
 @pytest.mark.parametrize("address", ["http://127.0.0.1:0/events", "tcp://127.0.0.1:0"])
-def test_port_zero_gets_a_warning(keyline, address):
-    assert "with port 0" in keyline.check(simple_job("{n: int}", read=address)).err
+def test_a_job_says_where_it_listens(keyline, address):
+    keyline.write("job.yaml", simple_job("{n: int}", read=address))
+    with running(keyline) as process:
+        said, port = process.stderr.readline().decode().rsplit(":", 1)
+        assert said == "source in is listening at 127.0.0.1"
+        socket.create_connection(("127.0.0.1", int(port))).close()

@@ -52,6 +52,7 @@ struct TimeToLive {
         watermark,    // When the watermark gets there.
         record_time,  // For times without a watermark: when the key's next record is that much later.
         wall,         // For records without times.
+        either_time,  // As `record_time`, and by the watermark for a key that never comes again.
     };
 
     Micros duration = 0;

@@ -51,6 +51,7 @@ public:
     void report(Summary& summary) const override { chunks_->report(summary); }
     void measure(SourceMetrics& metrics) const override {
         metrics.lag_bytes = ready_bytes_;
+        metrics.address = server_.address().text();
         metrics.connections = server_.connections();
     }
 

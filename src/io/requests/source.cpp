@@ -325,7 +325,10 @@ void Source::report(Summary& summary) const {
 }
 
 void Source::measure(SourceMetrics& metrics) const {
-    if (port_) metrics.connections = port_->server().connections();
+    if (port_) {
+        metrics.address = port_->server().address().text();
+        metrics.connections = port_->server().connections();
+    }
     if (log_ && spec_->source.is_durable) metrics.syncs = log_->syncs();
 }
 

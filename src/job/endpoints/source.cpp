@@ -19,6 +19,11 @@ namespace {
 
 using row::Kind;
 
+// A source that never ends would keep every key for ever if it had no watermark. So where keys expire, one that states
+// no `max_delay` gets these, which are far beyond the disorder and the pauses of a live stream.
+constexpr Micros delay_for_expiry = row::micros_per_day;
+constexpr Micros idle_for_expiry = 3600 * row::micros_per_second;
+
 class Source final : public Step {
 public:
     Source(const YamlNode& entries, Endpoint endpoint, const Types& types)
@@ -73,12 +78,12 @@ public:
     }
 
     Flow build(const Wiring& wiring) const override {
-        warn_of_port_zero(wiring);
         const Needs read = needs(wiring.later);
         const bool with_partition =
             !is_topic() && !is_http() && (read.reads("partition") || read.reads("headers") || read.reads("request"));
         detail::NodeId node = add_reader(wiring.graph, read);
-        if (shape_.table) return table(wiring.graph, with_partition).add(wiring.graph, node, wiring.later);
+        const std::optional<Micros> delay = keeps_time_for_expiry(read) ? delay_for_expiry : max_delay_;
+        if (shape_.table) return table(wiring.graph, with_partition, delay).add(wiring.graph, node, wiring.later);
         if (key_ || time_ || with_partition) {
             const auto apply = [this, outlet = Outlet(shape_, wiring.later), with_partition](Batch& batch,
                                                                                              Produced& out) {
@@ -90,7 +95,7 @@ public:
             node =
                 add_stateless(wiring.graph, node, entries_.name + (time_ ? ".time" : ".key"), key_.has_value(), apply);
         }
-        if (max_delay_) node = detail::add_watermark(wiring.graph, node, entries_.name, *max_delay_);
+        if (delay) node = detail::add_watermark(wiring.graph, node, entries_.name, *delay);
         return {node};
     }
 
@@ -135,14 +140,10 @@ private:
     bool is_http() const { return io::requests::is_http(endpoint_.addresses.front()); }
     bool is_socket() const { return io::is_socket(endpoint_.addresses.front()); }
     bool is_timed_by_arrival() const { return is_socket() && !time_; }
-
-    void warn_of_port_zero(const Wiring& wiring) const {
-        const std::string& address = endpoint_.addresses.front();
-        if (!is_socket() || !(address.ends_with(":0") || address.find(":0/") != std::string::npos)) return;
-        wiring.warnings.push_back(
-            fmt::format("{}: with port 0, `{}` listens at a port that is not shown; give it one that its clients know",
-                        entries_.place(), entries_.name));
+    bool keeps_time_for_expiry(const Needs& read) const {
+        return read.expires && shape_.stalled != nullptr && shape_.has_time();
     }
+
     bool has_messages() const { return endpoint_.wrapping.key_format || !endpoint_.topic.empty(); }
 
     void read_message_keys(const Types& types) {
@@ -180,16 +181,15 @@ private:
         if (!is_read && entries_.find("key_format") == nullptr) wrapping.key_format.reset();
     }
 
-    TableSource table(detail::Graph& graph, bool with_partition) const {
+    TableSource table(detail::Graph& graph, bool with_partition, std::optional<Micros> delay) const {
         TableSource source{entries_.name, shape_, endpoint_.wrapping, key_ ? &*key_ : nullptr};
         if (with_partition) source.complete = as_one_partition;
         if (time_) {
             source.times = [this](const Batch& batch, Failures& failures) { return time_->evaluate(batch, failures); };
             source.timed_by_row = time_->uses().reads_value();
         }
-        source.add_watermark = [this, &graph](detail::NodeId timed) {
-            return time_ || max_delay_ ? dataflow::add_lending_watermark(graph, timed, entries_.name, max_delay_)
-                                       : timed;
+        source.add_watermark = [this, &graph, delay](detail::NodeId timed) {
+            return time_ || delay ? dataflow::add_lending_watermark(graph, timed, entries_.name, delay) : timed;
         };
         return source;
     }
@@ -231,7 +231,7 @@ private:
                 .with_times = reads_timestamps(),
                 .properties = properties_,
                 .range = range_,
-                .idle = idle_,
+                .idle = keeps_time_for_expiry(read) ? idle_for_expiry : idle_,
                 .follows = follows_,
                 .is_timed_by_arrival = is_timed_by_arrival(),
                 .is_open = entries_.find("open") != nullptr && flag_of(*entries_.find("open")),

@@ -114,6 +114,7 @@ Needs& Needs::add(const Needs& more) {
     each_version |= more.each_version;
     ordered |= more.ordered;
     takes_rows_out |= more.takes_rows_out;
+    expires |= more.expires;
     return add(more.uses);
 }
 

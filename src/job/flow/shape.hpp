@@ -61,7 +61,8 @@ struct Shape {
     std::set<std::string> variables;
     /// All its sources have a `max_delay`.
     bool has_watermark = false;
-    /// One of its sources that never ends, and one of those that has no `max_delay` either, so that time never moves.
+    /// One of its sources that never ends, and one of those that has no `max_delay` either, so that no window can
+    /// close.
     const YamlNode* endless = nullptr;
     const YamlNode* stalled = nullptr;
     std::optional<TableShape> table;
@@ -103,6 +104,8 @@ struct Needs {
     bool ordered = false;
     /// They take a table's old rows out again. So a row that fails is deleted, as no later change will have it.
     bool takes_rows_out = false;
+    /// One of them has a `ttl`. The plan passes this on through every step.
+    bool expires = false;
 
     static Needs whole_value() { return {.uses = {.variables = {"value"}}}; }
 

@@ -59,7 +59,8 @@ std::optional<detail::TimeToLive> StepSite::ttl(const Shape& records) const {
         ttl->refuse("a time to live is longer than 0, and at most 10,000 years", "to keep keys for ever, remove `ttl`");
     }
     if (!records.has_time()) return {{duration, Clock::wall}};
-    return {{duration, records.has_watermark ? Clock::watermark : Clock::record_time}};
+    if (records.has_watermark) return {{duration, Clock::watermark}};
+    return {{duration, records.stalled != nullptr ? Clock::either_time : Clock::record_time}};
 }
 
 detail::Factory<detail::Logic> logic_of(Apply apply) {
