@@ -15,7 +15,7 @@ EXAMPLES = {
 
 
 def is_in_session(block):
-    return "run-by" not in block.marks and (block.language == "console" or bool(block.marks))
+    return not block.marks.keys() & {"run-by", "from"} and (block.language == "console" or bool(block.marks))
 
 
 def examples_on(page):
@@ -40,6 +40,9 @@ def example_with(text):
 def test_an_example(keyline, block, data):
     if "run-by" in block.marks:
         assert (ROOT / block.marks["run-by"]).exists()
+    elif "from" in block.marks:
+        source = "".join((ROOT / block.marks["from"]).read_text().split())
+        assert [part for part in "".join(block.text.split()).split("//...") if part not in source] == []
     elif block.is_job and len(data) == 2:
         assert keyline.run(block.text, stdin=data[0].text).out == data[1].text
     elif example := example_with(block.text):
