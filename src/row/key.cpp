@@ -1,5 +1,6 @@
 #include "row/key.hpp"
 
+#include "row/appender.hpp"
 #include "row/words.hpp"
 #include "row/zone.hpp"
 
@@ -38,72 +39,41 @@ Int128 read_wide(std::string_view& in) {
 
 constexpr Int128 micros_per_month = 30 * Int128{micros_per_day};
 
-/// Builds a vector of one type from keys, one at a time.
-class KeyReader {
-public:
-    explicit KeyReader(const Type& type) : out_(std::make_shared<Vector>(type, 0)) {
-        if (type.kind() == Kind::list) children_.emplace_back(type.element());
-        for (const Field& field : type.fields()) children_.emplace_back(field.type);
-    }
-
-    void read(std::string_view& in) {
-        if (ordered::read_tag(in) == ordered::absent) return add_null();
-        out_->resize(++size_);
-        switch (out_->type().kind()) {
-            case Kind::null: break;
-            case Kind::boolean: return set(static_cast<std::uint8_t>(ordered::read_tag(in)));
-            case Kind::integer:
-            case Kind::date:
-            case Kind::timestamp: return set(ordered::to_signed(ordered::read_word(in)));
-            case Kind::floating: return set(ordered::to_float(ordered::read_word(in)));
-            case Kind::decimal: return set(read_wide(in));
-            case Kind::string:
-            case Kind::bytes:
-            case Kind::json:
-                text_.clear();
-                ordered::read_text(in, text_);
-                return set(out_->arena().copy({text_.data(), text_.size()}));
-            case Kind::interval: {
-                const Int128 micros = read_wide(in);
-                return set(Interval{static_cast<std::int32_t>(micros / micros_per_month),
+/// `scratch` only saves allocations.
+void read_key(std::string_view& in, Appender& out, Array<char>& scratch) {
+    if (ordered::read_tag(in) == ordered::absent) return out.add_null();
+    out.add();
+    switch (out.kind()) {
+        case Kind::null: break;
+        case Kind::boolean: return out.set(static_cast<std::uint8_t>(ordered::read_tag(in)));
+        case Kind::integer:
+        case Kind::date:
+        case Kind::timestamp: return out.set(ordered::to_signed(ordered::read_word(in)));
+        case Kind::floating: return out.set(ordered::to_float(ordered::read_word(in)));
+        case Kind::decimal: return out.set(read_wide(in));
+        case Kind::string:
+        case Kind::bytes:
+        case Kind::json:
+            scratch.clear();
+            ordered::read_text(in, scratch);
+            return out.set(out.arena().copy({scratch.data(), scratch.size()}));
+        case Kind::interval: {
+            const Int128 micros = read_wide(in);
+            return out.set(Interval{static_cast<std::int32_t>(micros / micros_per_month),
                                     static_cast<std::int32_t>(micros % micros_per_month / Int128{micros_per_day}),
                                     static_cast<std::int64_t>(micros % Int128{micros_per_day})});
-            }
-            case Kind::list: {
-                KeyReader& elements = children_.front();
-                const std::uint32_t begin = elements.size_;
-                while (in.front() != ordered::list_end) elements.read(in);
-                in.remove_prefix(1);
-                return set(ListRange{begin, elements.size_ - begin});
-            }
-            case Kind::record:
-                for (KeyReader& field : children_) field.read(in);
         }
+        case Kind::list: {
+            Appender& elements = out.children.front();
+            const std::uint32_t begin = elements.size();
+            while (!in.starts_with(ordered::list_end)) read_key(in, elements, scratch);
+            in.remove_prefix(1);
+            return out.set(ListRange{begin, elements.size() - begin});
+        }
+        case Kind::record:
+            for (Appender& field : out.children) read_key(in, field, scratch);
     }
-
-    VectorPtr finish() {
-        for (KeyReader& child : children_) out_->children().push_back(child.finish());
-        return std::move(out_);
-    }
-
-private:
-    template <class T>
-    void set(T value) {
-        out_->values<T>().back() = value;
-    }
-
-    void add_null() {
-        out_->resize(++size_);
-        out_->set_null(size_ - 1);
-        if (out_->type().kind() != Kind::record) return;
-        for (KeyReader& field : children_) field.add_null();
-    }
-
-    std::shared_ptr<Vector> out_;
-    std::uint32_t size_ = 0;
-    std::vector<KeyReader> children_;
-    Array<char> text_;
-};
+}
 
 void write_rare_key(const Vector& values, std::size_t row, Array<char>& out) {
     out.push_back(ordered::present);
@@ -160,9 +130,10 @@ void write_keys(const Vector& values, ByteRows& out) {
 }
 
 VectorPtr read_keys(const Type& type, std::span<const std::string_view> keys) {
-    KeyReader reader(type);
-    for (std::string_view key : keys) reader.read(key);
-    return reader.finish();
+    Appender values(type);
+    Array<char> scratch;
+    for (std::string_view key : keys) read_key(key, values, scratch);
+    return values.finish();
 }
 
 }  // namespace keyline::row

@@ -8,6 +8,7 @@ sources = files(
   'json_reader.cpp',
   'json_writer.cpp',
   'key.cpp',
+  'normal_form.cpp',
   'number_text.cpp',
   'row_list.cpp',
   'spellings.cpp',

@@ -1,12 +1,12 @@
 #include "cli/generate/cpp_names.hpp"
 
+#include "base/diagnostic.hpp"
+#include "row/normal_form.hpp"
+
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <utf8proc.h>
-
-#include <cstdlib>
-#include <memory>
 
 namespace keyline::cli {
 namespace {
@@ -43,11 +43,9 @@ using NameWord = std::vector<utf8proc_int32_t>;
 
 /// In lower case, and in the normal form that C++ demands. A capital after any other letter starts a word.
 std::vector<NameWord> words_of_name(std::string_view name) {
-    utf8proc_uint8_t* normal = nullptr;
-    const utf8proc_ssize_t size =
-        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(name.data()), std::ssize(name), &normal,
-                     static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE));
-    const std::unique_ptr<void, void (*)(void*)> owner(normal, std::free);
+    const std::string plain = row::normalized(as_utf8(name), row::NormalForm::plain);
+    const auto* const normal = reinterpret_cast<const utf8proc_uint8_t*>(plain.data());
+    const utf8proc_ssize_t size = std::ssize(plain);
     std::vector<NameWord> words;
     utf8proc_int32_t letter = ' ';
     for (utf8proc_ssize_t at = 0; at < size;) {

@@ -67,15 +67,14 @@ private:
         }
     }
 
-    /// These would pass for letters of a name.
     void refuse_typography() const {
         if ((peek() & 0x80) == 0) return;
-        for (const std::string_view quote : {"‘", "’", "“", "”", "„"}) {
+        for (const std::string_view quote : curly_quotes) {
             if (sees(quote))
                 refuse({at_, at_ + quote.size()}, "this is a curly quote",
                        R"(type a straight one: ' around text, " around a name)");
         }
-        for (const std::string_view space : {"\u00a0", "\u202f", "\u200b", "\u3000"}) {
+        for (const std::string_view space : odd_spaces) {
             if (sees(space))
                 refuse({at_, at_ + space.size()}, "this is a no-break or other special space",
                        "type a plain space, or put the name in double quotes");

@@ -4,6 +4,10 @@
 
 namespace keyline::expr {
 
+// What word processors and web pages leave in text, and what would pass for letters of a name.
+inline constexpr std::string_view curly_quotes[] = {"“", "”", "„", "‘", "’"};
+inline constexpr std::string_view odd_spaces[] = {"\u00a0", "\u202f", "\u2009", "\u200b", "\u3000", "\ufeff"};
+
 /// A stretch of an expression's text.
 struct Place {
     std::size_t begin = 0;

@@ -1,69 +1,38 @@
 #include "expr/values/packed.hpp"
 
+#include "row/appender.hpp"
+
 namespace keyline::expr::packed {
 namespace {
 
 using Unsigned128 = unsigned __int128;
 
-/// Builds a vector of one type, a value at a time.
-class Builder {
-public:
-    Builder(const Type& type, const Vector& bytes) : out_(std::make_shared<Vector>(type, 0)) {
-        out_->keep_text_of(bytes);
-        if (type.kind() == Kind::list) children_.emplace_back(type.element(), bytes);
-        children_.reserve(type.fields().size());
-        for (const row::Field& field : type.fields()) children_.emplace_back(field.type, bytes);
-    }
-
-    void read(Source& in) {
-        if (in.take(1).front() == null_tag) return add_null();
-        out_->resize(out_->size() + 1);
-        switch (out_->type().kind()) {
-            case Kind::null: break;
-            case Kind::boolean: return set<Bool>(in.take(1).front() != 0);
-            case Kind::integer:
-            case Kind::date:
-            case Kind::timestamp: return set(in.integer());
-            case Kind::floating: return set(in.floating());
-            case Kind::decimal: return set(in.wide());
-            case Kind::string:
-            case Kind::bytes:
-            case Kind::json: return set(in.text());
-            case Kind::interval:
-                return set(Interval{static_cast<std::int32_t>(in.integer()), static_cast<std::int32_t>(in.integer()),
+void read_value(Source& in, row::Appender& out) {
+    if (in.take(1).front() == null_tag) return out.add_null();
+    out.add();
+    switch (out.kind()) {
+        case Kind::null: break;
+        case Kind::boolean: return out.set<Bool>(in.take(1).front() != 0);
+        case Kind::integer:
+        case Kind::date:
+        case Kind::timestamp: return out.set(in.integer());
+        case Kind::floating: return out.set(in.floating());
+        case Kind::decimal: return out.set(in.wide());
+        case Kind::string:
+        case Kind::bytes:
+        case Kind::json: return out.set(in.text());
+        case Kind::interval:
+            return out.set(Interval{static_cast<std::int32_t>(in.integer()), static_cast<std::int32_t>(in.integer()),
                                     in.integer()});
-            case Kind::list: {
-                const ListRange list{static_cast<std::uint32_t>(children_.front().out_->size()),
-                                     static_cast<std::uint32_t>(in.count())};
-                for (std::uint32_t i = 0; i < list.size; ++i) children_.front().read(in);
-                return set(list);
-            }
-            case Kind::record:
-                for (Builder& field : children_) field.read(in);
+        case Kind::list: {
+            const ListRange list{out.children.front().size(), static_cast<std::uint32_t>(in.count())};
+            for (std::uint32_t i = 0; i < list.size; ++i) read_value(in, out.children.front());
+            return out.set(list);
         }
+        case Kind::record:
+            for (row::Appender& field : out.children) read_value(in, field);
     }
-
-    void add_null() {
-        out_->resize(out_->size() + 1);
-        out_->set_null(out_->size() - 1);
-        if (out_->type().kind() != Kind::record) return;
-        for (Builder& field : children_) field.add_null();
-    }
-
-    VectorPtr finish() {
-        for (Builder& child : children_) out_->children().push_back(child.finish());
-        return std::move(out_);
-    }
-
-private:
-    template <class T>
-    void set(T value) {
-        out_->values<T>().back() = value;
-    }
-
-    std::shared_ptr<Vector> out_;
-    std::vector<Builder> children_;
-};
+}
 
 }  // namespace
 
@@ -120,22 +89,22 @@ Int128 Source::wide() {
 }
 
 VectorPtr read(const Vector& bytes, const Type& type) {
-    Builder builder(type, bytes);
+    row::Appender builder(type, &bytes);
     for (std::size_t row = 0; row < bytes.size(); ++row) {
         if (bytes.is_null(row)) {
             builder.add_null();
         } else {
             Source in{bytes.values<Text>()[row]};
-            builder.read(in);
+            read_value(in, builder);
         }
     }
     return builder.finish();
 }
 
 VectorPtr read_all(const Vector& bytes, const Type& type) {
-    Builder builder(type, bytes);
+    row::Appender builder(type, &bytes);
     for (const Text values : bytes.values<Text>()) {
-        for (Source in{values}; !in.rest.empty();) builder.read(in);
+        for (Source in{values}; !in.rest.empty();) read_value(in, builder);
     }
     return builder.finish();
 }

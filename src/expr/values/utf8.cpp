@@ -1,9 +1,10 @@
 #include "expr/values/utf8.hpp"
 
+#include "row/normal_form.hpp"
+
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace keyline::expr::utf8 {
 namespace {
@@ -50,12 +51,8 @@ void to_lower(std::string_view text, Array<char>& out) { change_case(text, 'A', 
 void to_upper(std::string_view text, Array<char>& out) { change_case(text, 'a', utf8proc_toupper, out); }
 
 void to_composed(std::string_view text, Array<char>& out) {
-    utf8proc_uint8_t* mapped = nullptr;
-    const utf8proc_ssize_t size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
-                                               &mapped, UTF8PROC_COMPOSE);
     out.clear();
-    out.append(size < 0 ? text : std::string_view(reinterpret_cast<const char*>(mapped), size));
-    std::free(mapped);
+    out.append(row::normalized(text, row::NormalForm::composed));
 }
 
 }  // namespace keyline::expr::utf8

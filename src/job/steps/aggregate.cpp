@@ -82,12 +82,9 @@ constexpr Option aggregate_options[] = {
 }  // namespace
 
 Shape table_of(const Aggregates& aggregates, bool expires) {
-    Shape shape = aggregates.input();
-    shape.value = aggregates.aggregation().type();
-    shape.key = shape.key_type();
+    Shape shape = results_of(aggregates, aggregates.input().variables);
     shape.table = TableShape{.deletes = expires};
-    // An expiry has a time, but no record to take the other variables from.
-    if (expires) std::erase_if(shape.variables, [](const std::string& name) { return name != "time"; });
+    if (expires) shape.keep_only_time();
     return shape;
 }
 

@@ -1,5 +1,6 @@
 #include "job/yaml/traps.hpp"
 
+#include "expr/syntax/lexer.hpp"
 #include "row/json_reader.hpp"
 #include "row/number_text.hpp"
 
@@ -46,8 +47,6 @@ bool is_lone_number(std::string_view text) {
     return text.find_first_not_of("0123456789+-./:") == std::string_view::npos || row::parse_float(text, number);
 }
 
-constexpr std::string_view odd_spaces[] = {"\u00a0", "\u202f", "\u2009", "\u200b", "\u3000", "\ufeff"};
-
 [[noreturn]] void refuse_odd_space(const Document& document, Extent space) {
     document.refuse(space, "this is a no-break or other special space, which YAML takes for a letter",
                     "type a plain space; if it belongs to the text, put the text in quotes");
@@ -57,7 +56,7 @@ constexpr std::string_view odd_spaces[] = {"\u00a0", "\u202f", "\u2009", "\u200b
 
 void refuse_odd_spaces(const Document& document) {
     const std::string_view source = document.source;
-    for (const std::string_view space : odd_spaces) {
+    for (const std::string_view space : expr::odd_spaces) {
         for (std::size_t at = source.find(space); at != source.npos; at = source.find(space, at + 1)) {
             const std::size_t before = source.find_last_not_of(' ', at - std::min<std::size_t>(at, 1));
             const std::size_t mark = source.substr(0, at).find_last_of("\n#'\"");
@@ -75,12 +74,12 @@ void refuse_typography(const YamlNode& scalar) {
     if (!row::is_utf8(text))
         document.refuse({scalar.at, text.size()}, "this is not UTF-8 text", "save the job as UTF-8");
     if (scalar.quoted) return;
-    for (const std::string_view quote : {"“", "”", "„", "‘", "’"}) {
+    for (const std::string_view quote : expr::curly_quotes) {
         if (!text.starts_with(quote)) continue;
         document.refuse({scalar.at, quote.size()}, "this is a curly quote, which YAML takes for a letter",
                         R"(type a straight one: " or ')");
     }
-    for (const std::string_view space : odd_spaces) {
+    for (const std::string_view space : expr::odd_spaces) {
         if (text.ends_with(space)) refuse_odd_space(document, {document.source.find(space, scalar.at), space.size()});
     }
 }
