@@ -94,6 +94,14 @@ def test_a_row_that_fails_on_the_way_to_final_is_a_reject(keyline):
     assert len(keyline.rejects()) == 2
 
 
+@pytest.mark.parametrize("step", ["map: {n: s::int}", "filter: s::int > 0"])
+def test_a_row_that_is_set_aside_does_not_hide_its_deletion(keyline, step):
+    steps = f"- latest\n- filter: s <> 'gone'\n- {step}\n- changes\n- map: op"
+    job = simple_job("{s: string}", steps, top="on_error: reject")
+    assert keyline.run(job, records=[{"s": s} for s in ("1", "x", "gone", "2", "x", "3")]).records == list("cdcdc")
+    assert len(keyline.rejects()) == 2
+
+
 def test_a_deleted_row_is_not_evaluated(keyline):
     steps = "- key_by: k\n- aggregate: {v: last(v)}\n- filter: v < 10\n- map: v * 2\n- final"
     records = [{"k": 1, "v": 1}, {"k": 2, "v": BIG}, {"k": 1, "v": BIG}, {"k": 2, "v": 3}]

@@ -98,6 +98,7 @@ def test_a_bad_record_takes_no_rank_and_the_state_can_be_shown(keyline):
         ("{top: 0, by: v}", "a whole number, from 1"),
         ("{top: v, by: v}", "a whole number, from 1"),
         ("{top: 3}", "`by`"),
+        ("{top: 3, by: v, as: $key}", "cannot start with `$`"),
         ("{top: 3, by: v, order: decsending}", "descending"),
         ("latest\n- {top: 3, by: v}", "needs a stream"),
     ],

@@ -50,6 +50,13 @@ void StepSite::need_key() const {
                          "before it, add a `key_by`");
 }
 
+const std::string& StepSite::added_field() const {
+    need_record();
+    const YamlNode& field = *entries.find("as");
+    if (field.text.starts_with('$')) field.refuse("a field's name cannot start with `$`");
+    return field.text;
+}
+
 std::optional<detail::TimeToLive> StepSite::ttl(const Shape& records) const {
     using Clock = detail::TimeToLive::Clock;
     const YamlNode* const ttl = entries.find("ttl");

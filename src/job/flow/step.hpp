@@ -72,6 +72,9 @@ struct StepSite {
     void need_record() const;
     void need_key() const;
 
+    /// The step's `as`, for a step that adds a field to records. Throws `Error`.
+    const std::string& added_field() const;
+
     /// The step's `ttl`, by the best clock that its input has. Throws `Error`.
     std::optional<detail::TimeToLive> ttl() const { return ttl(input); }
     std::optional<detail::TimeToLive> ttl(const Shape& records) const;

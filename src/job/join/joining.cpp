@@ -38,11 +38,7 @@ KeyConversion to_other_key(const StepSite& site, const row::Type& own) {
 }  // namespace
 
 AddedField::AddedField(const StepSite& site)
-    : own_(site.input.value), field_{site.entries.find("as")->text, site.other->value} {
-    site.need_record();
-    if (field_.name.starts_with('$')) site.entries.find("as")->refuse("a field's name cannot start with `$`");
-    type_ = with_fields(own_, {&field_, 1});
-}
+    : own_(site.input.value), field_{site.added_field(), site.other->value}, type_(with_fields(own_, {&field_, 1})) {}
 
 VectorPtr AddedField::combine(const row::Type& wanted, const row::Vector& own, ByteRows others) const {
     return combine(wanted, own,

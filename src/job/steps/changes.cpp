@@ -29,7 +29,8 @@ public:
 
     Needs needs(const Needs& later) const override {
         Needs needs = later.without_value().add(Needs::whole_value());
-        needs.before = needs.each_change = true;
+        // The old row of the change after a bad one is bad too, so a deletion that came then would not show.
+        needs.before = needs.each_change = needs.takes_rows_out = true;
         return needs;
     }
 

@@ -17,11 +17,10 @@ class FlatMap final : public Step {
 public:
     explicit FlatMap(const StepSite& site)
         : name_(site.name),
-          field_(site.entries.find("as")->text),
+          field_(site.added_field()),
           input_(site.input.value),
           list_(Formula::single(site.argument, site.input)) {
         site.need_stream();
-        site.need_record();
         if (list_.type().kind() != row::Kind::list) {
             site.argument.refuse(fmt::format("`flat_map` needs a list, but this gives {}", list_.type().to_string()),
                                  "declare the field as `[TYPE]`, or make a list, as `split(text, ' ')` does");

@@ -185,10 +185,7 @@ Ranking read_ranking(const StepSite& site) {
         site.argument.refuse(fmt::format("`top` keeps at most {} records for each key", most_ranks));
     const YamlNode* const order = site.entries.find("order");
     std::vector<row::Field> added;
-    if (const YamlNode* const field = site.entries.find("as")) {
-        site.need_record();
-        added.push_back({field->text, row::Type(row::Kind::integer)});
-    }
+    if (site.entries.find("as") != nullptr) added.push_back({site.added_field(), row::Type(row::Kind::integer)});
     return {limit, Formula::of(*site.entries.find("by"), site.input), order == nullptr || order->text == "descending",
             site.input.value, row::Type::record(std::move(added))};
 }
