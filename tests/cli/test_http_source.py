@@ -299,3 +299,9 @@ def test_a_job_says_where_it_listens(keyline, address):
         said, port = process.stderr.readline().decode().rsplit(":", 1)
         assert said == "source in is listening at 127.0.0.1"
         socket.create_connection(("127.0.0.1", int(port))).close()
+
+
+def test_a_token_beside_a_mistake_is_not_shown(keyline):
+    job = 'sources:\n  in: {read: "http://127.0.0.1:1/x", token: open-sesame, shema: {n: int}}\nsinks: {}\n'
+    said = keyline.check(job, status=2).err
+    assert "shema" in said and "sesame" not in said
