@@ -5,15 +5,21 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import files, kafka, latency, nexmark, operators, service, table
-from .contest import Contest
+from . import comparisons, files, kafka, latency, nexmark, service, sweep
 from .process import BenchError
-from .programs import BENCH, Programs
-from .workloads import MILLION, Workload, all_workloads
+from .programs import BENCH
 
-SUITES = {"operators": operators.run, "kafka": kafka.run, "service": service.run}
-# These take all the options.
-JOB_SUITES = {"nexmark": nexmark.run, "files": files.run, "latency": latency.run}
+DEFAULT = "workloads"
+# Each takes the options, in which `names` are those that follow its own.
+SUITES = {
+    DEFAULT: comparisons.run,
+    "latency": latency.run,
+    "files": files.run,
+    "nexmark": nexmark.run,
+    "kafka": kafka.run,
+    "service": service.run,
+    "sweep": sweep.run,
+}
 
 
 def positive(text: str) -> int:
@@ -37,60 +43,36 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "names",
         nargs="*",
-        metavar="WORKLOAD",
-        help=f"a workload (B-1M) or a group (B); default: all. Or one suite: {', '.join(SUITES | JOB_SUITES)}",
+        metavar="NAME",
+        help=f"`all`, or a suite ({', '.join(SUITES)}; default: {DEFAULT}) and then any of its parts, such as B-1M",
     )
     add("--check", action="store_true", help="only check results against a plain loop, on small inputs")
     add("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND", help="an outside peer for A to E")
     add("--flink", action="store_true", help="run Flink too, which is slow")
     add("--pairs", type=positive, default=3, help="pairs of runs per comparison (default: %(default)s)")
     add("--lines", type=positive, help="size of the input of F, nexmark or files (default: the usual one)")
+    add("--size", type=float, default=1, help="scales the inputs of the sweep (default: %(default)s)")
     add("--seed", type=int, default=0, help="seed of that input (default: %(default)s)")
     add("--build", type=Path, default=BENCH.parent / "build", metavar="DIR", help="where keyline's programs are")
     add("--no-build", action="store_true", help="install and build nothing first")
     return parser
 
 
-def answers_to(workload: Workload, name: str) -> bool:
-    return f"{workload.name}-".lower().startswith(f"{name}-".lower())
-
-
-def run_suite(arguments: argparse.Namespace) -> int:
-    try:
-        if arguments.names[0] in JOB_SUITES:
-            JOB_SUITES[arguments.names[0]](arguments)
-        else:
-            SUITES[arguments.names[0]](arguments.build.resolve(), arguments.names[1:], arguments.pairs, arguments.check)
-    except BenchError as error:
-        print(f"error: {arguments.names[0]}: {error}", file=sys.stderr)
-        return 1
-    return 0
-
-
 def main() -> int:
     parser = make_parser()
     arguments = parser.parse_intermixed_args()
-    if arguments.names and arguments.names[0] in SUITES | JOB_SUITES:
-        return run_suite(arguments)
-    known = all_workloads(arguments.lines or 10 * MILLION, arguments.seed)
-    for name in arguments.names:
-        if not any(answers_to(workload, name) for workload in known):
-            parser.error(f"no workload is called {name}; there are {', '.join(workload.name for workload in known)}")
-    chosen = [each for each in known if any(answers_to(each, name) for name in arguments.names)] or known
-
-    contest = Contest(Programs(arguments.build.resolve()), dict(arguments.peer), arguments.flink)
-    if not arguments.check:
-        table.print_header()
+    arguments.build = arguments.build.resolve()
+    chosen = arguments.names.pop(0) if arguments.names and arguments.names[0] in [*SUITES, "all"] else DEFAULT
+    if chosen == "all" and arguments.names:
+        parser.error("`all` takes no names")
     status = 0
-    for workload in chosen:
+    for suite in SUITES if chosen == "all" else [chosen]:
+        if chosen == "all":
+            print(f"\n## {suite}\n", flush=True)
         try:
-            if arguments.check:
-                print(f"{workload.name}: same result as the plain loop from {', '.join(contest.check(workload))}")
-            else:
-                for match in contest.measure(workload, arguments.pairs):
-                    table.print_row(match)
+            SUITES[suite](arguments)
         except BenchError as error:
-            print(f"error: {workload.name}: {error}", file=sys.stderr)
+            print(f"error: {suite}: {error}", file=sys.stderr)
             status = 1
     return status
 

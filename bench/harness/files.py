@@ -81,11 +81,11 @@ class Files:
 
 
 def run(arguments: Namespace) -> None:
-    build = arguments.build.resolve()
+    build = arguments.build
     with tempfile.TemporaryDirectory(dir=build) as scratch:
         lines = arguments.lines or (CHECKED_LINES if arguments.check else LINES)
         suite = Files(build, Path(scratch), lines, arguments.seed)
-        names = choose(arguments.names[1:], list(suite.queries))
+        names = choose(arguments.names, list(suite.queries))
         if arguments.check:
             for name in names:
                 expected = suite.expected(name)

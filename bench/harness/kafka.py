@@ -5,6 +5,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -92,8 +93,11 @@ def print_latency(name: str, task: Task, command: Command) -> None:
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def run(build: Path, _names: list[str], pairs: int, check: bool) -> None:
-    records, pairs, paced = (20_000, 1, 300) if check else (RECORDS, pairs, PACED_PER_SECOND * PACED_SECONDS)
+def run(arguments: Namespace) -> None:
+    build = arguments.build
+    records, pairs, paced = (
+        (20_000, 1, 300) if arguments.check else (RECORDS, arguments.pairs, PACED_PER_SECOND * PACED_SECONDS)
+    )
     with tempfile.TemporaryDirectory(dir=build) as scratch, topics.broker(Path(scratch, "broker")) as broker:
         folder = Path(scratch)
         process.run(["javac", "-classpath", streams_jars(), "-d", folder, BENCH / "peers/streams/KeyedCount.java"])

@@ -72,7 +72,7 @@ def _plot(results: Mapping[str, Mapping[int, list[float]]], path: Path) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    build = arguments.build.resolve()
+    build = arguments.build
     contenders = _contenders(build, dict(arguments.peer), arguments.flink)
     if arguments.check:
         small = Work("running-sum", 10_000, KEYS)

@@ -96,11 +96,11 @@ class Nexmark:
 
 
 def run(arguments: Namespace) -> None:
-    build = arguments.build.resolve()
+    build = arguments.build
     with tempfile.TemporaryDirectory(dir=build) as scratch:
         count = arguments.lines or (CHECKED_EVENTS if arguments.check else EVENTS)
         suite = Nexmark(build, Path(scratch), count, arguments.seed)
-        names = choose(arguments.names[1:], list(suite.queries))
+        names = choose(arguments.names, list(suite.queries))
         if arguments.check:
             for name in names:
                 expected = suite.expected(name)

@@ -22,6 +22,7 @@ class Finished:
     seconds: float
     peak_bytes: int
     cpu_seconds: float
+    stderr: str
 
 
 def run(command: Command, environment: Mapping[str, str] | None = None) -> Finished:
@@ -41,4 +42,4 @@ def run(command: Command, environment: Mapping[str, str] | None = None) -> Finis
         if done.returncode != 0:
             raise BenchError(f"{shlex.join(map(str, command))} ended with status {done.returncode}\n{done.stderr}")
         peak_kib, user, system = figures.read().split()
-        return Finished(done.stdout, seconds, int(peak_kib) * 1024, float(user) + float(system))
+        return Finished(done.stdout, seconds, int(peak_kib) * 1024, float(user) + float(system), done.stderr)

@@ -10,10 +10,12 @@ import socket
 import subprocess
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import IO
 
 from . import process
 from .process import BenchError, Command
@@ -54,8 +56,10 @@ def ask(port: int, method: str, path: str, body: str | None = None) -> str:
 
 
 @contextlib.contextmanager
-def listening(command: Command, port: int, environment: Mapping[str, str]) -> Iterator[None]:
-    with subprocess.Popen(command, env={**os.environ, **environment}) as server:
+def listening(
+    command: Command, port: int, environment: Mapping[str, str], messages: IO[str] | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(command, env={**os.environ, **environment}, stderr=messages) as server:
         try:
             while server.poll() is None:
                 with contextlib.suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
@@ -63,7 +67,7 @@ def listening(command: Command, port: int, environment: Mapping[str, str]) -> It
                 time.sleep(0.01)
             else:
                 raise BenchError(f"{command[0]} ended with status {server.returncode}")
-            yield
+            yield server
         finally:
             server.terminate()
 
@@ -124,19 +128,20 @@ def print_row(name: str, connections: int, loads: list[Load], peers: list[Load])
     )
 
 
-def run(build: Path, names: list[str], pairs: int, check: bool) -> None:
+def run(arguments: Namespace) -> None:
+    build, names = arguments.build, arguments.names
     if not all(name.isdecimal() for name in names):
         raise BenchError("it takes only numbers of connections")
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     servers = ["nginx", "not durable", "durable"]
-    if check:
+    if arguments.check:
         for name in servers:
             print(f"{name}: answered all of {measure(build, name, FEW, 1).requests:,} requests")
         return
     print("| Server | Connections | Requests a second | Of nginx's | p50, µs | p99, µs | Syncs per request |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for connections in [int(name) for name in names] or [FEW, MANY]:
-        rounds = [[measure(build, name, connections, SECONDS) for name in servers] for _ in range(pairs)]
+        rounds = [[measure(build, name, connections, SECONDS) for name in servers] for _ in range(arguments.pairs)]
         for name, loads in zip(servers, zip(*rounds, strict=True), strict=True):
             print_row(name, connections, list(loads), [one[0] for one in rounds])

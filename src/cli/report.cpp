@@ -36,6 +36,13 @@ std::string rejects(const Summary& summary) {
     return fmt::format("{} bad and {} late", grouped(summary.bad), grouped(summary.late));
 }
 
+/// Checkpoints write state too, so only without them does a write show that state outgrew the budget.
+std::string storage_note(const Summary& summary) {
+    if (summary.checkpoints != 0) return ", with " + counted(summary.checkpoints, "checkpoint");
+    if (summary.state_entries_written == 0) return "";
+    return fmt::format("; {} did not fit in memory and went to disk", counted(summary.state_entries_written, "state"));
+}
+
 }  // namespace
 
 ExitStatus print_result(std::string_view text) {
@@ -71,8 +78,7 @@ void report_summary(const job::Job& job, const Summary& summary, bool quiet) {
     if (quiet) return;
     say(fmt::format("{}{}: {}, in {:.3f} s on {}{}\n", summary.resumed ? "resumed and " : "",
                     summary.stopped ? "stopped" : "done", counts(summary), summary.elapsed.count(),
-                    counted(summary.shards, "shard"),
-                    summary.checkpoints == 0 ? "" : ", with " + counted(summary.checkpoints, "checkpoint")));
+                    counted(summary.shards, "shard"), storage_note(summary)));
 }
 
 void WaitReport::update(const std::vector<Wait>& waits) {
