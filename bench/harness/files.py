@@ -2,21 +2,15 @@
 
 import os
 import re
-import tempfile
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 from string import Template
 
-import duckdb
-
 from . import auctions, process
 from .programs import BENCH
-from .queries import Expected, Ratios, choose, named_sql
+from .queries import Expected, Suite, named_sql
 from .workloads import MILLION
 
-LINES = 8 * MILLION
-CHECKED_LINES = 20_000
 JSON_GOAL = 2
 OTHER_GOAL = 1.5
 
@@ -25,23 +19,25 @@ SPELLINGS = {"csv": "FORMAT csv", "jsonl": "FORMAT json", "log": "FORMAT csv, HE
 COMPRESSIONS = {"gz": "gzip", "zst": "zstd"}
 
 
-class Files:
-    """Each run's output is compared with what is expected, and then removed."""
+class Files(Suite):
+    RIVAL = "DuckDB"
+    USUAL_SIZE = 8 * MILLION
+    CHECKED_SIZE = 20_000
 
-    def __init__(self, build: Path, scratch: Path, lines: int, seed: int) -> None:
-        self._build = build
+    def __init__(self, build: Path, scratch: Path, size: int, seed: int) -> None:
+        super().__init__(build, scratch, size, seed)
         self._output = scratch / "out"
-        self._lines = lines
-        self._seed = seed
         self.queries = named_sql(BENCH / "peers/duckdb/files.sql")
         self._settings = self.queries.pop("settings")
-        self._database = duckdb.connect()
         self._database.execute(self._settings)
+
+    def goal(self, name: str) -> float:
+        return JSON_GOAL if self.input_of(name).suffix == ".jsonl" else OTHER_GOAL
 
     def input_of(self, name: str) -> Path:
         """The file that the job names, made on first use."""
         file: str = re.findall(r"read: (\S+)", self._job(name).read_text())[0]
-        path = self._build / f"bench-data/files-{self._lines}-lines-seed-{self._seed}" / file
+        path = self._build / f"bench-data/files-{self._size}-lines-seed-{self._seed}" / file
         if not path.exists():
             stem, spelling, *compression = file.split(".")
             rows = named_sql(BENCH / "peers/duckdb/files-inputs.sql")[f"{stem}.{spelling}"]
@@ -49,7 +45,7 @@ class Files:
             path.parent.mkdir(parents=True, exist_ok=True)
             unfinished = path.with_name(f"{file}.partial")
             script = f"{DRAW}; COPY ({rows}) TO $output ({options})"
-            auctions.duckdb(script, seed=self._seed, lines=self._lines, output=unfinished)
+            auctions.duckdb(script, seed=self._seed, lines=self._size, output=unfinished)
             unfinished.rename(path)
         return path
 
@@ -63,7 +59,7 @@ class Files:
         self._output.unlink()
         return done
 
-    def duckdb(self, name: str) -> process.Finished:
+    def rival(self, name: str, expected: Expected) -> process.Finished:
         options = "FORMAT csv, HEADER false" if self._writes_csv(name) else "FORMAT json"
         script = f"SET threads = $threads; {self._settings}; COPY ({self.queries[name]}) TO $output ({options})"
         threads = len(os.sched_getaffinity(0))
@@ -81,20 +77,4 @@ class Files:
 
 
 def run(arguments: Namespace) -> None:
-    build = arguments.build
-    with tempfile.TemporaryDirectory(dir=build) as scratch:
-        lines = arguments.lines or (CHECKED_LINES if arguments.check else LINES)
-        suite = Files(build, Path(scratch), lines, arguments.seed)
-        names = choose(arguments.names, list(suite.queries))
-        if arguments.check:
-            for name in names:
-                expected = suite.expected(name)
-                suite.keyline(name, expected)
-                suite.duckdb(name)
-                print(f"{name}: the same {expected.digest[0]} rows as from DuckDB")
-            return
-
-        ratios = Ratios("DuckDB", arguments.pairs)
-        for name in names:
-            goal = JSON_GOAL if suite.input_of(name).suffix == ".jsonl" else OTHER_GOAL
-            ratios.add(name, partial(suite.keyline, name, suite.expected(name)), partial(suite.duckdb, name), goal)
+    Files.run(arguments, with_rival=True)

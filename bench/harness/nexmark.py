@@ -3,21 +3,16 @@
 import json
 import os
 import shutil
-import tempfile
 from argparse import Namespace
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-
-import duckdb
+from statistics import geometric_mean
 
 from . import process
 from .programs import BENCH, flink_command
-from .queries import Expected, Ratios, choose, named_sql
+from .queries import Expected, Suite, named_sql
 from .workloads import MILLION
 
-EVENTS = 2 * MILLION
-CHECKED_EVENTS = 120_000  # Twelve seconds, so that a window closes before input ends.
 WARM_UP_SHARE = 15  # Flink first runs the query on this many times fewer events.
 FEW_EVENTS = 1_000
 LABELS = 10_000
@@ -51,21 +46,23 @@ def make_events(build: Path, count: int, seed: int) -> Path:
     return folder
 
 
-class Nexmark:
-    """Each run's output is compared with what is expected, and then removed."""
+class Nexmark(Suite):
+    RIVAL = "Flink"
+    USUAL_SIZE = 2 * MILLION
+    CHECKED_SIZE = 120_000  # Twelve seconds, so that a window closes before input ends.
+    MUST_BE_SMALLER = True
 
-    def __init__(self, build: Path, scratch: Path, count: int, seed: int) -> None:
-        self._build = build
-        self._scratch = scratch
-        self._count = count
-        self._seed = seed
-        self._events = make_events(build, count, seed)
+    def __init__(self, build: Path, scratch: Path, size: int, seed: int) -> None:
+        super().__init__(build, scratch, size, seed)
+        self._events = make_events(build, size, seed)
         self._labels = scratch / "labels.csv"
         self._labels.write_text("id,label\n" + "".join(f"{number},label-{number}\n" for number in range(LABELS)))
         self.queries = named_sql(BENCH / "peers/duckdb/nexmark.sql")
         load = self.queries.pop("load").replace("$events", f"'{self._events}/*'")
-        self._database = duckdb.connect()
         self._database.execute(load.replace("$labels", f"'{self._labels}'"))
+
+    def goal(self, name: str) -> float:
+        return LEAST_GOAL
 
     def expected(self, name: str) -> Expected:
         return Expected.of(self._database, self.queries[name])
@@ -80,12 +77,12 @@ class Nexmark:
         output.unlink()
         return done
 
-    def flink(self, name: str, expected: Expected) -> process.Finished:
+    def rival(self, name: str, expected: Expected) -> process.Finished:
         query = named_sql(BENCH / "peers/flink/nexmark.sql")[name]
         spelling = "csv" if name == CSV_QUERY else "upsert-json" if name in TABLES else "json"
         output = self._scratch / "flink/out"
         rehearsals = [
-            make_events(self._build, count, self._seed) for count in (self._count // WARM_UP_SHARE, FEW_EVENTS)
+            make_events(self._build, count, self._seed) for count in (self._size // WARM_UP_SHARE, FEW_EVENTS)
         ]
         done = process.run(
             [*flink_command("Nexmark"), query, spelling, self._labels, output, *rehearsals, self._events]
@@ -96,23 +93,5 @@ class Nexmark:
 
 
 def run(arguments: Namespace) -> None:
-    build = arguments.build
-    with tempfile.TemporaryDirectory(dir=build) as scratch:
-        count = arguments.lines or (CHECKED_EVENTS if arguments.check else EVENTS)
-        suite = Nexmark(build, Path(scratch), count, arguments.seed)
-        names = choose(arguments.names, list(suite.queries))
-        if arguments.check:
-            for name in names:
-                expected = suite.expected(name)
-                for engine in [suite.keyline, suite.flink] if arguments.flink else [suite.keyline]:
-                    engine(name, expected)
-                print(f"{name}: the same {expected.digest[0]} rows as from DuckDB")
-            return
-
-        ratios = Ratios("Flink" if arguments.flink else None, arguments.pairs)
-        for name in names:
-            expected = suite.expected(name)
-            flink = partial(suite.flink, name, expected) if arguments.flink else None
-            ratios.add(name, partial(suite.keyline, name, expected), flink, LEAST_GOAL, smaller=True)
-        if arguments.flink:
-            print(f"\nThe geometric mean is {ratios.mean():.1f}x, and the goal {MEAN_GOAL}x.")
+    if ratios := Nexmark.run(arguments, with_rival=arguments.flink):
+        print(f"\nThe geometric mean is {geometric_mean(ratios):.1f}x, and the goal {MEAN_GOAL}x.")

@@ -1,10 +1,13 @@
 """What the suites of job files share: their SQL, the digests of their outputs, and the table of ratios."""
 
 import re
-from collections.abc import Callable, Sequence
+import tempfile
+from abc import ABC, abstractmethod
+from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import median
 
 import duckdb
 
@@ -13,7 +16,6 @@ from .process import BenchError
 from .workloads import MIB
 
 Digest = tuple[int, int]
-Contender = Callable[[], process.Finished]
 
 
 def named_sql(path: Path) -> dict[str, str]:
@@ -61,34 +63,71 @@ def _digest(database: duckdb.DuckDBPyConnection, query: str) -> Digest:
     return rows, checksum
 
 
-class Ratios:
-    """Prints a Markdown table, a row at a time. Times are medians, and memory is the most of any run."""
+class Suite(ABC):
+    """Job files with a query each. Every run's output is compared with what DuckDB gives, and then removed."""
 
-    def __init__(self, rival: str | None, pairs: int) -> None:
-        self._pairs = pairs
-        self._ratios: list[float] = []
-        titles = ["keyline, s", "CPU s", "MiB"]
-        if rival:
-            titles += [f"{rival}, s", "CPU s", "MiB", "Ratio", "By CPU", "Goal", "Met"]
-        print(f"| | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
+    RIVAL: str
+    USUAL_SIZE: int
+    CHECKED_SIZE: int
+    MUST_BE_SMALLER = False  # Whether the goal includes less memory.
 
-    def add(self, name: str, ours: Contender, theirs: Contender | None, goal: float, *, smaller: bool = False) -> None:
-        """With `smaller`, the goal includes less memory."""
-        contenders = [ours, theirs] if theirs else [ours]
-        pairs = [[contender() for contender in contenders] for _ in range(self._pairs)]
+    queries: dict[str, str]
+
+    def __init__(self, build: Path, scratch: Path, size: int, seed: int) -> None:
+        self._build = build
+        self._scratch = scratch
+        self._size = size
+        self._seed = seed
+        self._database = duckdb.connect()
+
+    @abstractmethod
+    def expected(self, name: str) -> Expected: ...
+
+    @abstractmethod
+    def keyline(self, name: str, expected: Expected) -> process.Finished: ...
+
+    @abstractmethod
+    def rival(self, name: str, expected: Expected) -> process.Finished: ...
+
+    @abstractmethod
+    def goal(self, name: str) -> float: ...
+
+    @classmethod
+    def run(cls, arguments: Namespace, with_rival: bool) -> list[float]:
+        """Prints a Markdown table, a row at a time, and gives its ratios."""
+        build = arguments.build
+        size = arguments.lines or (cls.CHECKED_SIZE if arguments.check else cls.USUAL_SIZE)
+        ratios = []
+        with tempfile.TemporaryDirectory(dir=build) as scratch:
+            suite = cls(build, Path(scratch), size, arguments.seed)
+            names = choose(arguments.names, list(suite.queries))
+            engines = [suite.keyline, suite.rival] if with_rival else [suite.keyline]
+            if not arguments.check:
+                titles = ["keyline, s", "MiB", *([f"{cls.RIVAL}, s", "MiB", "Ratio", "Goal"] if with_rival else [])]
+                print(f"| | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
+            for name in names:
+                expected = suite.expected(name)
+                pairs = [
+                    [engine(name, expected) for engine in engines]
+                    for _ in range(1 if arguments.check else arguments.pairs)
+                ]
+                if arguments.check:
+                    print(f"{name}: the same {expected.digest[0]} rows as from DuckDB")
+                elif ratio := suite._print_row(name, pairs):
+                    ratios.append(ratio)
+        return ratios
+
+    def _print_row(self, name: str, pairs: list[list[process.Finished]]) -> float | None:
+        """Times are medians, and memory is the most of any run."""
         cells = [name]
         peaks = []
+        ratio = None
         for runs in zip(*pairs, strict=True):
             peaks.append(max(run.peak_bytes for run in runs))
-            seconds, cpu_seconds = median(run.seconds for run in runs), median(run.cpu_seconds for run in runs)
-            cells += [f"{seconds:.2f}", f"{cpu_seconds:.2f}", f"{peaks[-1] / MIB:.0f}"]
-        if theirs:
-            ratio = median(their.seconds / our.seconds for our, their in pairs)
-            by_cpu = median(their.cpu_seconds / our.cpu_seconds for our, their in pairs)
-            met = ratio >= goal and (not smaller or peaks[0] < peaks[1])
-            cells += [f"{ratio:.2f}", f"{by_cpu:.2f}", f"{goal:g}", "yes" if met else "NO"]
-            self._ratios.append(ratio)
+            cells += [f"{median(run.seconds for run in runs):.2f}", f"{peaks[-1] / MIB:,.0f}"]
+        if len(peaks) == 2:
+            ratio = median(theirs.seconds / ours.seconds for ours, theirs in pairs)
+            met = ratio >= self.goal(name) and (not self.MUST_BE_SMALLER or peaks[0] < peaks[1])
+            cells += [f"{ratio:.2f}", f"{self.goal(name):g}{'' if met else ', missed'}"]
         print(f"| {' | '.join(cells)} |", flush=True)
-
-    def mean(self) -> float:
-        return geometric_mean(self._ratios)
+        return ratio
