@@ -3,7 +3,6 @@
 #include "cli/report.hpp"
 #include "cli/status/server.hpp"
 #include "cli/supervisor.hpp"
-#include "io/run/running.hpp"
 #include "job/yaml/quantities.hpp"
 
 #include <keyline/error.hpp>

@@ -1,6 +1,7 @@
 #include "cli/supervisor.hpp"
 
 #include "cli/report.hpp"
+#include "io/run/running.hpp"
 
 #include <keyline/error.hpp>
 

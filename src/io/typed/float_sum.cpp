@@ -1,4 +1,5 @@
 #include <keyline/detail/typed/regroup.hpp>
+#include <keyline/error.hpp>
 
 #include <cmath>
 #include <limits>

@@ -3,6 +3,7 @@
 #include <keyline/detail/typed/marker_checks.hpp>
 #include <keyline/detail/typed/packing.hpp>
 #include <keyline/detail/typed/table_node.hpp>
+#include <keyline/error.hpp>
 
 namespace keyline::detail {
 
