@@ -1,8 +1,8 @@
 #include "format/cell_messages.hpp"
 #include "format/csv_header.hpp"
 #include "format/csv_rows.hpp"
+#include "format/csv_writer.hpp"
 #include "format/footer.hpp"
-#include "format/formats.hpp"
 #include "format/lines.hpp"
 
 #include <fmt/core.h>
@@ -189,9 +189,7 @@ private:
     Array<Cell> cells_;
 };
 
-}  // namespace
-
-Factories csv_reader(const Options& options, const Schema& schema) {
+Reader csv_reader(const Options& options, const Schema& schema) {
     need_fields(schema);
     return {[options, schema] { return std::make_unique<CsvFramer>(options, schema.declared); },
             [options, schema] { return std::make_unique<CsvDecoder>(options, schema); }};
@@ -202,5 +200,29 @@ MessageReader csv_message_reader(const Options& options, const Schema& schema, c
     return cell_message_reader(
         schema, [options](const Schema& records) { return std::make_unique<CsvMessageCells>(options, records); });
 }
+
+}  // namespace
+
+extern constexpr Format csv_format{
+    .name = "csv",
+    .extensions = ".csv .tsv",
+    .options = "separator header short_rows nulls decimal_mark encoding",
+    .media_type = "text/csv; charset=utf-8",
+    .reader = csv_reader,
+    .writer = csv_writer,
+    .message_reader = csv_message_reader,
+    .message_writer = csv_message_writer,
+    .lesson =
+        {
+            .summary = "rows of cells, quoted as in RFC 4180",
+            .details =
+                "It is the default for `.csv` and `.tsv`. The header is the first line that holds the schema's names "
+                "under a comma, semicolon, tab or bar. An empty cell is null.",
+            .source = "format: {type: csv, decimal_mark: \",\"}\nschema: {lot: string, price: float}",
+            .sink = "write: \"-\"\nformat: json",
+            .given = "Lot;Price\nvase;10,5",
+            .written = R"({"lot":"vase","price":10.5})",
+        },
+};
 
 }  // namespace keyline::format

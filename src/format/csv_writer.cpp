@@ -1,5 +1,6 @@
+#include "format/csv_writer.hpp"
+
 #include "format/csv_rows.hpp"
-#include "format/formats.hpp"
 #include "row/json_writer.hpp"
 
 #include <algorithm>
@@ -138,7 +139,7 @@ private:
 
 }  // namespace
 
-std::shared_ptr<const Writer> csv_writer(const Options& options, const row::Type& type) {
+WriterPtr csv_writer(const Options& options, const row::Type& type) {
     return std::make_shared<CsvWriter>(options, type, true);
 }
 

@@ -1,7 +1,10 @@
 #include "base/nearest.hpp"
-#include "format/formats.hpp"
+#include "format/all_formats.hpp"
+#include "format/options.hpp"
 #include "row/number_text.hpp"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,110 +12,17 @@
 namespace keyline::format {
 namespace {
 
-struct Format {
-    std::string name;
-    std::vector<std::string_view> extensions;
-    std::vector<std::string_view> options;
-    Factories (*reader)(const Options&, const Schema&) = nullptr;
-    std::shared_ptr<const Writer> (*writer)(const Options&, const row::Type&) = nullptr;
-    row::Type (*schema)() = nullptr;
-    MessageReader (*message_reader)(const Options&, const Schema&, const Subject&) = nullptr;
-    MessageWriterPtr (*message_writer)(const Options&, const row::Type&, const Subject&) = nullptr;
-    std::optional<row::Type> (*own_schema)(const Options&, const Subject&) = nullptr;
-};
-
-const std::vector<Format>& formats() {
-    static const std::vector<Format> all{
-        {.name = "json",
-         .extensions = {".json", ".jsonl", ".ndjson"},
-         .options = {"encoding", "decimals"},
-         .reader = json_reader,
-         .writer = json_writer,
-         .message_reader = json_message_reader,
-         .message_writer = json_message_writer,
-         .own_schema = json_own_schema},
-        {.name = "csv",
-         .extensions = {".csv", ".tsv"},
-         .options = {"separator", "header", "short_rows", "nulls", "decimal_mark", "encoding"},
-         .reader = csv_reader,
-         .writer = csv_writer,
-         .message_reader = csv_message_reader,
-         .message_writer = csv_message_writer},
-        {.name = "text",
-         .extensions = {".txt"},
-         .options = {"encoding"},
-         .reader = text_reader,
-         .writer = text_writer,
-         .schema = text_schema,
-         .message_reader = text_message_reader,
-         .message_writer = text_message_writer,
-         .own_schema = text_own_schema},
-        {.name = "regex",
-         .options = {"pattern", "nulls", "decimal_mark", "encoding"},
-         .reader = regex_reader,
-         .message_reader = regex_message_reader},
-        {.name = "avro",
-         .extensions = {".avro"},
-         .options = {"schema_file", "registry", "codec"},
-         .reader = avro_reader,
-         .writer = avro_writer,
-         .message_reader = schema_message_reader,
-         .message_writer = schema_message_writer,
-         .own_schema = schema_own_schema},
-        {.name = "protobuf",
-         .options = {"proto_file", "message", "registry"},
-         .reader = protobuf_reader,
-         .writer = protobuf_writer,
-         .message_reader = schema_message_reader,
-         .message_writer = schema_message_writer,
-         .own_schema = schema_own_schema},
-        {.name = "bytes",
-         .reader = bytes_reader,
-         .writer = bytes_writer,
-         .schema = bytes_schema,
-         .message_reader = plain_message_reader,
-         .message_writer = plain_message_writer,
-         .own_schema = plain_own_schema},
-        {.name = "int32",
-         .message_reader = plain_message_reader,
-         .message_writer = plain_message_writer,
-         .own_schema = plain_own_schema},
-        {.name = "int64",
-         .message_reader = plain_message_reader,
-         .message_writer = plain_message_writer,
-         .own_schema = plain_own_schema},
-    };
-    return all;
-}
-
-template <class Names>
-std::string listed(const Names& names) {
-    std::string text;
-    for (const auto& name : names) text += fmt::format("{}{}", text.empty() ? "" : ", ", name);
-    return text;
+std::vector<std::string> words_of(std::string_view text) {
+    return absl::StrSplit(std::string(text), ' ', absl::SkipEmpty());
 }
 
 void check_options(const Format& format, const Options& options) {
-    const std::pair<std::string_view, bool> given[] = {
-        {"separator", options.separator.has_value()},
-        {"header", options.header.has_value()},
-        {"nulls", options.nulls.has_value()},
-        {"decimal_mark", options.decimal_mark.has_value()},
-        {"encoding", !options.encoding.empty()},
-        {"pattern", !options.pattern.empty()},
-        {"decimals", !options.decimals.empty()},
-        {"registry", options.registry != nullptr},
-        {"schema_file", !options.schema_file.empty()},
-        {"codec", !options.codec.empty()},
-        {"proto_file", !options.proto_file.empty()},
-        {"message", !options.message.empty()},
-        {"short_rows", options.short_rows},
-    };
-    for (const auto& [name, is_given] : given) {
-        if (!is_given || std::find(format.options.begin(), format.options.end(), name) != format.options.end())
-            continue;
-        throw Error(fmt::format("the format {} has no option `{}`; it has{}", format.name, name,
-                                format.options.empty() ? " none" : ": " + listed(format.options)));
+    const auto is_given = [&options, unset = Options()](auto member) { return options.*member != unset.*member; };
+    for (const OptionEntry& option : option_entries) {
+        if (!std::visit(is_given, option.member) || format.has_option(option.name)) continue;
+        throw Error(
+            fmt::format("the format {} has no option `{}`; it has{}", format.name, option.name,
+                        format.options.empty() ? " none" : ": " + absl::StrJoin(words_of(format.options), ", ")));
     }
     if (!options.decimals.empty() && options.decimals != "base64" && options.decimals != "text") {
         throw Error("`decimals` must be `base64` or `text`");
@@ -127,14 +37,9 @@ void check_options(const Format& format, const Options& options) {
 }
 
 const Format& format_of(const Options& options) {
-    for (const Format& format : formats()) {
-        if (format.name != options.type) continue;
-        check_options(format, options);
-        return format;
-    }
-    const auto nearest = nearest_name(options.type, format_names());
-    throw Error(fmt::format("there is no format `{}`; {}", options.type,
-                            nearest ? "did you mean `" + *nearest + "`?" : "there are: " + listed(format_names())));
+    const Format& format = format_named(options.type);
+    check_options(format, options);
+    return format;
 }
 
 const Format& writable_format_of(const Options& options) {
@@ -168,27 +73,18 @@ bool has_extension(std::string_view path, std::string_view extension) {
            row::equal_ignoring_case(path.substr(path.size() - extension.size()), extension);
 }
 
-class FactoryReader final : public Reader {
-public:
-    explicit FactoryReader(Factories factories) : factories_(std::move(factories)) {}
-    std::unique_ptr<Framer> framer() const override { return factories_.framer(); }
-    std::unique_ptr<Decoder> decoder() const override { return factories_.decoder(); }
-
-private:
-    Factories factories_;
-};
-
 }  // namespace
 
-std::vector<std::string> format_names() {
-    std::vector<std::string> names;
-    for (const Format& format : formats()) names.push_back(format.name);
-    return names;
-}
+bool Format::has_option(std::string_view option) const { return std::ranges::count(words_of(options), option) != 0; }
 
-bool has_option(std::string_view format, std::string_view option) {
-    const auto found = std::ranges::find(formats(), format, &Format::name);
-    return found != formats().end() && std::ranges::count(found->options, option) != 0;
+std::span<const Format* const> formats() { return all_formats; }
+
+const Format& format_named(std::string_view name) {
+    if (const auto found = std::ranges::find(formats(), name, &Format::name); found != formats().end()) return **found;
+    const std::vector<std::string> names = words_of(all_format_names);
+    const auto nearest = nearest_name(name, names);
+    throw Error(fmt::format("there is no format `{}`; {}", name,
+                            nearest ? "did you mean `" + *nearest + "`?" : "there are: " + absl::StrJoin(names, ", ")));
 }
 
 Options options_for_path(std::string_view path) {
@@ -197,9 +93,9 @@ Options options_for_path(std::string_view path) {
         if (has_extension(path, compressed)) path.remove_suffix(compressed.size());
     }
     Options options;
-    for (const Format& format : formats()) {
-        for (const std::string_view extension : format.extensions) {
-            if (has_extension(path, extension)) options.type = format.name;
+    for (const Format* const format : formats()) {
+        for (const std::string& extension : words_of(format->extensions)) {
+            if (has_extension(path, extension)) options.type = format->name;
         }
     }
     if (has_extension(path, ".tsv")) options.separator = '\t';
@@ -207,8 +103,8 @@ Options options_for_path(std::string_view path) {
 }
 
 std::optional<row::Type> fixed_schema(const Options& options) {
-    for (const Format& format : formats()) {
-        if (format.name == options.type && format.schema != nullptr) return format.schema();
+    for (const Format* const format : formats()) {
+        if (format->name == options.type && format->fixed_schema != nullptr) return format->fixed_schema();
     }
     return std::nullopt;
 }
@@ -216,14 +112,14 @@ std::optional<row::Type> fixed_schema(const Options& options) {
 std::shared_ptr<const Reader> make_reader(const Options& options, const Schema& schema) {
     const Format& format = readable_format_of(options);
     check_for_files(format, options);
-    if (format.schema != nullptr && schema.declared != format.schema()) {
+    if (format.fixed_schema != nullptr && schema.declared != format.fixed_schema()) {
         throw Error(fmt::format("the format {} always gives {}; remove `schema`, or choose another `format`",
-                                format.name, format.schema().to_string()));
+                                format.name, format.fixed_schema().to_string()));
     }
     if (schema.declared.kind() != row::Kind::record) {
         throw Error(fmt::format("the format {} reads records, so `schema` must name fields", format.name));
     }
-    return std::make_shared<FactoryReader>(format.reader(options, schema));
+    return std::make_shared<Reader>(format.reader(options, schema));
 }
 
 std::shared_ptr<const Writer> make_writer(const Options& options, const row::Type& type) {

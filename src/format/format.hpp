@@ -68,8 +68,8 @@ public:
 
     /// What it has learnt from the input up to the end of the last frame. It is stored in checkpoints, and lets a new
     /// framer go on from there.
-    virtual std::string save() const = 0;
-    virtual void restore(std::string_view saved) = 0;
+    virtual std::string save() const { return {}; }
+    virtual void restore(std::string_view /*saved*/) {}
 };
 
 /// A range of bytes within a chunk.
@@ -106,12 +106,10 @@ public:
     virtual std::vector<bool> fields_seen() const = 0;
 };
 
-/// One source's format. Any thread may call it.
-class Reader {
-public:
-    virtual ~Reader() = default;
-    virtual std::unique_ptr<Framer> framer() const = 0;
-    virtual std::unique_ptr<Decoder> decoder() const = 0;
+/// One source's format. Any thread may call these. They must own what they use, as what they make may outlive them.
+struct Reader {
+    std::function<std::unique_ptr<Framer>()> framer;
+    std::function<std::unique_ptr<Decoder>()> decoder;
 };
 
 /// Gathers the rows of one file into blocks.
@@ -162,9 +160,6 @@ struct Schema {
     row::Zone zone;
     Dialect dialect = Dialect::plain;
 };
-
-std::vector<std::string> format_names();
-bool has_option(std::string_view format, std::string_view option);
 
 /// The format that a path's extension stands for, looking past `.gz` and `.zst`; JSON if it stands for none.
 Options options_for_path(std::string_view path);

@@ -1,56 +1,50 @@
 #pragma once
 
+#include "base/lesson.hpp"
 #include "format/message.hpp"
 
-#include <functional>
-
-/// What each format gives to the table in `format.cpp`.
 namespace keyline::format {
 
-/// A reader is two factories. They must own what they use, as what they make may outlive the reader.
-struct Factories {
-    std::function<std::unique_ptr<Framer>()> framer;
-    std::function<std::unique_ptr<Decoder>()> decoder;
+using WriterPtr = std::shared_ptr<const Writer>;
+using MessageWriterPtr = std::shared_ptr<const MessageWriter>;
+
+/// Describes a format. Checking, help and the JSON Schema are all made from it. The format `NAME` is defined as
+/// `NAME_format`, and is listed in `meson.build`. Its functions throw `Error` for what does not suit it, and are null
+/// for what it cannot do.
+struct Format {
+    /// What its files are made of.
+    enum Records : std::uint8_t { text_lines, byte_lines, binary };
+
+    bool has_option(std::string_view option) const;
+
+    std::string_view name;
+    /// Of the paths for which it is the default, apart by spaces.
+    std::string_view extensions = {};
+    /// Names from `options.hpp`, apart by spaces.
+    std::string_view options = {};
+    Records records = text_lines;
+    std::string_view media_type = "application/octet-stream";
+
+    // For files and streams.
+    Reader (*reader)(const Options&, const Schema&) = nullptr;
+    WriterPtr (*writer)(const Options&, const row::Type&) = nullptr;
+    /// What all its files hold.
+    row::Type (*fixed_schema)() = nullptr;
+    /// What a file says that it holds. Empty if `head` is too short to tell.
+    std::optional<row::Type> (*schema_in_file)(std::string_view head) = nullptr;
+
+    // For keys and values that come whole.
+    MessageReader (*message_reader)(const Options&, const Schema&, const Subject&) = nullptr;
+    MessageWriterPtr (*message_writer)(const Options&, const row::Type&, const Subject&) = nullptr;
+    std::optional<row::Type> (*own_schema)(const Options&, const Subject&) = nullptr;
+
+    Lesson lesson;
 };
 
-Factories json_reader(const Options& options, const Schema& schema);
-Factories csv_reader(const Options& options, const Schema& schema);
-Factories text_reader(const Options& options, const Schema& schema);
-Factories regex_reader(const Options& options, const Schema& schema);
-Factories avro_reader(const Options& options, const Schema& schema);
-Factories protobuf_reader(const Options& options, const Schema& schema);
-Factories bytes_reader(const Options& options, const Schema& schema);
+/// In the order in which help lists them.
+std::span<const Format* const> formats();
 
-std::shared_ptr<const Writer> json_writer(const Options& options, const row::Type& type);
-std::shared_ptr<const Writer> csv_writer(const Options& options, const row::Type& type);
-std::shared_ptr<const Writer> text_writer(const Options& options, const row::Type& type);
-std::shared_ptr<const Writer> avro_writer(const Options& options, const row::Type& type);
-std::shared_ptr<const Writer> protobuf_writer(const Options& options, const row::Type& type);
-std::shared_ptr<const Writer> bytes_writer(const Options& options, const row::Type& type);
-
-MessageReader json_message_reader(const Options& options, const Schema& schema, const Subject& subject);
-MessageReader csv_message_reader(const Options& options, const Schema& schema, const Subject& subject);
-MessageReader text_message_reader(const Options& options, const Schema& schema, const Subject& subject);
-MessageReader regex_message_reader(const Options& options, const Schema& schema, const Subject& subject);
-MessageReader schema_message_reader(const Options& options, const Schema& schema, const Subject& subject);
-MessageReader plain_message_reader(const Options& options, const Schema& schema, const Subject& subject);
-
-using MessageWriterPtr = std::shared_ptr<const MessageWriter>;
-MessageWriterPtr json_message_writer(const Options& options, const row::Type& type, const Subject& subject);
-MessageWriterPtr csv_message_writer(const Options& options, const row::Type& type, const Subject& subject);
-MessageWriterPtr text_message_writer(const Options& options, const row::Type& type, const Subject& subject);
-MessageWriterPtr schema_message_writer(const Options& options, const row::Type& type, const Subject& subject);
-MessageWriterPtr plain_message_writer(const Options& options, const row::Type& type, const Subject& subject);
-
-std::optional<row::Type> json_own_schema(const Options& options, const Subject& subject);
-std::optional<row::Type> text_own_schema(const Options& options, const Subject& subject);
-std::optional<row::Type> schema_own_schema(const Options& options, const Subject& subject);
-std::optional<row::Type> plain_own_schema(const Options& options, const Subject& subject);
-
-row::Type text_schema();
-row::Type bytes_schema();
-
-/// The type of the records of an Avro container file. Empty if `head` ends within its header. Throws `Error`.
-std::optional<row::Type> avro_type_in(std::string_view head);
+/// Throws `Error` if there is none.
+const Format& format_named(std::string_view name);
 
 }  // namespace keyline::format

@@ -1,4 +1,4 @@
-#include "format/debezium_json.hpp"
+#include "format/debezium/json.hpp"
 #include "format/formats.hpp"
 #include "format/json_framer.hpp"
 #include "format/json_key.hpp"
@@ -141,9 +141,7 @@ void check_dialect(const Options& options, const Schema& schema) {
     throw Error("`decimals` is about Debezium's events; add `envelope: debezium`, or remove it");
 }
 
-}  // namespace
-
-Factories json_reader(const Options& options, const Schema& schema) {
+Reader json_reader(const Options& options, const Schema& schema) {
     check_dialect(options, schema);
     if (schema.dialect != Dialect::plain) {
         return {json_framer, [options, schema] { return std::make_unique<JsonEventDecoder>(options, schema); }};
@@ -151,7 +149,7 @@ Factories json_reader(const Options& options, const Schema& schema) {
     return {json_framer, [schema] { return std::make_unique<JsonDecoder>(schema); }};
 }
 
-std::shared_ptr<const Writer> json_writer(const Options& /*options*/, const row::Type& /*type*/) {
+WriterPtr json_writer(const Options& /*options*/, const row::Type& /*type*/) {
     return std::make_shared<JsonLinesWriter>();
 }
 
@@ -174,5 +172,28 @@ MessageWriterPtr json_message_writer(const Options& /*options*/, const row::Type
 std::optional<row::Type> json_own_schema(const Options& /*options*/, const Subject& subject) {
     return subject.is_key ? std::optional(row::Type(row::Kind::json)) : std::nullopt;
 }
+
+}  // namespace
+
+extern constexpr Format json_format{
+    .name = "json",
+    .extensions = ".json .jsonl .ndjson",
+    .options = "encoding decimals",
+    .media_type = "application/json",
+    .reader = json_reader,
+    .writer = json_writer,
+    .message_reader = json_message_reader,
+    .message_writer = json_message_writer,
+    .own_schema = json_own_schema,
+    .lesson =
+        {
+            .summary = "JSON Lines, one array of objects, or objects over several lines",
+            .details = "It is the default. A missing field is null, and one that `schema` does not declare is skipped.",
+            .source = "schema: {lot: string, price: int}",
+            .given = R"([{"lot": "vase", "price": 10, "room": 2}, {"lot": "clock"}])",
+            .written = R"({"lot":"vase","price":10}
+{"lot":"clock","price":null})",
+        },
+};
 
 }  // namespace keyline::format

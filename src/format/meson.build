@@ -1,9 +1,13 @@
+# Every format, in the order in which help lists them. One of the sources defines `NAME_format`.
+formats = ['json', 'csv', 'text', 'regex', 'avro', 'protobuf', 'bytes', 'int32', 'int64']
+
 sources = files(
   'avro/codec.cpp',
   'avro/container.cpp',
   'avro/encoder.cpp',
   'avro/file_reader.cpp',
   'avro/file_writer.cpp',
+  'avro/format.cpp',
   'avro/plan.cpp',
   'avro/schema.cpp',
   'avro/types.cpp',
@@ -17,12 +21,12 @@ sources = files(
   'binary/wire_type.cpp',
   'cell_messages.cpp',
   'cells.cpp',
-  'connect_schema.cpp',
   'csv_header.cpp',
   'csv_reader.cpp',
   'csv_writer.cpp',
-  'debezium_json.cpp',
-  'debezium_scalar.cpp',
+  'debezium/connect_schema.cpp',
+  'debezium/json.cpp',
+  'debezium/scalar.cpp',
   'footer.cpp',
   'format.cpp',
   'json.cpp',
@@ -30,9 +34,9 @@ sources = files(
   'json_key.cpp',
   'lines.cpp',
   'plain.cpp',
-  'protobuf/delimited.cpp',
   'protobuf/encoder.cpp',
   'protobuf/file.cpp',
+  'protobuf/format.cpp',
   'protobuf/json.cpp',
   'protobuf/plan.cpp',
   'protobuf/source_files.cpp',
@@ -44,3 +48,14 @@ sources = files(
   'text.cpp',
 )
 uses = ['row']
+
+configure_file(
+  input: 'all_formats.hpp.in',
+  output: 'all_formats.hpp',
+  configuration: {
+    'NAMES': '_format, '.join(formats) + '_format',
+    'ADDRESSES': '&' + '_format, &'.join(formats) + '_format',
+    'WORDS': ' '.join(formats),
+    'PHRASE': '`, `'.join(formats),
+  },
+)

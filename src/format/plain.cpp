@@ -93,8 +93,6 @@ public:
     Frame cut(std::string_view bytes, bool at_end) override {
         return {.end = at_end ? bytes.size() : bytes.rfind('\n') + 1};
     }
-    std::string save() const override { return {}; }
-    void restore(std::string_view /*saved*/) override {}
 };
 
 class ByteLinesDecoder final : public Decoder {
@@ -136,16 +134,14 @@ public:
     }
 };
 
-}  // namespace
-
 row::Type bytes_schema() { return row::Type::record({{"data", row::Type(Kind::bytes)}}); }
 
-Factories bytes_reader(const Options& /*options*/, const Schema& schema) {
+Reader bytes_reader(const Options& /*options*/, const Schema& schema) {
     return {[] { return std::make_unique<ByteLinesFramer>(); },
             [schema] { return std::make_unique<ByteLinesDecoder>(schema); }};
 }
 
-std::shared_ptr<const Writer> bytes_writer(const Options& options, const row::Type& type) {
+WriterPtr bytes_writer(const Options& options, const row::Type& type) {
     check_type(options, type);
     return std::make_shared<ByteLinesWriter>();
 }
@@ -164,5 +160,54 @@ std::optional<row::Type> plain_own_schema(const Options& options, const Subject&
     if (width_of(options) == 0) return subject.is_key ? row::Type(Kind::bytes) : bytes_schema();
     return subject.is_key ? row::Type(Kind::integer) : binary::as_record(row::Type(Kind::integer));
 }
+
+}  // namespace
+
+extern constexpr Format bytes_format{
+    .name = "bytes",
+    .records = Format::byte_lines,
+    .reader = bytes_reader,
+    .writer = bytes_writer,
+    .fixed_schema = bytes_schema,
+    .message_reader = plain_message_reader,
+    .message_writer = plain_message_writer,
+    .own_schema = plain_own_schema,
+    .lesson =
+        {
+            .summary = "messages or lines as they are, each a record `{data: bytes}`",
+            .source = "format: bytes",
+            .steps = "- map: {size: octet_length(data)}",
+            .given = "going once",
+            .written = R"({"size":10})",
+        },
+};
+
+extern constexpr Format int32_format{
+    .name = "int32",
+    .records = Format::binary,
+    .message_reader = plain_message_reader,
+    .message_writer = plain_message_writer,
+    .own_schema = plain_own_schema,
+    .lesson =
+        {
+            .summary = "a message's key or value of 4 bytes, as Java's clients write an `Integer`",
+            .source = "read: kafka://localhost:9092/bids\nkey_format: int32\nvalue_format: json\nschema: {price: int}",
+            .steps = "- set: {lot: $key}",
+        },
+};
+
+extern constexpr Format int64_format{
+    .name = "int64",
+    .records = Format::binary,
+    .message_reader = plain_message_reader,
+    .message_writer = plain_message_writer,
+    .own_schema = plain_own_schema,
+    .lesson =
+        {
+            .summary = "a message's key or value of 8 bytes, as Java's clients write a `Long`",
+            .source = "read: kafka://localhost:9092/bids\nkey_format: int64\nvalue_format: json\nschema: {price: int}",
+            .steps = "- set: {lot: $key}",
+        },
+};
 
 }  // namespace keyline::format

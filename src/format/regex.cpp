@@ -81,9 +81,7 @@ private:
     Array<Cell> cells_;
 };
 
-}  // namespace
-
-Factories regex_reader(const Options& options, const Schema& schema) {
+Reader regex_reader(const Options& options, const Schema& schema) {
     const RegexDecoder checked(options, schema);
     return {[] { return std::make_unique<LineFramer>(); },
             [options, schema] { return std::make_unique<RegexDecoder>(options, schema); }};
@@ -93,5 +91,25 @@ MessageReader regex_message_reader(const Options& options, const Schema& schema,
     return cell_message_reader(
         schema, [options](const Schema& records) { return std::make_unique<RegexDecoder>(options, records); });
 }
+
+}  // namespace
+
+extern constexpr Format regex_format{
+    .name = "regex",
+    .options = "pattern nulls decimal_mark encoding",
+    .reader = regex_reader,
+    .message_reader = regex_message_reader,
+    .lesson =
+        {
+            .summary = "lines that a regular expression takes apart",
+            .details =
+                "Each field of `schema` needs a group of its name. A line that does not match is a bad record. It is "
+                "only for reading.",
+            .source = R"(format: {type: regex, pattern: '(?<method>[A-Z]+) \S+ (?<status>\d+)'}
+schema: {method: string, status: int})",
+            .given = "GET /lots 200",
+            .written = R"({"method":"GET","status":200})",
+        },
+};
 
 }  // namespace keyline::format

@@ -41,6 +41,10 @@ public:
     virtual std::uint32_t add(const std::string& subject, const RegisteredSchema& schema) = 0;
 };
 
+/// The headers in which a message may have its schemas' ids.
+inline constexpr std::string_view key_id_header = "__key_schema_id";
+inline constexpr std::string_view value_id_header = "__value_schema_id";
+
 /// An id as a registry shows it: a number, or a UUID.
 std::string id_text(std::string_view id);
 

@@ -1,4 +1,5 @@
-#include "format/formats.hpp"
+#include "format/schema_messages.hpp"
+
 #include "format/schemas.hpp"
 
 #include <fmt/core.h>
@@ -7,7 +8,6 @@
 #include <map>
 #include <mutex>
 
-/// Avro and Protobuf messages: bare, by a schema's file, or with the id of a schema in a registry.
 namespace keyline::format {
 namespace {
 
@@ -79,7 +79,7 @@ class FramedDecoder final : public MessageDecoder {
 public:
     FramedDecoder(const Options& options, WireTypePtr stated, const Schema& schema, const Subject& subject)
         : registry_(options.registry),
-          header_(subject.is_key ? "__key_schema_id" : "__value_schema_id"),
+          header_(subject.is_key ? key_id_header : value_id_header),
           reader_(std::move(stated)),
           columns_(schema) {
         // A job that has the latest version's type is taken to be written for that, with its defaults and aliases.

@@ -69,8 +69,7 @@ const binary::WireType& ParsedSchema::select(binary::Cursor& in) const {
 OwnSchema::OwnSchema(const Options& options, const row::Type& type, const std::string& name,
                      const Registry::Found& latest) {
     if (options.type == "avro") {
-        const std::string text =
-            avro::stated_schema(options) ? binary::read_schema_file(options.schema_file) : avro::schema_for(type, name);
+        const std::string text = avro::schema_to_write(options, type, name);
         const auto parsed = std::make_shared<avro::Schema>(std::vector{text});
         texts = {"AVRO", {{name, text}}};
         wire_type = parsed;

@@ -109,16 +109,14 @@ public:
     }
 };
 
-}  // namespace
-
 row::Type text_schema() { return row::Type::record({{"line", row::Type(row::Kind::string)}}); }
 
-Factories text_reader(const Options& options, const Schema& schema) {
+Reader text_reader(const Options& options, const Schema& schema) {
     return {[] { return std::make_unique<LineFramer>(); },
             [options, schema] { return std::make_unique<TextDecoder>(options, schema); }};
 }
 
-std::shared_ptr<const Writer> text_writer(const Options& /*options*/, const row::Type& type) {
+WriterPtr text_writer(const Options& /*options*/, const row::Type& type) {
     only_value(type);
     return std::make_shared<TextWriter>();
 }
@@ -140,5 +138,32 @@ MessageWriterPtr text_message_writer(const Options& /*options*/, const row::Type
 std::optional<row::Type> text_own_schema(const Options& /*options*/, const Subject& subject) {
     return subject.is_key ? row::Type(row::Kind::string) : text_schema();
 }
+
+}  // namespace
+
+extern constexpr Format text_format{
+    .name = "text",
+    .extensions = ".txt",
+    .options = "encoding",
+    .media_type = "text/plain; charset=utf-8",
+    .reader = text_reader,
+    .writer = text_writer,
+    .fixed_schema = text_schema,
+    .message_reader = text_message_reader,
+    .message_writer = text_message_writer,
+    .own_schema = text_own_schema,
+    .lesson =
+        {
+            .summary = "lines, each a record `{line: string}`",
+            .details =
+                "It is the default for `.txt`, and takes no `schema`. A sink writes a plain value, or a record's only "
+                "field.",
+            .source = "format: text",
+            .steps = "- map: upper(line)",
+            .sink = "write: \"-\"\nformat: text",
+            .given = "going once",
+            .written = "GOING ONCE",
+        },
+};
 
 }  // namespace keyline::format

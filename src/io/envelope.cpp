@@ -1,6 +1,6 @@
 #include "io/envelope.hpp"
 
-#include "format/debezium_json.hpp"
+#include "format/debezium/json.hpp"
 #include "row/column_builder.hpp"
 #include "row/json_cast.hpp"
 

@@ -1,6 +1,7 @@
 sources = files(
   'address.cpp',
   'envelope.cpp',
+  'field_watch.cpp',
   'file_schema.cpp',
   'messages.cpp',
   'registry/http_client.cpp',

@@ -65,25 +65,6 @@ std::optional<row::Type> own_row_type(const format::Options& values, const std::
     return type->fields()[*after].type;
 }
 
-FieldWatch::FieldWatch(const SourceSpec& spec)
-    : source_(spec.name), declared_(spec.schema.declared), seen_(declared_.fields().size()) {}
-
-void FieldWatch::note(const std::vector<bool>& seen) {
-    if (seen.size() != seen_.size()) return;
-    for (std::size_t field = 0; field < seen.size(); ++field) {
-        if (seen[field] && !seen_[field]) seen_[field] = true;
-    }
-    if (!has_records_) has_records_ = true;
-}
-
-void FieldWatch::report(Summary& summary) const {
-    for (std::size_t field = 0; has_records_ && field < seen_.size(); ++field) {
-        if (seen_[field]) continue;
-        summary.warnings.push_back(
-            fmt::format(R"(no record of source "{}" had the field "{}")", source_, declared_.fields()[field].name));
-    }
-}
-
 MessageFormats::MessageFormats(const SourceSpec& spec, const std::string& topic)
     : values(format::make_message_reader(spec.format, envelope_schema(spec.schema, spec.wrapping), {topic, false})) {
     const Wrapping& wrapping = spec.wrapping;

@@ -3,27 +3,11 @@
 #include "dataflow/source.hpp"
 #include "format/message.hpp"
 #include "io/endpoints.hpp"
-
-#include <atomic>
+#include "io/field_watch.hpp"
 
 /// Between a front end's records and messages with a key and a value, for every transport. A transport moves bytes;
 /// formats, tombstones and envelopes are dealt with here.
 namespace keyline::io {
-
-/// Notes which declared fields a source's records have had. Any thread may call it.
-class FieldWatch {
-public:
-    explicit FieldWatch(const SourceSpec& spec);
-    /// After a decoder has given some records. It is empty if the decoder cannot tell.
-    void note(const std::vector<bool>& seen);
-    void report(Summary& summary) const;
-
-private:
-    std::string source_;
-    row::Type declared_;
-    std::vector<std::atomic<bool>> seen_;
-    std::atomic<bool> has_records_ = false;
-};
 
 /// How one source reads its messages. Make it when the source is added to a graph; copies share nothing that changes.
 struct MessageFormats {

@@ -1,34 +1,34 @@
 #include "job/grammar.hpp"
 
+#include "format/all_formats.hpp"
+#include "format/options.hpp"
+
+#include <array>
+
 namespace keyline::job {
 namespace {
 
-constexpr std::string_view format_types = "json csv text regex avro protobuf bytes int32 int64";
+constexpr std::string_view format_types = format::all_format_names;
 
-constexpr Option format_options[] = {
-    {"type",
-     Holds::text,
-     "the format's name: `json`, `csv`, `text`, `regex`, `avro`, `protobuf`, `bytes`, `int32` or `int64`",
-     required,
-     {},
-     format_types},
-    {"separator", Holds::character, "what stands between the cells of CSV"},
-    {"header", Holds::flag, "whether CSV has a line of column names"},
-    {"short_rows", Holds::flag, "whether a row of CSV may lack its last cells, which are then null"},
-    {"nulls", Holds::texts, "the texts that mean null"},
-    {"decimal_mark", Holds::character, "what stands before the fraction of a number"},
-    {"encoding", Holds::text, "the character encoding, if it is not UTF-8"},
-    {"pattern", Holds::text, "a regular expression with a named group for each field"},
-    choice("decimals", "how Debezium spells decimals where no schema says: `base64` or `text`", "base64 text"),
-    {"schema_file", Holds::text, "the path of an Avro schema"},
-    choice("codec", "how an Avro file is compressed: `null`, `deflate`, `snappy` or `zstd`",
-           "null deflate snappy zstd zstandard"),
-    {"proto_file", Holds::text, "the path of a `.proto` file"},
-    {"message", Holds::text, "the name of the Protobuf message, if it is not the first"},
-    {"registry", Holds::text, "the address of a schema registry, which may hold `USER:PASSWORD@`"},
-};
-constexpr Option format{"format", Holds::name_or_options, "how records are spelled",
-                        false,    format_options,         format_types};
+template <class T>
+constexpr Holds holds_of(T format::Options::* /*member*/) {
+    if (std::is_same_v<T, bool> || std::is_same_v<T, std::optional<bool>>) return Holds::flag;
+    if (std::is_same_v<T, std::optional<char>>) return Holds::character;
+    return std::is_same_v<T, std::optional<std::vector<std::string>>> ? Holds::texts : Holds::text;
+}
+
+constexpr auto format_options = [] {
+    std::array<Option, 1 + std::size(format::option_entries)> options{};
+    auto next = options.begin();
+    *next++ = {"type", Holds::text, format::about_format_names, required, {}, format_types};
+    for (const format::OptionEntry& entry : format::option_entries) {
+        const Holds holds = std::visit([](auto member) { return holds_of(member); }, entry.member);
+        *next++ = {.name = entry.name, .holds = holds, .summary = entry.summary, .choices = entry.choices};
+    }
+    return options;
+}();
+constexpr Option bare_format{"format", Holds::name_or_options, "how records are spelled",
+                             false,    format_options,         format_types};
 constexpr Option key_format{"key_format", Holds::name_or_options, "how keys are spelled",
                             false,        format_options,         format_types};
 constexpr Option value_format{"value_format", Holds::name_or_options, "how the values beside them are spelled",
@@ -42,7 +42,7 @@ constexpr Option from{"from", Holds::texts, "the source or stream to read, or a 
 constexpr Option source_options[] = {
     {"read", Holds::texts, "a path, a pattern, a list of them, a topic, a socket, or \"-\" for standard input",
      required},
-    format,
+    bare_format,
     key_format,
     value_format,
     key_separator,
@@ -75,7 +75,7 @@ constexpr Option sink_options[] = {
     {"timeout", Holds::duration, "how long a request waits for its reply"},
     {"headers", Holds::expression_or_expressions, "the headers of each message"},
     kafka,
-    format,
+    bare_format,
     key_format,
     value_format,
     key_separator,

@@ -119,8 +119,8 @@ def test_avro_references_ids_in_headers_and_plain_bytes(keyline, broker, registr
     )
     topic.send([(avro_writer(registry, "bytes")(b"hi", of_key(topic)), value)], headers=context.headers)
     assert value == b"\0"
-    outcome = read(keyline, topic, f"format: {form('avro', registry)}", "- set: {key: $key}")
-    assert outcome.records == [{"inner": {"n": 0}, "key": "aGk="}]
+    outcome = read(keyline, topic, f"format: {form('avro', registry)}", "- set: {key: $key, headers: $headers}")
+    assert outcome.records == [{"inner": {"n": 0}, "key": "aGk=", "headers": {}}]
 
 
 def test_message_indexes_and_unknown_enum_numbers(keyline, broker, registry):

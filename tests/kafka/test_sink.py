@@ -119,3 +119,14 @@ def test_numbers_in_headers_keep_their_digits(keyline, broker):
     sink.values(1)
     expected = [("big", b"123456789012345678901234"), ("in", b"[1.50]"), ("t", b"true"), ("é", b"\n")]
     assert sink.messages()[0].headers() == expected
+
+
+def test_binary_headers_are_passed_on_as_they_came(keyline, broker):
+    source, computed, passed = broker.topic(), broker.topic(), broker.topic()
+    headers = [("all", bytes(range(256))), ("text", "é\U0010ffff".encode())]
+    source.send(numbered(1), headers=headers)
+    sink = "headers:\n  all: $headers->>'all'\n  text: $headers->>'text'"
+    rest = f"  copy: {{from: in, write: '{passed}', headers: $headers}}\n"
+    keyline.run(job(source, computed, source="end: now", sink=sink, rest=rest))
+    assert computed.values(1) == passed.values(1)
+    assert computed.messages()[0].headers() == passed.messages()[0].headers() == headers

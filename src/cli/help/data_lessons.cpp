@@ -21,65 +21,6 @@ constexpr Lesson all_entry_lessons[] = {
       - {lot: vase, price: 12})"},
 };
 
-constexpr Lesson all_format_lessons[] = {
-    {.name = "json",
-     .summary = "JSON Lines, one array of objects, or objects over several lines",
-     .details = "It is the default. A missing field is null, and one that `schema` does not declare is skipped.",
-     .source = "schema: {lot: string, price: int}",
-     .given = R"([{"lot": "vase", "price": 10, "room": 2}, {"lot": "clock"}])",
-     .written = R"({"lot":"vase","price":10}
-{"lot":"clock","price":null})"},
-    {.name = "csv",
-     .summary = "rows of cells, quoted as in RFC 4180",
-     .details = "It is the default for `.csv` and `.tsv`. The header is the first line that holds the schema's names "
-                "under a comma, semicolon, tab or bar. An empty cell is null.",
-     .source = "format: {type: csv, decimal_mark: \",\"}\nschema: {lot: string, price: float}",
-     .sink = "write: \"-\"\nformat: json",
-     .given = "Lot;Price\nvase;10,5",
-     .written = R"({"lot":"vase","price":10.5})"},
-    {.name = "text",
-     .summary = "lines, each a record `{line: string}`",
-     .details = "It is the default for `.txt`, and takes no `schema`. A sink writes a plain value, or a record's only "
-                "field.",
-     .source = "format: text",
-     .steps = "- map: upper(line)",
-     .sink = "write: \"-\"\nformat: text",
-     .given = "going once",
-     .written = "GOING ONCE"},
-    {.name = "regex",
-     .summary = "lines that a regular expression takes apart",
-     .details = "Each field of `schema` needs a group of its name. A line that does not match is a bad record. It is "
-                "only for reading.",
-     .source = R"(format: {type: regex, pattern: '(?<method>[A-Z]+) \S+ (?<status>\d+)'}
-schema: {method: string, status: int})",
-     .given = "GET /lots 200",
-     .written = R"({"method":"GET","status":200})"},
-    {.name = "avro",
-     .summary = "Avro container files, or messages with a schema file or a registry",
-     .details = "It is the default for `.avro`. A source needs no `schema`.",
-     .source = "read: bids.csv\nschema: {lot: string, price: int}",
-     .sink = "write: bids.avro\nformat: {type: avro, codec: zstd}"},
-    {.name = "protobuf",
-     .summary = "Protobuf messages, with a `.proto` file or a registry",
-     .details = "In a file, each message stands after its length. A source needs no `schema`.",
-     .source = "read: bids.csv\nschema: {lot: string, price: int}",
-     .sink = "write: kafka://localhost:9092/bids\nformat: {type: protobuf, registry: \"http://localhost:8081\"}"},
-    {.name = "bytes",
-     .summary = "messages or lines as they are, each a record `{data: bytes}`",
-     .source = "format: bytes",
-     .steps = "- map: {size: octet_length(data)}",
-     .given = "going once",
-     .written = R"({"size":10})"},
-    {.name = "int32",
-     .summary = "a message's key or value of 4 bytes, as Java's clients write an `Integer`",
-     .source = "read: kafka://localhost:9092/bids\nkey_format: int32\nvalue_format: json\nschema: {price: int}",
-     .steps = "- set: {lot: $key}"},
-    {.name = "int64",
-     .summary = "a message's key or value of 8 bytes, as Java's clients write a `Long`",
-     .source = "read: kafka://localhost:9092/bids\nkey_format: int64\nvalue_format: json\nschema: {price: int}",
-     .steps = "- set: {lot: $key}"},
-};
-
 constexpr Lesson all_type_lessons[] = {
     {.name = "bool",
      .summary = "true or false",
@@ -157,8 +98,6 @@ constexpr Lesson all_type_lessons[] = {
 }  // namespace
 
 std::span<const Lesson> entry_lessons() { return all_entry_lessons; }
-
-std::span<const Lesson> format_lessons() { return all_format_lessons; }
 
 std::span<const Lesson> type_lessons() { return all_type_lessons; }
 

@@ -12,7 +12,6 @@ namespace keyline::cli {
 std::string job_of(const Lesson& lesson);
 
 std::span<const Lesson> entry_lessons();
-std::span<const Lesson> format_lessons();
 std::span<const Lesson> type_lessons();
 
 /// Null if there is none.

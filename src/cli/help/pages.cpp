@@ -2,7 +2,7 @@
 #include "cli/help/lessons.hpp"
 #include "cli/help/page.hpp"
 #include "expr/function.hpp"
-#include "format/format.hpp"
+#include "format/formats.hpp"
 #include "job/grammar.hpp"
 #include "job/verb.hpp"
 #include "row/type_text.hpp"
@@ -157,12 +157,12 @@ Page lesson_page(std::string kind, const std::string& name, const Lesson* lesson
 
 Chapter format_chapter() {
     std::vector<Page> pages;
-    for (const std::string& name : format::format_names()) {
+    for (const format::Format* const format : format::formats()) {
         std::vector<Option> options;
         for (const Option& option : job::options_of_formats()) {
-            if (format::has_option(name, option.name)) options.push_back(option);
+            if (format->has_option(option.name)) options.push_back(option);
         }
-        pages.push_back(lesson_page("format", name, find_lesson(format_lessons(), name), options));
+        pages.push_back(lesson_page("format", std::string(format->name), &format->lesson, options));
     }
     return chapter_of("formats", "How records are spelled: the `format` of a source or a sink.", std::move(pages));
 }

@@ -2,7 +2,6 @@
 #include "cli/init/json_survey.hpp"
 #include "cli/init/yaml_text.hpp"
 #include "format/avro/container.hpp"
-#include "format/formats.hpp"
 #include "format/json_framer.hpp"
 #include "format/lines.hpp"
 #include "io/text/lines.hpp"
@@ -49,7 +48,7 @@ Texts json_values_in(std::string_view chunk, const format::Layout* layout) {
 }
 
 std::shared_ptr<const format::Reader> framing_of(const std::string& format) {
-    return format::make_reader({.type = format}, {format::text_schema()});
+    return format::make_reader({.type = format}, {*format::fixed_schema({.type = "text"})});
 }
 
 bool survey_json(const Sample& sample, const Sample::Head& head, const std::string& name, Draft& draft) {
@@ -126,7 +125,7 @@ void survey_text(const Sample& sample, const Sample::Head& head, const std::stri
     if (survey_keyed_lines(sample, lines, draft) || survey_json(sample, head, name, draft)) return;
     if ((named != "csv" && survey_log(sample, lines, draft)) || survey_csv(sample, head, named == "csv", draft)) return;
     draft.source.format.type = "text";
-    draft.set_schema(format::text_schema());
+    draft.set_schema(*format::fixed_schema({.type = "text"}));
     draft.notes.emplace_back(
         "It is not JSON objects, a table or a known log, so each line is a record. The format `regex` can split lines "
         "into fields.");

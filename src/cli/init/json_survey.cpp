@@ -1,6 +1,6 @@
 #include "cli/init/json_survey.hpp"
 
-#include "format/connect_schema.hpp"
+#include "format/debezium/connect_schema.hpp"
 #include "row/json_reader.hpp"
 
 #include <algorithm>

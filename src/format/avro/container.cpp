@@ -57,4 +57,17 @@ SchemaPtr stated_schema(const Options& options) {
     }
 }
 
+std::string schema_to_write(const Options& options, const row::Type& type, const std::string& name) {
+    return stated_schema(options) ? binary::read_schema_file(options.schema_file) : schema_for(type, name);
+}
+
 }  // namespace keyline::format::avro
+
+namespace keyline::format {
+
+std::optional<row::Type> avro_type_in(std::string_view head) {
+    const std::optional<avro::Header> header = avro::Header::read(head);
+    return header ? std::optional(binary::as_record(header->schema->type())) : std::nullopt;
+}
+
+}  // namespace keyline::format

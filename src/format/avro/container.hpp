@@ -2,6 +2,7 @@
 
 #include "format/avro/codec.hpp"
 #include "format/avro/schema.hpp"
+#include "format/formats.hpp"
 
 /// A container file is a header, and then blocks: a count of records, their size, their bytes, and the header's mark.
 namespace keyline::format::avro {
@@ -26,4 +27,17 @@ std::string header_for(std::string_view schema, const Codec& codec);
 /// The schema in `options.schema_file`, or null if there is none. Throws `Error`.
 SchemaPtr stated_schema(const Options& options);
 
+/// The text of that schema, or else of one under `name` that is made for `type`. Throws `Error`.
+std::string schema_to_write(const Options& options, const row::Type& type, const std::string& name);
+
+Reader file_reader(const Options& options, const format::Schema& schema);
+WriterPtr file_writer(const Options& options, const row::Type& type);
+
 }  // namespace keyline::format::avro
+
+namespace keyline::format {
+
+/// The type of a container file's records. Empty if `head` ends within its header. Throws `Error`.
+std::optional<row::Type> avro_type_in(std::string_view head);
+
+}  // namespace keyline::format

@@ -1,15 +1,13 @@
 #include "format/avro/container.hpp"
 #include "format/avro/values.hpp"
 #include "format/binary/files.hpp"
-#include "format/formats.hpp"
 #include "format/lines.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-namespace keyline::format {
-namespace avro {
+namespace keyline::format::avro {
 namespace {
 
 /// What a block grows to is not known until it is decompressed, so a frame has only a few, unless they are tiny.
@@ -200,17 +198,11 @@ private:
 };
 
 }  // namespace
-}  // namespace avro
 
-Factories avro_reader(const Options& options, const Schema& schema) {
-    const avro::SchemaPtr stated = avro::stated_schema(options);
-    return {[stated] { return std::make_unique<avro::AvroFramer>(stated); },
-            [stated, schema] { return std::make_unique<avro::AvroDecoder>(stated, schema); }};
+Reader file_reader(const Options& options, const format::Schema& schema) {
+    const SchemaPtr stated = stated_schema(options);
+    return {[stated] { return std::make_unique<AvroFramer>(stated); },
+            [stated, schema] { return std::make_unique<AvroDecoder>(stated, schema); }};
 }
 
-std::optional<row::Type> avro_type_in(std::string_view head) {
-    const std::optional<avro::Header> header = avro::Header::read(head);
-    return header ? std::optional(binary::as_record(header->schema->type())) : std::nullopt;
-}
-
-}  // namespace keyline::format
+}  // namespace keyline::format::avro

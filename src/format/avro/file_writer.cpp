@@ -1,10 +1,8 @@
 #include "format/avro/container.hpp"
 #include "format/avro/values.hpp"
 #include "format/binary/files.hpp"
-#include "format/formats.hpp"
 
-namespace keyline::format {
-namespace avro {
+namespace keyline::format::avro {
 namespace {
 
 constexpr std::size_t block_bytes = 64 << 10;
@@ -63,12 +61,10 @@ private:
 };
 
 }  // namespace
-}  // namespace avro
 
-std::shared_ptr<const Writer> avro_writer(const Options& options, const row::Type& type) {
-    const std::string schema =
-        avro::stated_schema(options) ? binary::read_schema_file(options.schema_file) : avro::schema_for(type, "Value");
-    return std::make_shared<avro::ContainerWriter>(avro::header_for(schema, avro::Codec::named(options.codec)), type);
+WriterPtr file_writer(const Options& options, const row::Type& type) {
+    const std::string header = header_for(schema_to_write(options, type, "Value"), Codec::named(options.codec));
+    return std::make_shared<ContainerWriter>(header, type);
 }
 
-}  // namespace keyline::format
+}  // namespace keyline::format::avro

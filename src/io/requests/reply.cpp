@@ -1,6 +1,7 @@
 #include "io/requests/reply.hpp"
 
 #include "dataflow/graph.hpp"
+#include "format/formats.hpp"
 #include "io/requests/source.hpp"
 #include "row/column.hpp"
 
@@ -19,9 +20,7 @@ using detail::NodeId;
 constexpr std::string_view reply_definition = "replies";
 
 std::string_view content_type_of(const SinkSpec& spec) {
-    const std::string& type = spec.format.type;
-    if (spec.wrapping.key_format || type == "text") return "text/plain; charset=utf-8";
-    return type == "json" ? "application/json" : type == "csv" ? "text/csv; charset=utf-8" : "application/octet-stream";
+    return format::format_named(spec.wrapping.key_format ? "text" : spec.format.type).media_type;
 }
 
 Source& request_source(const Setup& setup, NodeId node) { return static_cast<Source&>(setup.feed.source_of(node)); }

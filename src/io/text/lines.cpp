@@ -1,5 +1,6 @@
 #include "io/text/lines.hpp"
 
+#include "format/formats.hpp"
 #include "format/lines.hpp"
 #include "row/column.hpp"
 #include "row/number_text.hpp"
@@ -52,6 +53,10 @@ void set_aside(Failures failures, format::Decoded& decoded) {
 }
 
 }  // namespace
+
+bool has_lines(const format::Options& values, const Wrapping& wrapping) {
+    return wrapping.key_format || format::format_named(values.type).records != format::Format::binary;
+}
 
 TextFormats::TextFormats(const SourceSpec& spec) {
     if (!spec.wrapping.key_format) {

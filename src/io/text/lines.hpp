@@ -6,9 +6,7 @@
 /// message: key, separator, value.
 namespace keyline::io {
 
-inline bool has_lines(const format::Options& values, const Wrapping& wrapping) {
-    return wrapping.key_format || (values.type != "avro" && values.type != "protobuf");
-}
+bool has_lines(const format::Options& values, const Wrapping& wrapping);
 
 /// How one source reads its text. Make it when the source is added to a graph.
 struct TextFormats {

@@ -2,6 +2,7 @@
 
 #include "format/csv_header.hpp"
 #include "format/footer.hpp"
+#include "format/formats.hpp"
 #include "row/accents.hpp"
 
 #include <fmt/core.h>
@@ -18,7 +19,7 @@ std::string place_in(const connector::Piece& piece, std::string_view file, std::
 }  // namespace
 
 TextWatch::TextWatch(const format::Options& format)
-    : is_text_(format.type != "avro" && format.type != "protobuf" && format.type != "bytes"),
+    : is_text_(format::format_named(format.type).records == format::Format::text_lines),
       is_csv_(format.type == "csv") {}
 
 void TextWatch::see(const connector::Piece& piece, std::string_view file) {

@@ -1,5 +1,6 @@
 #include "connector/kafka/reader.hpp"
 #include "dataflow/graph.hpp"
+#include "format/registry.hpp"
 #include "io/messages.hpp"
 #include "io/registry/schema_fetcher.hpp"
 #include "io/topics/headers.hpp"
@@ -50,14 +51,24 @@ Array<Micros> times_of(const kafka::Fetched& fetched, std::vector<format::BadMes
     return times;
 }
 
+/// Those that belong to the format. If they were passed on, they would name the wrong schema for what a sink encodes.
+std::vector<std::string_view> id_headers_of(const SourceSpec& spec) {
+    std::vector<std::string_view> names;
+    if (spec.format.registry) names.push_back(format::value_id_header);
+    if (spec.wrapping.key_format.value_or(spec.format).registry) names.push_back(format::key_id_header);
+    return names;
+}
+
 class TopicDecoding final : public kafka::PieceDecoding {
 public:
     TopicDecoding(const SourceSpec& spec, const MessageFormats& formats, std::size_t shards)
-        : spec_(spec), topic_(topic_of(spec.addresses.front())), messages_(spec, formats, shards) {}
+        : spec_(spec),
+          topic_(topic_of(spec.addresses.front())),
+          id_headers_(id_headers_of(spec)),
+          messages_(spec, formats, shards) {}
 
     runtime::Task<> prepare(runtime::Shard& shard, const std::vector<kafka::Fetched>& pieces) override {
-        const std::optional<format::Options>& keys = spec_.wrapping.key_format;
-        if (!spec_.format.registry && !(keys && keys->registry)) co_return;
+        if (id_headers_.empty()) co_return;
         format::Wants wants;
         for (const kafka::Fetched& piece : pieces) {
             const Unpacked parts(stored::view(piece.messages), piece.size());
@@ -123,7 +134,8 @@ private:
             const auto partitions = integers(spec.with_partitions);
             if (offsets) std::ranges::copy(fetched.offsets, offsets->values<std::int64_t>().begin());
             if (partitions) std::ranges::fill(partitions->values<std::int64_t>(), fetched.partition);
-            return {offsets, partitions, spec.with_headers ? headers_as_json(parts.headers) : nullptr};
+            return {offsets, partitions,
+                    spec.with_headers ? headers_as_json(parts.headers, source_.id_headers_) : nullptr};
         }
 
         TopicDecoding& source_;
@@ -133,6 +145,7 @@ private:
 
     const SourceSpec spec_;
     const std::string topic_;
+    const std::vector<std::string_view> id_headers_;  // Empty unless a format has a registry.
     MessageDecoding messages_;
     SchemaFetcher fetcher_;
     std::atomic<bool> has_several_partitions_ = false;

@@ -1,5 +1,6 @@
 #include "job/endpoints/endpoint.hpp"
 
+#include "format/options.hpp"
 #include "io/endpoints.hpp"
 #include "io/registry/registry.hpp"
 #include "io/requests/spec.hpp"
@@ -28,33 +29,37 @@ std::string matching_only(std::string_view text) {
     return pattern;
 }
 
+/// Sets a member of `format::Options` from its entry.
+struct OptionReader {
+    void operator()(std::string& text) const { text = is_path ? beside_job(*value.document, value.text) : value.text; }
+    void operator()(bool& flag) const { flag = flag_of(value); }
+    void operator()(char& character) const { character = character_of(value); }
+    void operator()(std::vector<std::string>& texts) const {
+        for (const YamlNode* text : value.one_or_many()) texts.push_back(text->text);
+    }
+    void operator()(std::shared_ptr<format::Registry>& registry) const {
+        try {
+            registry = io::registry_at(value.text);
+        } catch (const Error& error) {
+            value.refuse(error.what());
+        }
+    }
+    template <class T>
+    void operator()(std::optional<T>& member) const {
+        (*this)(member.emplace());
+    }
+
+    const YamlNode& value;
+    bool is_path;
+};
+
 format::Options read_format(const YamlNode& node, format::Options implied) {
     const YamlNode& type = node.form == YamlNode::Form::map ? *node.find("type") : node;
     // What the extension implies, such as the tabs of `.tsv`, holds unless the job names another format.
     format::Options options = type.text == implied.type ? std::move(implied) : format::Options{.type = type.text};
-    if (const YamlNode* const value = node.find("separator")) options.separator = character_of(*value);
-    if (const YamlNode* const value = node.find("header")) options.header = flag_of(*value);
-    if (const YamlNode* const value = node.find("short_rows")) options.short_rows = flag_of(*value);
-    if (const YamlNode* const value = node.find("decimal_mark")) options.decimal_mark = character_of(*value);
-    if (const YamlNode* const value = node.find("encoding")) options.encoding = value->text;
-    if (const YamlNode* const value = node.find("pattern")) options.pattern = value->text;
-    if (const YamlNode* const value = node.find("decimals")) options.decimals = value->text;
-    if (const YamlNode* const value = node.find("codec")) options.codec = value->text;
-    if (const YamlNode* const value = node.find("message")) options.message = value->text;
-    if (const YamlNode* const value = node.find("schema_file"))
-        options.schema_file = beside_job(*node.document, value->text);
-    if (const YamlNode* const value = node.find("proto_file"))
-        options.proto_file = beside_job(*node.document, value->text);
-    if (const YamlNode* const value = node.find("registry")) {
-        try {
-            options.registry = io::registry_at(value->text);
-        } catch (const Error& error) {
-            value->refuse(error.what());
-        }
-    }
-    if (const YamlNode* const value = node.find("nulls")) {
-        options.nulls.emplace();
-        for (const YamlNode* text : value->one_or_many()) options.nulls->push_back(text->text);
+    for (const format::OptionEntry& entry : format::option_entries) {
+        if (const YamlNode* const value = node.find(entry.name))
+            std::visit([&](auto member) { OptionReader{*value, entry.is_path}(options.*member); }, entry.member);
     }
     return options;
 }

@@ -1,4 +1,5 @@
 #include "dataflow/graph.hpp"
+#include "format/formats.hpp"
 #include "io/messages.hpp"
 #include "job/flow/vectors.hpp"
 #include "job/tests/stand_ins.hpp"
@@ -13,7 +14,7 @@ namespace keyline::job {
 namespace {
 
 bool spells_lines(const format::Options& format) {
-    return format.type == "json" || format.type == "csv" || format.type == "text" || format.type == "regex";
+    return format::format_named(format.type).records == format::Format::text_lines;
 }
 
 /// The same source, with its keys as JSON and its values as JSON or as the lines of its own format.

@@ -1,6 +1,6 @@
 #include "format/binary/files.hpp"
-#include "format/formats.hpp"
 #include "format/protobuf/source_files.hpp"
+#include "format/schema_messages.hpp"
 
 /// In a file, each message follows its length.
 namespace keyline::format {
@@ -11,8 +11,6 @@ public:
     Frame cut(std::string_view bytes, bool at_end) override {
         return binary::cut_records(bytes, at_end, [](binary::Cursor& in) { return in.bytes(in.small_varint()); });
     }
-    std::string save() const override { return {}; }
-    void restore(std::string_view /*saved*/) override {}
 };
 
 class DelimitedDecoder final : public Decoder {
@@ -47,16 +45,34 @@ private:
     std::unique_ptr<binary::Encoder> encoder_;
 };
 
-}  // namespace
-
-Factories protobuf_reader(const Options& options, const Schema& schema) {
+Reader protobuf_reader(const Options& options, const Schema& schema) {
     const binary::WireTypePtr message = protobuf::stated_message(options).wire_type();
     return {[] { return std::make_unique<DelimitedFramer>(); },
             [message, schema] { return std::make_unique<DelimitedDecoder>(message, schema); }};
 }
 
-std::shared_ptr<const Writer> protobuf_writer(const Options& options, const row::Type& type) {
+WriterPtr protobuf_writer(const Options& options, const row::Type& type) {
     return std::make_shared<DelimitedWriter>(protobuf::stated_message(options).wire_type(), type);
 }
+
+}  // namespace
+
+extern constexpr Format protobuf_format{
+    .name = "protobuf",
+    .options = "proto_file message registry",
+    .records = Format::binary,
+    .reader = protobuf_reader,
+    .writer = protobuf_writer,
+    .message_reader = schema_message_reader,
+    .message_writer = schema_message_writer,
+    .own_schema = schema_own_schema,
+    .lesson =
+        {
+            .summary = "Protobuf messages, with a `.proto` file or a registry",
+            .details = "In a file, each message stands after its length. A source needs no `schema`.",
+            .source = "read: bids.csv\nschema: {lot: string, price: int}",
+            .sink = "write: kafka://localhost:9092/bids\nformat: {type: protobuf, registry: \"http://localhost:8081\"}",
+        },
+};
 
 }  // namespace keyline::format

@@ -1,4 +1,4 @@
-#include "format/connect_schema.hpp"
+#include "format/debezium/connect_schema.hpp"
 
 #include "row/field_finder.hpp"
 #include "row/json_reader.hpp"

@@ -1,4 +1,4 @@
-#include "format/debezium_scalar.hpp"
+#include "format/debezium/scalar.hpp"
 
 #include "row/base64.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/connect_schema.hpp"
+#include "format/debezium/connect_schema.hpp"
 #include "format/format.hpp"
 #include "row/column_builder.hpp"
 #include "row/json_reader.hpp"

@@ -1,6 +1,6 @@
-#include "format/debezium_json.hpp"
+#include "format/debezium/json.hpp"
 
-#include "format/debezium_scalar.hpp"
+#include "format/debezium/scalar.hpp"
 #include "row/base64.hpp"
 
 #include <fmt/format.h>
