@@ -25,7 +25,7 @@ ExitStatus check(const Arguments& arguments) {
     const job::Job job = read_job(arguments);
     report_warnings(job, job.warnings());
     if (arguments.has("--graph")) {
-        return print_result(arguments.text("--graph") == "dot" ? draw_dot(job.outline()) : draw_mermaid(job.outline()));
+        return print_result(arguments.text("--graph") == "dot" ? draw_dot(job) : draw_mermaid(job));
     }
     std::string types;
     for (const auto& [name, type] : job.stream_types()) types += fmt::format("{}: {}\n", name, type);

@@ -1,15 +1,16 @@
 #include "cli/drawing.hpp"
 
+#include "dataflow/graph.hpp"
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace keyline::cli {
 namespace {
-
-using job::Box;
 
 /// A box with a long expression would dwarf the rest.
 constexpr std::size_t longest_box_line = 80;
@@ -49,55 +50,56 @@ std::string shortened(std::string line) {
     return line.substr(0, end) + "...";
 }
 
-std::string label_of(const Box& box, const Notation& notation) {
-    std::string label = box.role == Box::Role::step ? "" : notation.escape(box.name);
-    for (const std::string& line : box.lines) {
+std::string label_of(const job::Caption& caption, const Notation& notation) {
+    std::string label;
+    for (const std::string& line : caption.lines) {
         label.append(label.empty() ? "" : notation.line_break).append(notation.escape(shortened(line)));
     }
     return label;
 }
 
-std::string draw(const std::vector<Box>& boxes, const Notation& notation) {
+std::string draw(const job::Job& job, const Notation& notation) {
+    const std::vector<dataflow::StepOutline> steps = job.graph()->steps;
+    const job::Captions captions = job.captions();
+    std::map<std::string, std::string> boxes_by_stream;
+    std::string edges;
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+        const job::Caption& caption = captions.at(steps[at].name);
+        boxes_by_stream[caption.stream] += fmt::format(
+            fmt::runtime(caption.stream.empty() ? notation.endpoint : notation.step), at, label_of(caption, notation));
+        for (const std::size_t input : steps[at].inputs) edges += fmt::format(fmt::runtime(notation.edge), input, at);
+    }
     std::string text(notation.start);
-    for (std::size_t at = 0; at < boxes.size(); ++at) {
-        const Box& box = boxes[at];
-        const bool is_step = box.role == Box::Role::step;
-        // A job starts with a source and ends with a sink, so a step has boxes on both sides.
-        if (is_step && boxes[at - 1].stream != box.stream) {
-            text += fmt::format(fmt::runtime(notation.open_group), at, notation.escape(box.stream));
-        }
-        text += fmt::format(fmt::runtime(is_step ? notation.step : notation.endpoint), at, label_of(box, notation));
-        if (is_step && boxes[at + 1].stream != box.stream) text += notation.close_group;
+    for (std::size_t group = 0; const auto& [stream, boxes] : boxes_by_stream) {
+        if (!stream.empty()) text += fmt::format(fmt::runtime(notation.open_group), ++group, notation.escape(stream));
+        text.append(boxes).append(stream.empty() ? "" : notation.close_group);
     }
-    for (std::size_t at = 0; at < boxes.size(); ++at) {
-        for (const std::size_t input : boxes[at].inputs) text += fmt::format(fmt::runtime(notation.edge), input, at);
-    }
-    return text.append(notation.end);
+    return text.append(edges).append(notation.end);
 }
 
 }  // namespace
 
-std::string draw_dot(const std::vector<Box>& boxes) {
-    return draw(boxes, {.start = "digraph job {\n  node [shape=box];\n",
-                        .open_group = "  subgraph cluster_{} {{\n    label=\"{}\";\n",
-                        .close_group = "  }\n",
-                        .endpoint = "  n{} [label=\"{}\", style=rounded];\n",
-                        .step = "    n{} [label=\"{}\"];\n",
-                        .edge = "  n{} -> n{};\n",
-                        .end = "}\n",
-                        .line_break = "\\n",
-                        .escape = escape_for_dot});
+std::string draw_dot(const job::Job& job) {
+    return draw(job, {.start = "digraph job {\n  node [shape=box];\n",
+                      .open_group = "  subgraph cluster_{} {{\n    label=\"{}\";\n",
+                      .close_group = "  }\n",
+                      .endpoint = "  n{} [label=\"{}\", style=rounded];\n",
+                      .step = "    n{} [label=\"{}\"];\n",
+                      .edge = "  n{} -> n{};\n",
+                      .end = "}\n",
+                      .line_break = "\\n",
+                      .escape = escape_for_dot});
 }
 
-std::string draw_mermaid(const std::vector<Box>& boxes) {
-    return draw(boxes, {.start = "flowchart TD\n",
-                        .open_group = "  subgraph s{} [\"{}\"]\n",
-                        .close_group = "  end\n",
-                        .endpoint = "  n{}([\"{}\"])\n",
-                        .step = "    n{}[\"{}\"]\n",
-                        .edge = "  n{} --> n{}\n",
-                        .line_break = "<br>",
-                        .escape = escape_for_mermaid});
+std::string draw_mermaid(const job::Job& job) {
+    return draw(job, {.start = "flowchart TD\n",
+                      .open_group = "  subgraph s{} [\"{}\"]\n",
+                      .close_group = "  end\n",
+                      .endpoint = "  n{}([\"{}\"])\n",
+                      .step = "    n{}[\"{}\"]\n",
+                      .edge = "  n{} --> n{}\n",
+                      .line_break = "<br>",
+                      .escape = escape_for_mermaid});
 }
 
 }  // namespace keyline::cli

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "job/outline.hpp"
+#include "job/job.hpp"
 
 namespace keyline::cli {
 
-/// A job's graph in the language of Graphviz, or of Mermaid. Whatever the boxes say is shown as it is.
-std::string draw_dot(const std::vector<job::Box>& boxes);
-std::string draw_mermaid(const std::vector<job::Box>& boxes);
+/// The steps that a job runs, as its metrics list them, in the language of Graphviz, or of Mermaid. Whatever the boxes
+/// say is shown as it is.
+std::string draw_dot(const job::Job& job);
+std::string draw_mermaid(const job::Job& job);
 
 }  // namespace keyline::cli

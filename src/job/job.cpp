@@ -97,7 +97,7 @@ void Job::require_functions() const { parts_->plan.require_functions(); }
 
 std::vector<StreamType> Job::stream_types() const { return parts_->plan.stream_types(); }
 
-std::vector<Box> Job::outline() const { return job::outline(parts_->document->root, parts_->replaced); }
+Captions Job::captions() const { return captions_of(parts_->document->root, parts_->replaced); }
 
 const std::vector<std::string>& Job::warnings() const { return parts_->warnings; }
 

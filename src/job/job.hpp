@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/outline.hpp"
+#include "job/captions.hpp"
 
 #include <keyline/detail/graph.hpp>
 #include <keyline/running.hpp>
@@ -51,7 +51,7 @@ public:
     void require_functions() const;
 
     std::vector<StreamType> stream_types() const;
-    std::vector<Box> outline() const;
+    Captions captions() const;
     const std::vector<std::string>& warnings() const;
 
     /// It lasts as long as the job.

@@ -26,10 +26,9 @@ sinks:
 """
 FILTER, LOOKUP = f"filter: {ODD}", "lookup: node\nas: listed"
 EDGES = {
-    ("bids\n${FOLDER}/bids.jsonl", "both"),
-    ("lots\nlots.jsonl", "both"),
+    ("bids\n${FOLDER}/bids.jsonl", FILTER),
+    ("lots\nlots.jsonl", FILTER),
     ("lots\nlots.jsonl", "latest"),
-    ("both", FILTER),
     (FILTER, LOOKUP),
     ("latest", LOOKUP),
     (LOOKUP, "out\nout.csv"),
