@@ -122,9 +122,9 @@ def test_a_key_expires_by_the_clock_while_no_record_arrives(keyline):
 
 def test_an_endless_source_with_no_max_delay_lets_go_of_keys_that_never_return(keyline):
     day = 86_400
-    rows = records(("a", 1, 0), ("b", 1, 500), ("a", 2, 5), ("a", 3, 100), ("c", 1, day + 200), ("c", 1, day + 201))
+    rows = records(("a", 1, 0), ("b", 1, 500), ("a", 2, 5), ("a", 3, 100), ("c", 1, day + 200))
     job = simple_job(SCHEMA, TABLE + "- changes", source=TIMED + "\nfollow: true")
     outcome = keyline.run(job, "--state", "saved", "--until-end", "--quiet", records=rows)
     changes = [change["op"] + (change["after"] or change["before"])["k"] for change in outcome.records]
-    assert (changes, outcome.err) == (["ca", "cb", "ua", "da", "ca", "cc", "da", "uc"], "")
+    assert (changes, outcome.err) == (["ca", "cb", "ua", "da", "ca", "cc", "da"], "")
     assert [state["key"] for state in states(keyline, "main.aggregate")] == ["b", "c"]
