@@ -128,6 +128,9 @@ bool has_source(const Graph& graph, Supply supply);
 bool can_run_again(const Graph& graph);
 /// Whether an endless source feeds the node, other than through the table of a lookup.
 bool never_ends(const Graph& graph, NodeId node);
+/// Such a source would keep every key for ever if it had no watermark. So for a time to live, one that states no
+/// `max_delay` gets this, which is far beyond the disorder of a live stream.
+inline constexpr Micros delay_for_expiry = Micros{24} * 3600 * 1'000'000;
 
 /// Numbers the node's name if another node of its role has it.
 NodeId add_node(Graph& graph, Node node);

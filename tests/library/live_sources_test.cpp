@@ -51,6 +51,20 @@ TEST_P(LiveSources, AFollowedFileIsReadThroughRotationAndFallsIdle) {
     await_count(running, 20);
 }
 
+TEST_P(LiveSources, AKeyThatNeverComesAgainExpiresWithoutAMaxDelay) {
+    const std::string path = folder.path("beats.jsonl");
+    std::ofstream(path) << R"({"sensor":"gone","millis":0})" << '\n'
+                        << R"({"sensor":"here","millis":100000000})" << '\n';
+    job.read<Beat>(Live{.address = path, .follow = true})
+        .with_time([](const Beat& beat) { return std::chrono::milliseconds(beat.millis); })
+        .key_by(&Beat::sensor)
+        .count(ttl(1h))
+        .changes()
+        .for_each([this](const Change<std::uint64_t>& change) { counted += change.new_value ? 0 : 1; });
+    RunningJob running = job.start({.shards = GetParam(), .state_dir = folder.path("state")});
+    await_count(running, 1);
+}
+
 TEST_P(LiveSources, OneJobSendsToAnotherWhoseWindowsCloseByTheClock) {
     // This holds a free port, and leaves the listening to the job.
     const int holder = socket(AF_INET, SOCK_STREAM, 0);

@@ -65,7 +65,8 @@ Link Link::window(WindowSpec spec) const {
 }
 
 Link Link::watermark(std::optional<Duration> max_delay) const {
-    Link next = at(add_watermark(plan->edit(), node, "with_time", max_delay ? max_delay->count() : end_of_time));
+    const Micros unstated = dataflow::never_ends(plan->edit(), node) ? dataflow::delay_for_expiry : end_of_time;
+    Link next = at(add_watermark(plan->edit(), node, "with_time", max_delay ? max_delay->count() : unstated));
     next.timing = max_delay ? Timing::watermark : Timing::times;
     return next;
 }
@@ -128,9 +129,9 @@ std::optional<TimeToLive> Link::time_to_live(std::optional<Ttl> ttl) const {
     if (ttl->duration <= Duration::zero()) throw Error("a time to live must be more than 0");
     if (timing == Timing::mixed) require_times("a time to live");
     using Clock = TimeToLive::Clock;
-    return TimeToLive{ttl->duration.count(), timing == Timing::watermark ? Clock::watermark
-                                             : timing == Timing::times   ? Clock::record_time
-                                                                         : Clock::wall};
+    if (timing == Timing::none) return TimeToLive{ttl->duration.count(), Clock::wall};
+    const Clock without_delay = dataflow::never_ends(plan->edit(), node) ? Clock::either_time : Clock::record_time;
+    return TimeToLive{ttl->duration.count(), timing == Timing::watermark ? Clock::watermark : without_delay};
 }
 
 void Link::require_times(std::string_view needed_by) const {

@@ -1,3 +1,4 @@
+#include "dataflow/graph.hpp"
 #include "dataflow/time/lent_time.hpp"
 #include "format/message.hpp"
 #include "io/endpoints.hpp"
@@ -19,9 +20,7 @@ namespace {
 
 using row::Kind;
 
-// A source that never ends would keep every key for ever if it had no watermark. So where keys expire, one that states
-// no `max_delay` gets these, which are far beyond the disorder and the pauses of a live stream.
-constexpr Micros delay_for_expiry = row::micros_per_day;
+/// Goes with `delay_for_expiry`, and is far beyond the pauses of a live stream.
 constexpr Micros idle_for_expiry = 3600 * row::micros_per_second;
 
 class Source final : public Step {
@@ -82,7 +81,7 @@ public:
         const bool with_partition =
             !is_topic() && !is_http() && (read.reads("partition") || read.reads("headers") || read.reads("request"));
         detail::NodeId node = add_reader(wiring.graph, read);
-        const std::optional<Micros> delay = keeps_time_for_expiry(read) ? delay_for_expiry : max_delay_;
+        const std::optional<Micros> delay = keeps_time_for_expiry(read) ? dataflow::delay_for_expiry : max_delay_;
         if (shape_.table) return table(wiring.graph, with_partition, delay).add(wiring.graph, node, wiring.later);
         if (key_ || time_ || with_partition) {
             const auto apply = [this, outlet = Outlet(shape_, wiring.later), with_partition](Batch& batch,
