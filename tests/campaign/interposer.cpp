@@ -98,7 +98,7 @@ std::string listing(int descriptor) {
     if (folder == nullptr) std::abort();
     while (const dirent* entry = readdir(folder)) {
         struct stat status{};
-        if (entry->d_name[0] == '.' || fstatat(descriptor, entry->d_name, &status, 0) != 0) continue;
+        if (entry->d_name[0] == '.' || fstatat(descriptor, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
         const std::string inode = std::to_string(status.st_ino);
         const bool is_folder = S_ISDIR(status.st_mode);
         if (!is_folder && linkat(descriptor, entry->d_name, AT_FDCWD, ("kept/" + inode).c_str(), 0) != 0 &&
@@ -112,6 +112,8 @@ std::string listing(int descriptor) {
 
 /// A sync promises only what was there when it began. The device is not asked, since a power cut is only played.
 int sync_and_note(int descriptor) {
+    // The runner also syncs the folders above its own, whose files a power cut must never get hold of.
+    if (!is_ours(descriptor)) return 0;
     if (fails(descriptor, "sync")) return -1;
     struct stat status{};
     if (fstat(descriptor, &status) != 0) return -1;

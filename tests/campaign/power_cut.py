@@ -50,10 +50,9 @@ class PowerCut:
                     }
 
     def strike(self, journal, random):
-        """Says whether anything was lost."""
+        """Says whether anything was lost. It touches only what can be reached from the root."""
         self.replay(journal)
         present, after = self.look(), self.root.with_name("after-the-cut")
-        is_torn = [self.tear(path, random) for path in sorted(self.kept.iterdir())]
 
         def rebuild(folder, path):
             path.mkdir(0o700)
@@ -65,16 +64,18 @@ class PowerCut:
                     is_changed |= rebuild(child, path / name)
                 else:
                     os.link(self.kept / str(child), path / name)
+                    is_changed |= self.tear(path / name, self.sizes.get(child, 0), random)
             return is_changed
 
-        has_lost_names = rebuild(self.identity("folder", self.root.stat().st_ino), after)
+        has_lost = rebuild(self.identity("folder", self.root.stat().st_ino), after)
         for folder in (self.root, self.kept):
             shutil.rmtree(folder)
         after.rename(self.root)
-        return has_lost_names or any(is_torn)
+        return has_lost
 
-    def tear(self, path, random):
-        synced, size = self.sizes.get(int(path.name), 0), path.stat().st_size
+    @staticmethod
+    def tear(path, synced, random):
+        size = path.stat().st_size
         if synced >= size:
             return False
         os.truncate(path, random.choice([synced, random.randrange(synced, size)]))
