@@ -34,9 +34,8 @@ EarlierOutput::EarlierOutput(const runtime::File& file, std::uint64_t length) {
     }
 }
 
-bool EarlierOutput::has_at(std::size_t offset, std::string_view text) const {
-    return offset <= head_.size() &&
-           std::string_view(head_).substr(offset).starts_with(text.substr(0, earlier_head_bytes - offset));
+bool EarlierOutput::starts_with(std::string_view text) const {
+    return head_.starts_with(text.substr(0, earlier_head_bytes));
 }
 
 void EarlierOutput::note(std::string_view text) {

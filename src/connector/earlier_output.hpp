@@ -13,8 +13,8 @@ public:
 
     bool empty() const { return head_.empty(); }
     bool ends_line() const { return last_ == '\n'; }
-    /// Whether it has this text at this offset, as far as its first MiB shows.
-    bool has_at(std::size_t offset, std::string_view text) const;
+    /// As far as its first MiB shows.
+    bool starts_with(std::string_view text) const;
 
 private:
     void note(std::string_view text);

@@ -43,14 +43,10 @@ struct Destination {
     std::optional<int> descriptor;
 };
 
-/// What a file holds, as a checkpoint has it.
-enum class Holding : std::uint8_t { own, only_earlier, only_earlier_perhaps_same };
-
 class FileSink final : public dataflow::Sink {
 public:
     FileSink(const FileSinkSpec& spec, const dataflow::SinkSetup& setup)
         : spec_(spec),
-          name_(setup.name),
           destination_(spec.path),
           files_(setup.platform.files()),
           packer_(spec.writer ? spec.writer->packer() : nullptr),
@@ -71,10 +67,8 @@ public:
         const bool is_resumed = setup.saved && !setup.saved->empty() && resume(setup);
         if (setup.is_endless && !is_resumed && found && !is_stream_) {
             length_ = found->size;
-            holding_ =
-                spec.may_repeat && setup.is_first_run ? Holding::only_earlier_perhaps_same : Holding::only_earlier;
+            examine_earlier_output();
         }
-        if (holding_ != Holding::own) examine_earlier_output();
         has_output_ = !setup.is_finished || setup.saved;
     }
 
@@ -86,7 +80,7 @@ public:
     /// No bytes end the packer's block.
     Task<> write(runtime::Shard& shard, std::string_view bytes) override {
         if (!file_) open_file();
-        if (earlier_ && !bytes.empty()) co_await go_on_from_earlier_output(shard, bytes);
+        if (!bytes.empty() && std::exchange(owes_line_end_, false)) co_await put(shard, "\n", false);
         if (length_ == 0 && !std::exchange(has_header_, true)) co_await put(shard, spec_.header, false);
         if (packer_) {
             packed_.clear();
@@ -112,7 +106,7 @@ public:
         Array<char> out;
         stored::write_text(out, settled_path_);
         mark_.write(out);
-        if (earlier_) stored::write_fixed(out, holding_);
+        if (owes_line_end_) out.push_back('\n');
         return std::string(stored::view(out));
     }
 
@@ -151,7 +145,7 @@ private:
         }
         mark_ = mark;
         length_ = mark.length;
-        if (!saved.empty()) holding_ = stored::read_fixed<Holding>(saved);
+        owes_line_end_ = !saved.empty();
         const bool is_there = is_stream_ || files_.status(written_path_);
         if (is_stream_ || (setup.is_finished && (!is_there || spec_.is_rejects))) return true;
         const auto difference = is_there ? mark.difference({files_, written_path_, Access::read}) : "is gone";
@@ -163,32 +157,16 @@ private:
 
     void examine_earlier_output() {
         const runtime::File file(files_, written_path_, Access::read);
-        if (earlier_.emplace(file, length_).empty()) {
-            earlier_.reset();
+        const EarlierOutput earlier(file, length_);
+        if (earlier.empty()) {
             length_ = 0;
-        } else if (!earlier_->has_at(0, spec_.header)) {
+        } else if (!earlier.starts_with(spec_.header)) {
             throw Error(render({.place = spec_.path,
                                 .message = "cannot append to this file, since it starts with another header or schema",
                                 .help = "move it away, or write to another path"}));
         }
+        owes_line_end_ = spec_.has_lines && !earlier.ends_line();
         mark_ = FileMark::of(file, length_);
-    }
-
-    /// Before the first of its own records. Records that are no lines cannot be compared.
-    Task<> go_on_from_earlier_output(runtime::Shard& shard, std::string_view records) {
-        const std::string_view first = spec_.has_lines ? records.substr(0, records.find('\n') + 1) : "";
-        if (holding_ == Holding::only_earlier_perhaps_same && earlier_->has_at(spec_.header.size(), first)) {
-            throw Error(render(
-                {.place = spec_.path,
-                 .message = "this file seems to hold the job's results already, and would get them a second time",
-                 .help = is_durable_ ? fmt::format("move the file away, or else leave it to be appended to all the "
-                                                   "same, and run the job once with `--reset {}`",
-                                                   name_)
-                                     : "move the file away, or give the job a state folder"}));
-        }
-        const bool needs_line_end = spec_.has_lines && !earlier_->ends_line();
-        earlier_.reset();
-        if (needs_line_end) co_await put(shard, "\n", false);
     }
 
     void open_file() {
@@ -224,7 +202,6 @@ private:
     }
 
     const FileSinkSpec spec_;
-    const std::string name_;
     const Destination destination_;
     runtime::FileSystem& files_;
     std::unique_ptr<format::Packer> packer_;
@@ -236,9 +213,8 @@ private:
     std::string settled_path_;
     /// False for a sink that was added to a job that had finished.
     bool has_output_;
-    Holding holding_ = Holding::own;
-    /// Until it has written a record.
-    std::optional<EarlierOutput> earlier_;
+    /// The file's last line was there before the job, and has no end.
+    bool owes_line_end_ = false;
 
     std::optional<runtime::File> file_;
     std::uint64_t length_ = 0;

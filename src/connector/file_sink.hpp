@@ -15,15 +15,12 @@ struct FileSinkSpec {
     /// If set, its `packer` is used.
     std::shared_ptr<const format::Writer> writer;
     bool has_lines = true;
-    /// A first run of the job reads input that an earlier job may have read too, and so may give the same results.
-    bool may_repeat = false;
 };
 
 /// A file is written exactly once: a run first cuts it back to its length at the checkpoint that the run starts from.
 /// Standard output, pipes and devices cannot be cut back. Throws `Error` if the file is not as the checkpoint left it.
 ///
-/// An endless job appends to what the file holds. It fails rather than write under another header, or write the same
-/// results a second time.
+/// An endless job appends to what the file holds. It fails rather than write under another header.
 std::unique_ptr<dataflow::Sink> make_file_sink(const FileSinkSpec& spec, const dataflow::SinkSetup& setup);
 
 }  // namespace keyline::connector

@@ -57,8 +57,6 @@ struct SinkSetup {
     Committer* committer = nullptr;
     /// All sources end, and give the same records to another run.
     bool can_run_again = false;
-    /// No earlier run has left a checkpoint, so all sources start at their beginnings.
-    bool is_first_run = false;
 };
 
 /// Flushes the sink at a barrier and at the end, and saves it at a barrier.

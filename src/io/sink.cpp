@@ -1,11 +1,8 @@
 #include "connector/file_sink.hpp"
-#include "connector/follow/reader.hpp"
 #include "dataflow/graph.hpp"
 #include "io/text/lines.hpp"
 #include "io/text/tcp.hpp"
 #include "io/topics/topics.hpp"
-
-#include <algorithm>
 
 namespace keyline::io {
 namespace {
@@ -34,12 +31,6 @@ private:
     std::size_t bytes_per_row_ = 0;
 };
 
-/// Whether it is an endless source that cannot give what an earlier job has had, as files and topics do.
-bool reads_only_news(const dataflow::Node& node) {
-    return node.supply == dataflow::Supply::endless && node.definition != connector::follow::source_definition &&
-           !node.definition.starts_with(topic_definition);
-}
-
 }  // namespace
 
 detail::NodeId add_sink(detail::Graph& graph, detail::NodeId input, const SinkSpec& spec) {
@@ -51,8 +42,7 @@ detail::NodeId add_sink(detail::Graph& graph, detail::NodeId input, const SinkSp
     const connector::FileSinkSpec file{.path = spec.address,
                                        .header = encoding.header(),
                                        .writer = encoding.writer(),
-                                       .has_lines = has_lines(spec.format, spec.wrapping),
-                                       .may_repeat = std::ranges::none_of(graph.nodes, reads_only_news)};
+                                       .has_lines = has_lines(spec.format, spec.wrapping)};
     // Lines of another format, or under another header, would make nonsense of what has been written.
     std::string definition = spec.format.type;
     if (!file.header.empty()) definition += ' ' + file.writer->definition();

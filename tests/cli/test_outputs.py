@@ -1,6 +1,7 @@
 """Sinks whose paths lead somewhere else, or to files that already hold something."""
 
 import gzip
+import shutil
 import subprocess
 
 import pytest
@@ -11,29 +12,12 @@ from cli.runner import simple_job
 from cli.running import running
 
 
-def trial(write="out.jsonl"):
-    return following(write=write).replace("follow: true", "")
-
-
-@pytest.mark.parametrize("write", ["out.jsonl", "out.csv", "out.jsonl.gz", "out.avro"])
-def test_following_does_not_write_the_results_of_a_trial_again(keyline, write):
+def test_a_job_whose_state_was_removed_appends_its_results_again(keyline):
     keyline.write("logs/app.log", numbered(1, 2))
-    keyline.run(trial(write))
-    before = (keyline.folder / write).read_bytes()
     for _ in range(2):
-        assert "a second time" in keyline.run(following(write=write), "--until-end", status=1).err
-    assert (keyline.folder / write).read_bytes() == before
-
-
-@pytest.mark.parametrize(("is_kept", "expected"), [(True, [1, 2, 1, 2]), (False, [1, 2])])
-def test_a_reset_is_the_way_on_from_there(keyline, is_kept, expected):
-    keyline.write("logs/app.log", numbered(1, 2))
-    keyline.run(trial())
-    assert "--reset out" in keyline.run(following(), "--until-end", status=1).err
-    if not is_kept:
-        (keyline.folder / "out.jsonl").unlink()
-    keyline.run(following(), "--until-end", "--reset", "out")
-    assert written(keyline) == expected
+        keyline.run(following(), "--until-end", "--state", "saved")
+        shutil.rmtree(keyline.folder / "saved")
+    assert written(keyline) == [1, 2, 1, 2]
 
 
 @pytest.mark.parametrize("is_packed", [False, True])

@@ -87,10 +87,9 @@ void Execution::close() noexcept {
 void Execution::make_endpoints() {
     const std::string& state_folder = recovery_.folder();
     const bool is_endless = has_source(*graph_, Supply::endless);
-    const bool is_first_run = around_.snapshots == nullptr || !around_.snapshots->last();
     const auto make_sink = [&](const auto& make, Part& part) {
         sinks_.push_back(make({around_.platform, part.name, state_folder, recovery_.was_finished(), part.saved,
-                               is_endless, recovery_.committer.get(), can_run_again(*graph_), is_first_run}));
+                               is_endless, recovery_.committer.get(), can_run_again(*graph_)}));
         if (is_endless && !part.saved) part.saved = sinks_.back()->save();
         return sinks_.back().get();
     };
