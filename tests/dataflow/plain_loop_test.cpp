@@ -40,6 +40,25 @@ TEST(Simulator, AMergeKeepsTheOrderOfItsInputsWhenTheLaterOnesLookUp) {
     EXPECT_TRUE(job.is_right());
 }
 
+TEST(Simulator, AJobEndsThatTakesTheChildrenOfOneRecordInSeveralPortions) {
+    Program program{.input = std::vector<Record>(4, {1, 1, 0})};
+    program.steps = {{Kind::flat_map, 1, 1, 300},
+                     {Kind::rekey, 2, 0, 100},
+                     {.kind = Kind::counting, .number = 3, .count = 3, .every = 2},
+                     {Kind::sink, 4},
+                     {Kind::sink, 5}};
+    for (const std::uint64_t seed : seeds(20)) {
+        SimulatedJob job(program, seed);
+        io::Simulation simulation(job.graph, {.shards = 1, .memory_bytes = 2048}, job.disk, seed);
+        // Messages pile up before the sinks.
+        simulation.platform().stalls_writes = true;
+        simulation.run(2'000);
+        simulation.platform().stalls_writes = false;
+        ASSERT_TRUE(simulation.run(1'000'000)) << "seed " << seed;
+        ASSERT_TRUE(job.is_right());
+    }
+}
+
 TEST(Simulator, TheSameSeedGivesTheSameRun) {
     const auto trace = [](std::uint64_t seed) {
         SimulatedJob job(random_program(7), 1);

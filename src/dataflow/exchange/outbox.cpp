@@ -57,8 +57,11 @@ void list_broadcasts(const PackedRows& values, std::uint32_t* starts, std::size_
 }  // namespace
 
 Task<> Outbox::process(Batch& batch, Next) {
-    if (batch.size == 0 && !batch.marker && batch.frontier == frontier_) co_return;
-    frontier_ = batch.frontier;
+    // Children that no merge has to tell apart share a position, so a step that pauses among them may name an earlier
+    // frontier than it did before. An inbox counts on frontiers that never go back.
+    const bool has_moved = frontier_ < batch.frontier;
+    if (batch.size == 0 && !batch.marker && !has_moved) co_return;
+    if (has_moved) frontier_ = batch.frontier;
     is_plain_ = !batch.marker && frontier_.tail.empty();
     for (Channel* channel : channels_) {
         if (channel == channels_.back()) {
