@@ -1,38 +1,27 @@
 #include "base/page.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace keyline::page {
 namespace {
 
 constexpr std::size_t width = sizeof(Index);
 
-void set_number(std::string& page, std::size_t place, std::size_t number) {
+void set_number(std::span<char> page, std::size_t place, std::size_t number) {
     const auto narrow = static_cast<Index>(number);
     std::memcpy(page.data() + place * width, &narrow, width);
 }
 
-void shift_ends(std::string& page, Index from, Index by) {
+std::string_view view(std::span<char> page) { return {page.data(), page.size()}; }
+
+void shift_ends(std::span<char> page, Index from, Index by) {
     char* const numbers = page.data();
-    for (std::size_t place = from + 1, last = count(page); place <= last; ++place) {
+    for (std::size_t place = from + 1, last = count(view(page)); place <= last; ++place) {
         Index end = 0;
         std::memcpy(&end, numbers + place * width, width);
         end += by;
         std::memcpy(numbers + place * width, &end, width);
-    }
-}
-
-/// Keys are mostly short, and differ in their first words, for which a call of `memcmp` costs more than the comparison.
-[[gnu::always_inline]] inline bool is_less(std::string_view a, std::string_view b) {
-    const std::size_t common = std::min(a.size(), b.size());
-    if (common < 8 || common > 32) return a < b;
-    for (std::size_t at = 0;; at = std::min(at + 8, common - 8)) {
-        std::string_view in_a = a.substr(at);
-        std::string_view in_b = b.substr(at);
-        const std::uint64_t of_a = ordered::read_word(in_a);
-        const std::uint64_t of_b = ordered::read_word(in_b);
-        if (of_a != of_b) return of_a < of_b;
-        if (at == common - 8) return a.size() < b.size();
     }
 }
 
@@ -45,7 +34,7 @@ Index lower_bound(std::string_view page, std::string_view wanted) {
     if (high == 0 || is_less(key(page, high - 1), wanted)) return high;  // Most collections grow at their end.
     if (!is_less(key(page, 0), wanted)) return 0;                        // And many are read from their start.
     // The search jumps about, and would wait for each line in turn.
-    for (std::size_t at = 0; at < std::min<std::size_t>(page.size(), 4096); at += 64)
+    for (std::size_t at = 128; at < std::min<std::size_t>(page.size(), 4096); at += 64)
         __builtin_prefetch(page.data() + at);
     Index low = 0;
     for (Index left = high - 1; left > 1; left -= left / 2)
@@ -53,23 +42,27 @@ Index lower_bound(std::string_view page, std::string_view wanted) {
     return low + 1;
 }
 
-void insert(std::string& page, Index index, std::string_view key, std::string_view value) {
-    Array<char> long_size;
-    const auto short_size = static_cast<char>(key.size());
-    if (key.size() >= 0x80) stored::write_count(long_size, key.size());
-    const std::string_view key_size = long_size.empty() ? std::string_view(&short_size, 1) : stored::view(long_size);
-    const std::size_t size = key_size.size() + key.size() + value.size();
-    if (page.size() + size > UINT32_MAX / 2) throw Error("an element of a collection is over the limit of 2 GiB");
+std::size_t size_with(std::string_view page, std::string_view key, std::string_view value) {
+    const std::size_t key_size_bytes = (std::bit_width(key.size() | 1) + 6) / 7;
+    const std::size_t size = std::max(page.size(), width) + width + key_size_bytes + key.size() + value.size();
+    if (size > UINT32_MAX / 2) throw Error("an element of a collection is over the limit of 2 GiB");
+    return size;
+}
 
-    const Index entries = count(page);
-    const std::size_t old_size = std::max(page.size(), width);
-    const Index start = start_of(page, index);
+void insert(std::span<char> page, Index index, std::string_view key, std::string_view value) {
+    const Index entries = count(view(page));
+    const Index start = start_of(view(page), index);
+    const Index behind = start_of(view(page), entries) - start;
     const std::size_t at = (entries + 1) * width + start;
-    page.resize(old_size + width + size);
+    const std::size_t size = page.size() - at - behind - width;
     char* const bytes = page.data();
-    std::memmove(bytes + at + width + size, bytes + at, old_size - at);
-    std::memmove(bytes + (index + 2) * width, bytes + (index + 1) * width, at - (index + 1) * width);
-    char* next = std::ranges::copy(key_size, bytes + at + width).out;
+    if (behind != 0) std::memmove(bytes + at + width + size, bytes + at, behind);
+    if (entries != 0)
+        std::memmove(bytes + (index + 2) * width, bytes + (index + 1) * width, at - (index + 1) * width);
+    char* next = bytes + at + width;
+    std::size_t key_size = key.size();
+    for (; key_size >= 0x80; key_size >>= 7) *next++ = static_cast<char>(key_size | 0x80);
+    *next++ = static_cast<char>(key_size);
     for (const std::string_view part : {key, value}) {
         if (!part.empty()) detail::copy_bytes(std::exchange(next, next + part.size()), part.data(), part.size());
     }
@@ -78,12 +71,17 @@ void insert(std::string& page, Index index, std::string_view key, std::string_vi
     shift_ends(page, index, static_cast<Index>(size));
 }
 
-void erase(std::string& page, Index index, Index entries) {
-    const Index size = start_of(page, index + entries) - start_of(page, index);
-    page.erase(entry(page, index).data() - page.data(), size);
-    page.erase((index + 1) * width, entries * width);
-    set_number(page, 0, count(page) - entries);
+std::size_t erase(std::span<char> page, Index index, Index entries) {
+    const Index before = count(view(page));
+    const Index start = start_of(view(page), index);
+    const Index size = start_of(view(page), index + entries) - start;
+    char* const ends = page.data() + (index + 1) * width;
+    char* const first = page.data() + (before + 1) * width + start;
+    char* const rest = std::copy(ends + entries * width, first, ends);
+    const char* const end = std::copy(first + size, page.data() + page.size(), rest);
+    set_number(page, 0, before - entries);
     shift_ends(page, index, -size);
+    return end - page.data();
 }
 
 std::string slice(std::string_view page, Index begin, Index end) {

@@ -2,6 +2,8 @@
 
 #include "base/names.hpp"
 
+#include <algorithm>
+#include <span>
 #include <string>
 
 /// A page of a collection: how many entries it has and where each ends, in four bytes apiece, and then the entries in
@@ -36,11 +38,31 @@ inline std::string_view value(std::string_view page, Index index) {
     return bytes;
 }
 
+/// Keys are mostly short, and differ in their first words, for which a call of `memcmp` costs more than the comparison.
+[[gnu::always_inline]] inline bool is_less(std::string_view a, std::string_view b) {
+    const std::size_t common = std::min(a.size(), b.size());
+    if (common == 0 || (common == 1 && a[0] == b[0])) return a.size() < b.size();
+    if (common == 1) return static_cast<std::uint8_t>(a[0]) < static_cast<std::uint8_t>(b[0]);
+    if (common < 8 || common > 32) return a < b;
+    for (std::size_t at = 0;; at = std::min(at + 8, common - 8)) {
+        std::string_view in_a(a.data() + at, 8);
+        std::string_view in_b(b.data() + at, 8);
+        const std::uint64_t of_a = ordered::read_word(in_a);
+        const std::uint64_t of_b = ordered::read_word(in_b);
+        if (of_a != of_b) return of_a < of_b;
+        if (at == common - 8) return a.size() < b.size();
+    }
+}
+
 /// The first entry whose key is not less than this one.
 Index lower_bound(std::string_view page, std::string_view wanted);
 
-void insert(std::string& page, Index index, std::string_view key, std::string_view value);
-void erase(std::string& page, Index index, Index entries = 1);
+/// The size of a page with one more entry. Throws `Error` if that is too large.
+std::size_t size_with(std::string_view page, std::string_view key, std::string_view value);
+/// `page` already has the size that `size_with` gave, and starts with the old one, or with zeros if that was empty.
+void insert(std::span<char> page, Index index, std::string_view key, std::string_view value);
+/// Gives the size that is left.
+std::size_t erase(std::span<char> page, Index index, Index entries = 1);
 /// A page of the entries in `[begin, end)`.
 std::string slice(std::string_view page, Index begin, Index end);
 

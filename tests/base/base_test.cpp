@@ -45,6 +45,11 @@ TEST(Collection, BehavesAsAnOrderedMapWhileItGrowsAndShrinks) {
             if (random() % 10 < (step / 3000 % 2 == 0 ? 8U : 1U)) {
                 const std::string value(random() % (random() % 50 == 0 ? 5000 : 40), static_cast<char>(step));
                 ASSERT_EQ(collection.put(pages, key, value), model.insert_or_assign(key, value).second);
+            } else if (random() % 100 == 0) {
+                const std::string to = key.substr(0, key.find_first_not_of('k') + 1) + std::to_string(random() % 10);
+                while (collection.erase_some(pages, key, to)) {
+                }
+                if (key < to) model.erase(place, model.lower_bound(to));
             } else {
                 const std::string gone = place == model.end() ? key : (seed % 2 == 0 ? place : model.begin())->first;
                 ASSERT_EQ(collection.erase(pages, gone), model.erase(gone) == 1);

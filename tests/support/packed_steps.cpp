@@ -1,5 +1,7 @@
 #include "support/packed_steps.hpp"
 
+#include <keyline/detail/window_moves.hpp>
+
 #include <deque>
 
 namespace keyline::testing {
@@ -7,6 +9,7 @@ namespace {
 
 using detail::Graph;
 using detail::NodeId;
+using detail::WindowMove;
 using Kind = Step::Kind;
 
 void pack(Number value, ByteRows& out) {
@@ -46,8 +49,8 @@ class Queueing final : public detail::Logic {
         out.rows.emplace();
         for (std::uint32_t row = 0; row < in.size; ++row) {
             Queue& queue = QueueType::at(states[row]);
-            take_step(queue, steps.tag(row) & ~PackedRows::reports, steps.parts[0][row]);
-            if ((steps.tag(row) & PackedRows::reports) == 0) continue;
+            for (std::string_view moves = steps.parts[0][row]; !moves.empty();) take_step(queue, WindowMove::read(moves));
+            if (steps.tag(row) != PackedRows::reports) continue;
             Number mixed = 0;
             for (const Number value : queue) mixed = mix(mixed, value);
             values.push_back(mix(mixed, Numbers::in(steps.riders[0])[steps.rider(row)]));
@@ -56,13 +59,14 @@ class Queueing final : public detail::Logic {
         out.values = std::make_unique<Numbers>(std::move(values));
     }
 
-    static void take_step(Queue& queue, int action, std::string_view record) {
-        if (action == PackedRows::remove_all) return queue.clear();
-        if (action == PackedRows::add_last) return queue.push_back(unpack(record));
-        if (action == PackedRows::add_first) return queue.push_front(unpack(record));
+    static void take_step(Queue& queue, const WindowMove& move) {
+        const auto [action, number, record] = move;
+        if (action == WindowMove::remove_all) return queue.clear();
+        if (action == WindowMove::add_last) return queue.push_back(unpack(record));
+        if (action == WindowMove::add_first) return queue.push_front(unpack(record));
         KEYLINE_CHECK(!queue.empty() &&
-                      unpack(record) == (action == PackedRows::remove_last ? queue.back() : queue.front()));
-        action == PackedRows::remove_last ? queue.pop_back() : queue.pop_front();
+                      unpack(record) == (action == WindowMove::remove_last ? queue.back() : queue.front()));
+        action == WindowMove::remove_last ? queue.pop_back() : queue.pop_front();
     }
 };
 

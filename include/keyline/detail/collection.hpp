@@ -42,7 +42,13 @@ public:
         std::string key;
         std::string value;
     };
+    /// A page, and how many of its entries are meant.
+    struct Leaf {
+        std::string_view page;
+        std::uint32_t end = 0;
+    };
     class Cursor;
+    struct Root;
 
     std::uint64_t size() const;
     bool empty() const { return root_ == nullptr; }
@@ -52,6 +58,8 @@ public:
     std::optional<Entry> first(Pages& pages) const;
     /// The last entry, or the last whose key is less than `before`.
     std::optional<Entry> last(Pages& pages, std::optional<std::string_view> before = {}) const;
+    /// The same with all before it in its page, in place until the next call on any collection. If none, `end` is 0.
+    Leaf last_leaf(Pages& pages, std::optional<std::string_view> before) const;
 
     /// These say whether the size changed. Their arguments must not point into a collection.
     bool put(Pages& pages, std::string_view key, std::string_view value);
@@ -70,8 +78,6 @@ public:
     void decode(std::string_view& in);
 
 private:
-    struct Root;
-
     bool remove(Pages& pages, std::string_view key, std::optional<std::string_view> to);
     Root* root_ = nullptr;
 };

@@ -22,13 +22,7 @@ public:
         from_right = 1,      // A join's result that a record of the right side gave.
         follows_change = 1,  // Something that a lookup reads has changed since its result before this.
 
-        // What `add_sliding` does to a key's window, which is a double-ended queue.
-        add_last = 0,
-        add_first = 1,
-        remove_last = 2,
-        remove_first = 3,
-        remove_all = 4,
-        reports = 8,  // Added to `add_last`: the window is complete.
+        reports = 1,         // The last of its moves completes a sliding window.
     };
 
     static constexpr std::uint32_t no_rider = UINT32_MAX;

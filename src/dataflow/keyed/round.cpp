@@ -183,7 +183,7 @@ void Round::arm_clock() {
 TimerQueue::Entry Round::entry_for(Micros due) const {
     Array<char> bytes;
     plan_.keys.write(place_, bytes);
-    return {due, std::string(stored::view(bytes))};
+    return {due, QueuedKey(stored::view(bytes))};
 }
 
 const Keys& Round::keys() const {

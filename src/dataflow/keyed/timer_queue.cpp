@@ -23,17 +23,26 @@ public:
 };
 
 std::size_t bytes_of(const TimerQueue::Entry& entry) {
-    return 3 * sizeof entry / 2 + (entry.key.size() < 16 ? 0 : entry.key.size() + 16);
-}
-bool starts_later(const std::vector<TimerQueue::Entry>& a, const std::vector<TimerQueue::Entry>& b) {
-    return b.back() < a.back();
+    return 3 * sizeof entry / 2 + (entry.key.is_long() ? std::string_view(entry.key).size() + 16 : 0);
 }
 
 TimerQueue::Entry read_entry(std::string_view stored) {
-    return {due_of(stored), std::string(stored.substr(sizeof(Micros)))};
+    return {due_of(stored), QueuedKey(stored.substr(sizeof(Micros)))};
 }
 
 }  // namespace
+
+QueuedKey::QueuedKey(std::string_view key) {
+    if (key.size() < bytes_.size()) {
+        if (!key.empty()) detail::copy_bytes(reinterpret_cast<char*>(bytes_.data()), key.data(), key.size());
+        bytes_.back() = static_cast<std::int8_t>(key.size());
+        return;
+    }
+    const Far copy{new char[key.size()], static_cast<std::uint32_t>(key.size())};
+    key.copy(copy.data, key.size());
+    std::memcpy(bytes_.data(), &copy, sizeof copy);
+    bytes_.back() = -1;
+}
 
 std::string stored_entry(Micros due, std::string_view key) {
     const std::uint64_t swapped = __builtin_bswap64(ordered::from_signed(due));
@@ -45,7 +54,8 @@ std::string stored_entry(Micros due, std::string_view key) {
 
 TimerQueue::TimerQueue(StepState& step, const Budget& budget, StepTable table)
     : step_(step),
-      most_loose_bytes_(std::min<std::size_t>(budget.tables / 32, 16 << 20)),
+      most_loose_bytes_(std::min<std::size_t>(budget.tables / 16, 16 << 20)),
+      fetched_bytes_(std::min<std::size_t>(most_loose_bytes_ / 3 * step.space.keeper().storage().shard_count() / state::group_count, 4096)),
       kind_{.space = step.space,
             .layout = {std::make_shared<QueueType>(), true},
             .id = step.table_id(table),
@@ -66,31 +76,37 @@ Task<> TimerQueue::restore() {
     for (const std::uint64_t group : groups.words()) find_head(group, queue_of(group));
 }
 
-void TimerQueue::store_all() {
-    std::vector<std::tuple<unsigned, Micros, const std::string*>> all;
-    runs_.push_back(std::exchange(fresh_, {}));
-    for (const Run& run : runs_) {
-        for (const Entry& entry : run)
-            all.emplace_back(state::group_of_bytes(entry.key, step_.saved.word_keys), entry.due, &entry.key);
+void TimerQueue::store(bool all) {
+    sort_fresh();
+    const auto leaving = std::ranges::partition(runs_, [&](const Run& run) { return run.was_stored && !all; });
+    std::vector<std::tuple<unsigned, Micros, const Entry*>> sorted;
+    for (const Run& run : leaving) {
+        for (const Entry& entry : run.entries)
+            sorted.emplace_back(state::group_of_bytes(entry.key, step_.saved.word_keys), entry.due, &entry);
     }
-    std::ranges::sort(all);
-    for (auto one = all.begin(); one != all.end();) {
+    std::ranges::sort(sorted);
+    for (auto one = sorted.begin(); one != sorted.end();) {
         const unsigned group = std::get<0>(*one);
         Collection& queue = queue_of(group);
-        for (; one != all.end() && std::get<0>(*one) == group; ++one)
-            queue.put(step_.pages, stored_entry(std::get<1>(*one), *std::get<2>(*one)), {});
+        for (; one != sorted.end() && std::get<0>(*one) == group; ++one) {
+            const Entry& entry = *std::get<2>(*one);
+            queue.put(step_.pages, stored_entry(entry.due, entry.key), {});
+            count_out(entry);
+        }
         find_head(group, queue);
     }
-    runs_.clear();
-    first_fresh_ = end_of_time;
-    step_.space.account() -= std::exchange(loose_bytes_, 0);
+    runs_.erase(leaving.begin(), leaving.end());
+    std::ranges::make_heap(runs_, starts_later);
 }
 
 void TimerQueue::add(Entry entry) {
     count_in(entry);
     first_fresh_ = std::min(first_fresh_, entry.due);
     fresh_.push_back(std::move(entry));
-    if (loose_bytes_ > most_loose_bytes_) store_all();
+    if (loose_bytes_ > most_loose_bytes_) {
+        store(false);
+        if (loose_bytes_ > most_loose_bytes_ / 4 * 3) store(true);
+    }
     if (fresh_.size() == 4 * batch_rows) sort_fresh();
 }
 
@@ -99,45 +115,55 @@ void TimerQueue::count_in(const Entry& entry) {
     step_.space.account() += bytes_of(entry);
 }
 
+void TimerQueue::count_out(const Entry& entry) {
+    loose_bytes_ -= bytes_of(entry);
+    step_.space.account() -= bytes_of(entry);
+}
+
+bool TimerQueue::starts_later(const Run& a, const Run& b) {
+    return a.first_due != b.first_due ? a.first_due > b.first_due : a.entries.back() > b.entries.back();
+}
+
 void TimerQueue::sort_fresh() {
+    if (fresh_.empty()) return;
     if (!std::ranges::is_sorted(fresh_)) std::ranges::sort(fresh_);
-    add_run(std::exchange(fresh_, {}));
+    add_run(std::exchange(fresh_, {}), false);
     first_fresh_ = end_of_time;
 }
 
-void TimerQueue::add_run(Run in_order) {
+void TimerQueue::add_run(std::vector<Entry> in_order, bool was_stored) {
     std::ranges::reverse(in_order);
-    runs_.push_back(std::move(in_order));
+    runs_.push_back({in_order.back().due, std::move(in_order), was_stored});
     std::ranges::push_heap(runs_, starts_later);
 }
 
 Micros TimerQueue::first_due() const {
-    return std::min({first_fresh_, runs_.empty() ? end_of_time : runs_.front().back().due,
+    return std::min({first_fresh_, runs_.empty() ? end_of_time : runs_.front().first_due,
                      heads_.empty() ? end_of_time : heads_.begin()->first.due});
 }
 
 TimerQueue::Entry TimerQueue::take() {
     if (first_fresh_ == first_due()) sort_fresh();
-    if (!heads_.empty() && (runs_.empty() || heads_.begin()->first < runs_.front().back())) fetch();
+    if (!heads_.empty() && (runs_.empty() || heads_.begin()->first < runs_.front().entries.back())) fetch();
 
-    // Mostly the same run goes on.
-    const Run& first = runs_.front();
-    const auto precedes = [&](std::size_t child) {
-        return child >= runs_.size() || first.end()[-2] < runs_[child].back();
-    };
-    const bool goes_on = first.size() > 1 && precedes(1) && precedes(2);
-    if (!goes_on) std::ranges::pop_heap(runs_, starts_later);
-    Run& run = goes_on ? runs_.front() : runs_.back();
-    Entry entry = std::move(run.back());
-    run.pop_back();
-    if (run.size() >= 16 && run.size() * 4 < run.capacity()) run.shrink_to_fit();
-    if (run.empty()) {
+    std::vector<Entry>& entries = runs_.front().entries;
+    Entry entry = std::move(entries.back());
+    entries.pop_back();
+    count_out(entry);
+    if (entries.size() >= 16 && entries.size() * 4 < entries.capacity()) entries.shrink_to_fit();
+    if (entries.size() > 4) __builtin_prefetch(&entries.end()[-4]);
+    if (entries.empty()) {
+        std::swap(runs_.front(), runs_.back());
         runs_.pop_back();
-    } else if (!goes_on) {
-        std::ranges::push_heap(runs_, starts_later);
+    } else {
+        runs_.front().first_due = entries.back().due;
     }
-    loose_bytes_ -= bytes_of(entry);
-    step_.space.account() -= bytes_of(entry);
+    // The standard heap would go to the bottom and back, although mostly the same run goes on.
+    for (std::size_t place = 0, child = 1; child < runs_.size(); place = child, child = 2 * place + 1) {
+        if (child + 1 < runs_.size() && starts_later(runs_[child], runs_[child + 1])) ++child;
+        if (!starts_later(runs_[place], runs_[child])) break;
+        std::swap(runs_[place], runs_[child]);
+    }
     return entry;
 }
 
@@ -150,15 +176,15 @@ std::vector<TimerQueue::Entry> TimerQueue::take_due(Micros horizon) {
 void TimerQueue::fetch() {
     const unsigned group = heads_.begin()->second;
     Collection& queue = queue_of(group);
-    const std::size_t enough = loose_bytes_ + std::min<std::size_t>(most_loose_bytes_ / state::group_count / 2, 2048);
-    Run run;
+    const std::size_t enough = loose_bytes_ + fetched_bytes_;
+    std::vector<Entry> run;
     for (auto entry = Collection::Cursor::in_place(queue, step_.pages); !entry.is_done() && loose_bytes_ <= enough;
          entry.advance())
         count_in(run.emplace_back(read_entry(entry.key())));
     const std::string end = stored_entry(run.back().due, run.back().key) + '\0';
     while (queue.erase_some(step_.pages, {}, end)) {
     }
-    add_run(std::move(run));
+    add_run(std::move(run), true);
     find_head(group, queue);
 }
 

@@ -59,13 +59,13 @@ private:
             return true;
         }
         const auto version = input_tag() == PackedRows::matches_nothing ? std::nullopt : version_at(held, event.time);
-        emit({input(), version ? version->value : std::string_view()}, PackedRows::plain, event.time);
+        emit({input(), version ? version->row : std::string_view()}, PackedRows::plain, event.time);
         return true;
     }
 
     bool forget(Held& held, Micros watermark) {
         if (const auto version = version_at(held, watermark)) {
-            const Stamp end(only_list, Stamp::time_in(version->key) + (version->value.empty() ? 1 : 0));
+            const Stamp end(only_list, version->time + (version->row.empty() ? 1 : 0));
             if (!erase(held, Stamp(only_list, start_of_time), end)) return false;
         }
         const auto later = detail::Collection::Cursor::in_place(held.entries, pages(), Stamp(only_list, watermark + 1));
@@ -73,8 +73,15 @@ private:
         return true;
     }
 
-    std::optional<detail::Collection::Entry> version_at(const Held& held, Micros time) const {
-        return held.entries.last(pages(), Stamp(only_list, time + 1));
+    struct Version {
+        Micros time;
+        std::string_view row;  // It holds until the next call on any collection.
+    };
+
+    std::optional<Version> version_at(const Held& held, Micros time) const {
+        const auto [leaf, end] = held.entries.last_leaf(pages(), Stamp(only_list, time + 1));
+        if (end == 0) return std::nullopt;
+        return Version{Stamp::time_in(page::key(leaf, end - 1)), page::value(leaf, end - 1)};
     }
 
     /// So that a key which changes often has few timers.

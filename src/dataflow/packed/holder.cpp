@@ -8,9 +8,8 @@ namespace keyline::dataflow {
 namespace {
 
 constexpr std::size_t number_at = 1 + sizeof(Micros);
-/// What erasing a page counts for, and how many bytes of output do, against one entry that is visited.
+/// What erasing a page counts for, against one entry that is visited.
 constexpr std::size_t work_per_page = 128;
-constexpr std::size_t bytes_per_work = 32;
 
 Held& held_at(const void* state) { return *static_cast<Held*>(const_cast<void*>(state)); }
 
@@ -71,7 +70,9 @@ Stamp::Stamp(char list, Micros time) : bytes_{list}, size_(number_at) {
 Stamp::Stamp(char list, Micros time, std::uint64_t number) : Stamp(list, time) {
     const auto size = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
     bytes_[size_++] = static_cast<char>(size);
-    for (unsigned left = size; left != 0; --left) bytes_[size_++] = static_cast<char>(number >> 8 * (left - 1));
+    const std::uint64_t swapped = __builtin_bswap64(number << (64 - 8 * size) % 64);
+    std::memcpy(bytes_.data() + size_, &swapped, sizeof swapped);
+    size_ += size;
 }
 
 Micros Stamp::time_in(std::string_view stamp) {
@@ -80,9 +81,9 @@ Micros Stamp::time_in(std::string_view stamp) {
 }
 
 std::uint64_t Stamp::number_in(std::string_view stamp) {
-    std::uint64_t number = 0;
-    for (const char byte : stamp.substr(number_at + 1)) number = number << 8 | static_cast<std::uint8_t>(byte);
-    return number;
+    const std::size_t size = stamp.size() - number_at - 1;
+    stamp.remove_prefix(stamp.size() - sizeof(std::uint64_t));
+    return size == 0 ? 0 : ordered::read_word(stamp) & ~std::uint64_t{0} >> (64 - 8 * size);
 }
 
 void Holder::run(Records& in, detail::Events& events, Produced& out) {
@@ -118,7 +119,7 @@ void Holder::emit(std::initializer_list<std::string_view> parts, std::uint8_t ta
     ByteRows* target = values_->parts.data();
     for (const std::string_view part : parts) {
         target++->push_back(part);
-        work_ += part.size() / bytes_per_work;
+        count_output(part.size());
     }
     values_->tags.push_back(tag);
     out_->times.push_back(time);

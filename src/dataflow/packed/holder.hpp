@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "dataflow/packed/relations.hpp"
+#include "base/page.hpp"
 
 #include <keyline/detail/collection.hpp>
 
@@ -62,6 +63,8 @@ protected:
     std::uint8_t input_tag() const { return input_->tag(event_->row); }
 
     void emit(std::initializer_list<std::string_view> parts, std::uint8_t tag, Micros time, bool with_riders = false);
+    /// For output that is gathered before it is emitted.
+    void count_output(std::size_t bytes) { work_ += bytes / bytes_per_work; }
     /// Sets the record aside as bad, and says so, if its time is too far away to reckon with.
     bool refuses_time();
     void set_aside_late(const std::string& why);
@@ -69,9 +72,9 @@ protected:
     /// Calls `visit(key, value)` for the entries in `[from, to)`. It must not use any collection.
     template <class Visit>
     bool sweep(const Held& held, std::string_view from, std::string_view to, Visit visit) {
-        if (sweeps_++ < sweeps_done_ || from >= to) return end_sweep();
+        if (sweeps_++ < sweeps_done_ || held.entries.empty() || !page::is_less(from, to)) return end_sweep();
         for (auto entry = detail::Collection::Cursor::in_place(held.entries, *pages_, paused_at_ ? *paused_at_ : from);
-             !entry.is_done() && entry.key() < to; entry.advance()) {
+             !entry.is_done() && page::is_less(entry.key(), to); entry.advance()) {
             if (is_full()) return pause_at(entry.key());
             visit(entry.key(), entry.value());
             ++work_;
@@ -82,11 +85,15 @@ protected:
     /// The same, from the last to the first.
     template <class Visit>
     bool sweep_back(const Held& held, std::string_view from, std::string_view to, Visit visit) {
-        if (sweeps_++ < sweeps_done_ || from >= to) return end_sweep();
-        for (auto entry = held.entries.last(*pages_, paused_at_ ? *paused_at_ : to); entry && entry->key >= from;
-             entry = held.entries.last(*pages_, entry->key)) {
-            visit(entry->key, entry->value);
-            if (is_full()) return pause_at(entry->key);
+        if (sweeps_++ < sweeps_done_ || held.entries.empty() || !page::is_less(from, to)) return end_sweep();
+        for (std::string before(paused_at_ ? *paused_at_ : to);;) {
+            const auto [leaf, end] = held.entries.last_leaf(*pages_, before);
+            const page::Index begin = page::lower_bound(leaf, from);
+            for (page::Index index = end; index > begin; --index, ++work_)
+                visit(page::key(leaf, index - 1), page::value(leaf, index - 1));
+            if (begin != 0 || end == 0) break;
+            before = page::key(leaf, 0);
+            if (is_full()) return pause_at(before);
         }
         return end_sweep();
     }
@@ -99,6 +106,9 @@ protected:
     detail::Pages& pages() const { return *pages_; }
 
 private:
+    /// How many bytes of output count as much as an entry that is visited.
+    static constexpr std::size_t bytes_per_work = 32;
+
     bool is_full() const { return events_out_.size() >= 4 * batch_rows || work_ >= 16 * batch_rows; }
     bool is_idle(const Held& held) const { return held.entries.empty() && held.row.size() == 0 && !is_needed(held); }
     bool pause_at(std::string_view key);

@@ -4,35 +4,51 @@
 #include "dataflow/windows/windowing.hpp"
 
 #include <fmt/core.h>
+#include <keyline/detail/window_moves.hpp>
 
 namespace keyline::dataflow {
 namespace {
 
 using detail::Event;
+using detail::WindowMove;
 
 /// A key's entries are its records by time, and its `time` is where its window ends.
 class Sliding : public Holder {
 protected:
-    Sliding() : Holder(2) {}
+    Sliding() : Holder(1) {}
 
     /// What comes just after the entries of this time.
     static Stamp after(Micros time) { return {0, time + 1}; }
 
-    void step(std::uint8_t action, std::string_view record, std::uint64_t number, Micros time) {
-        number_.clear();
-        ordered::write_word(number_, number);
-        emit({record, stored::view(number_)}, action, time, (action & PackedRows::reports) != 0);
+    /// As `handle`, but it may leave moves to be passed on.
+    virtual bool slide(const Event& event, Held& held) = 0;
+
+    void step(const WindowMove& move) {
+        move.write(moves_);
+        count_output(move.record.size());
     }
 
-    /// Takes the step for each entry that a sweep comes to.
-    auto steps(std::uint8_t action, Micros time) {
-        return [this, action, time](std::string_view stamp, std::string_view record) {
-            step(action, record, Stamp::number_in(stamp), time);
+    /// Makes the move for each entry that a sweep comes to.
+    auto steps(WindowMove::Action action) {
+        return [this, action](std::string_view stamp, std::string_view record) {
+            step({action, Stamp::number_in(stamp), record});
         };
     }
 
+    void pass_on(Micros time, bool reports) {
+        if (moves_.empty()) return;
+        emit({stored::view(moves_)}, reports ? PackedRows::reports : PackedRows::plain, time, reports);
+        moves_.clear();
+    }
+
 private:
-    Array<char> number_;
+    bool handle(const Event& event, Held& held) final {
+        const bool is_done = slide(event, held);
+        pass_on(event.kind == Event::Kind::record ? event.time : event.time - 1, false);
+        return is_done;
+    }
+
+    Array<char> moves_;
 };
 
 /// A record that is out of order moves the window back, so its cost is the number of records that it comes behind.
@@ -41,7 +57,7 @@ public:
     explicit Trailing(Micros span) : span_(span) {}
 
 private:
-    bool handle(const Event& event, Held& held) override {
+    bool slide(const Event& event, Held& held) override {
         if (event.kind != Event::Kind::record) return forget(event, held);
         if (refuses_time()) return true;
         const bool is_late = event.time < event.watermark;
@@ -49,8 +65,8 @@ private:
             if (!held.entries.empty() && !move(held, event.time)) return false;
             held.time = event.time;
             held.entries.put(pages(), Stamp(0, event.time, held.count), input());
-            step(is_late ? PackedRows::add_last : PackedRows::add_last | PackedRows::reports, input(), held.count++,
-                 event.time);
+            step({WindowMove::add_last, static_cast<std::uint64_t>(held.count++), input()});
+            pass_on(event.time, !is_late);
             wake_by(held, due_for(event.time));
         }
         if (is_late) set_aside_late("its trailing window had closed");
@@ -61,20 +77,20 @@ private:
         const Micros from = held.time;
         if (to >= from) {
             return sweep(held, after(from - span_), after(std::min(from, to - span_)),
-                         steps(PackedRows::remove_first, to)) &&
-                   sweep(held, after(std::max(from, to - span_)), after(to), steps(PackedRows::add_last, to));
+                         steps(WindowMove::remove_first))  &&
+                   sweep(held, after(std::max(from, to - span_)), after(to), steps(WindowMove::add_last));
         }
-        return sweep_back(held, after(std::max(to, from - span_)), after(from), steps(PackedRows::remove_last, to)) &&
-               sweep_back(held, after(to - span_), after(std::min(to, from - span_)), steps(PackedRows::add_first, to));
+        return sweep_back(held, after(std::max(to, from - span_)), after(from), steps(WindowMove::remove_last))  &&
+               sweep_back(held, after(to - span_), after(std::min(to, from - span_)), steps(WindowMove::add_first));
     }
 
     bool forget(const Event& event, Held& held) {
         const Micros last =
             event.kind == Event::Kind::expiry || event.time >= latest_time ? latest_time : event.time - span_;
-        const auto leave = steps(PackedRows::remove_first, event.time - 1);
+        const auto leave = steps(WindowMove::remove_first);
         if (last < held.time && !sweep(held, after(held.time - span_), after(last), leave)) return false;
         if (!erase(held, Stamp(0, start_of_time), after(last))) return false;
-        if (last >= held.time) step(PackedRows::remove_all, {}, 0, event.time - 1);
+        if (last >= held.time) step({WindowMove::remove_all});
         if (!held.entries.empty()) wake_by(held, due_for(first_time(held, 0)));
         return true;
     }
@@ -91,9 +107,9 @@ public:
     Counting(std::int64_t count, std::int64_t every) : count_(count), every_(every) {}
 
 private:
-    bool handle(const Event& event, Held& held) override {
+    bool slide(const Event& event, Held& held) override {
         if (event.kind != Event::Kind::record) {
-            step(PackedRows::remove_all, {}, 0, event.time);
+            step({WindowMove::remove_all});
             return true;
         }
         const std::int64_t number = held.count;
@@ -101,16 +117,16 @@ private:
         if (number >= count_ && (number - count_) % every_ == 0) {
             const Stamp first(0, start_of_time);
             const Stamp kept(0, number - count_ + every_);
-            if (!sweep(held, first, kept, steps(PackedRows::remove_first, event.time)) || !erase(held, first, kept))
+            if (!sweep(held, first, kept, steps(WindowMove::remove_first)) || !erase(held, first, kept))
                 return false;
         }
         ++held.count;
         const bool is_complete = held.count >= count_ && (held.count - count_) % every_ == 0;
         if (overlaps) held.entries.put(pages(), Stamp(0, number, number), input());
-        step(is_complete ? PackedRows::add_last | PackedRows::reports : PackedRows::add_last, input(), number,
-             event.time);
+        step({WindowMove::add_last, static_cast<std::uint64_t>(number), input()});
+        pass_on(event.time, is_complete);
         if (is_complete && !overlaps) {
-            step(PackedRows::remove_all, {}, 0, event.time);
+            step({WindowMove::remove_all});
             held.count = 0;
         }
         return true;

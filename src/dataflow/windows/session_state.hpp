@@ -48,6 +48,7 @@ class SessionsType final : public HeadedType<Sessions> {
 public:
     using HeadedType::HeadedType;
 
+    void prefetch(const void* sessions, bool further) const override { header(sessions).others.prefetch(further); }
     void encode(const void* sessions, Array<char>& out) const override;
     void decode(std::string_view bytes, void* sessions) const override;
 };

@@ -97,8 +97,8 @@ private:
         };
         if (key.has_current) consider(key.current.start, key.current.last);
         if (key.others.empty() || (earlier && time <= key.current.last)) return {earlier, later};
-        if (const auto one = earlier ? std::nullopt : key.others.last(*pages_, key_of(time + 1)))
-            consider(Stamp::time_in(one->key), Session::last_in(one->value));
+        if (const auto [leaf, end] = key.others.last_leaf(*pages_, key_of(time + 1)); end != 0)
+            consider(Stamp::time_in(page::key(leaf, end - 1)), Session::last_in(page::value(leaf, end - 1)));
         if (const auto one = Collection::Cursor::in_place(key.others, *pages_, key_of(time + 1)); !one.is_done())
             consider(Stamp::time_in(one.key()), Session::last_in(one.value()));
         return {earlier, later};

@@ -4,19 +4,17 @@
 #include "job/flow/packing.hpp"
 #include "row/column.hpp"
 
+#include <keyline/detail/window_moves.hpp>
+
 namespace keyline::job {
 namespace {
 
+using detail::WindowMove;
 using expr::Move;
 using row::VectorPtr;
 
-Move::Kind kind_of(std::uint8_t tag) {
-    switch (tag & ~PackedRows::reports) {
-        case PackedRows::add_last:
-        case PackedRows::add_first: return Move::Kind::enters;
-        case PackedRows::remove_all: return Move::Kind::clears;
-        default: return Move::Kind::leaves;
-    }
+Move::Kind kind_of(const WindowMove& move) {
+    return move.adds() ? Move::Kind::enters : move.action == WindowMove::remove_all ? Move::Kind::clears : Move::Kind::leaves;
 }
 
 /// Follows the steps by which the core moves each key's window.
@@ -28,21 +26,23 @@ public:
     void bind(detail::Pages& pages) override { pages_ = &pages; }
 
     void apply(Records& in, std::size_t /*begin*/, void* const* states, Produced& out) override {
-        PackedRows& steps = PackedRows::in(in.values);
+        const PackedRows& steps = PackedRows::in(in.values);
         const expr::Aggregation& aggregation = state_.aggregation();
-        const bool reads_numbers = aggregation.depends_on_order();
-        Array<Move> moves(in.size);
+        Array<Move> moves;
+        ByteRows records;
         RowList reports;
+        RowList reporting_moves;
         for (std::uint32_t row = 0; row < in.size; ++row) {
-            Move move{states[row], kind_of(steps.tag(row)), row};
-            if (std::string_view number = steps.parts[1][row]; reads_numbers && move.has_record()) {
-                move.number = ordered::read_word(number);
+            for (std::string_view rest = steps.parts[0][row]; !rest.empty();) {
+                const WindowMove move = WindowMove::read(rest);
+                moves.push_back(state_.count({states[row], kind_of(move), static_cast<std::uint32_t>(moves.size()), move.number}));
+                records.push_back(move.record);
             }
-            moves[row] = state_.count(move);
-            if ((steps.tag(row) & PackedRows::reports) != 0) reports.push_back(row);
+            if (steps.tag(row) != PackedRows::reports) continue;
+            reports.push_back(row);
+            reporting_moves.push_back(static_cast<std::uint32_t>(moves.size() - 1));
         }
-        const VectorPtr arguments =
-            unpack(std::move(steps.parts[0]), aggregation.argument_type(), aggregation.argument_type());
+        const VectorPtr arguments = unpack(std::move(records), aggregation.argument_type(), aggregation.argument_type());
         if (reports.empty()) {
             aggregation.move(*arguments, moves, *pages_);
             out.rows.emplace();
@@ -57,7 +57,7 @@ public:
         std::ranges::copy(row::RowColumn::in(steps.riders.front()).vectors, batch.slots.begin());
         const expr::Inputs groups = state_.groups(batch);
         state_.remember(groups, all_rows(batch.size), part.states.data());
-        const VectorPtr results = aggregation.move(*arguments, moves, reports, *pages_, groups, out.failures);
+        const VectorPtr results = aggregation.move(*arguments, moves, reporting_moves, *pages_, groups, out.failures);
         batch.slots[value_slot] = keeps_fields_ ? combine(outlet_.type(), *batch.slots[value_slot], *results) : results;
         aggregates_.explain(out.failures, *batch.key);
         part.emit(outlet_, all_rows(batch.size), out);

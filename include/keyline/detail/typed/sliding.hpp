@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyline/detail/typed/window_steps.hpp>
+#include <keyline/detail/window_moves.hpp>
 
 // Trailing and overlapping count windows. The core says which records enter and leave at either end, and one of three
 // kinds of `Window` keeps up with that. Its `State` counts the records, and `add` adds its record even if it throws.
@@ -192,7 +193,7 @@ public:
         Filler<Result, true>::fill(in.size, out, [&](std::size_t row) -> std::optional<Result> {
             const K& key = key_in<K>(in, row);
             State& state = *static_cast<State*>(states[row]);
-            if (!move(key, state, steps.tag(row), steps.parts[0][row])) return std::nullopt;
+            if (!follow(key, state, steps.parts[0][row], steps.tag(row) == PackedRows::reports)) return std::nullopt;
             Value value = sliding_.window.result(key, state);
             if constexpr (IsTrailing)
                 return AsWindowed::of(std::move(value), in.times[row] + 1 - sliding_.span, in.times[row] + 1);
@@ -206,29 +207,35 @@ private:
     using Value = typename decltype(Window::folding)::Value;
     using Result = std::conditional_t<IsTrailing, Windowed<Value>, Value>;
 
-    /// Says whether the step has a result.
-    bool move(const K& key, State& state, std::uint8_t tag, std::string_view record) {
-        const int step = tag & ~PackedRows::reports;
-        if (step == PackedRows::remove_all) {
-            state.count = 0;
-            sliding_.window.clear(state);
-        } else if (step == PackedRows::remove_first || step == PackedRows::remove_last) {
-            --state.count;
-            sliding_.window.remove(state, step == PackedRows::remove_first, record);
-        } else {
-            ++state.count;
-            const bool has_result = (tag & PackedRows::reports) != 0 || (!IsTrailing && sliding_.gives_updates);
-            try {
-                sliding_.window.add(key, state, step == PackedRows::add_first, record);
-            } catch (...) {
-                if (has_result || !IsTrailing) throw;
-                // It is late, or enters the window again and was a bad record when it came.
-                Failures repeated;
-                note_failure(repeated, 0);
+    /// Says whether the last of the moves has a result.
+    bool follow(const K& key, State& state, std::string_view moves, bool reports) {
+        bool has_result = false;
+        while (!moves.empty()) {
+            const WindowMove move = WindowMove::read(moves);
+            has_result = moves.empty() && move.adds() && (reports || (!IsTrailing && sliding_.gives_updates));
+            if (move.adds()) {
+                add(key, state, move, has_result);
+            } else if (move.action == WindowMove::remove_all) {
+                state.count = 0;
+                sliding_.window.clear(state);
+            } else {
+                --state.count;
+                sliding_.window.remove(state, move.action == WindowMove::remove_first, move.record);
             }
-            return has_result;
         }
-        return false;
+        return has_result;
+    }
+
+    void add(const K& key, State& state, const WindowMove& move, bool has_result) {
+        ++state.count;
+        try {
+            sliding_.window.add(key, state, move.action == WindowMove::add_first, move.record);
+        } catch (...) {
+            if (has_result || !IsTrailing) throw;
+            // It is late, or enters the window again and was a bad record when it came.
+            Failures repeated;
+            note_failure(repeated, 0);
+        }
     }
 
     Sliding<Window> sliding_;
