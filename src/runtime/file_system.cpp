@@ -50,6 +50,8 @@ public:
         const int descriptor = TEMP_FAILURE_RETRY(
             ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, access == Access::write ? 0666 : 0600));
         if (descriptor < 0) throw_system_error((access == Access::read ? "read " : "write ") + path);
+        // This fails only where the file is another user's, who has then chosen its mode.
+        if (access == Access::write_private && found && found->kind == FileStatus::Kind::file) fchmod(descriptor, 0600);
         return descriptor;
     }
 
@@ -131,8 +133,9 @@ public:
 
     void make_folder(const std::string& path) override {
         std::error_code failure;
-        if (fs::create_directories(path, failure)) fs::permissions(path, fs::perms::owner_all, failure);
+        fs::create_directories(path, failure);
         if (failure) throw_system_error("make the folder " + path, failure.value());
+        chmod(path.c_str(), 0700);  // A volume may be another user's. What is put in it is private all the same.
         // A run that was killed may have made any of the folders above, as far as those are ours to write.
         for (fs::path above = fs::absolute(path); above.has_relative_path();) {
             above = above.parent_path();

@@ -12,6 +12,7 @@ sources = files(
   'packed.cpp',
   'page_table.cpp',
   'pressure.cpp',
+  'private_files.cpp',
   'rocks_garbage.cpp',
   'rocks_options.cpp',
   'rocks_store.cpp',

@@ -1,6 +1,7 @@
 #include "runtime/descriptor.hpp"
 #include "runtime/file.hpp"
 #include "state/nameless_files.hpp"
+#include "state/private_files.hpp"
 #include "state/rocks_garbage.hpp"
 #include "state/rocks_options.hpp"
 
@@ -51,14 +52,17 @@ public:
         if (folder_.empty()) {
             folder_ = fs::temp_directory_path();
             environment_ = make_nameless_files(folder_);
-            options_.env = environment_.get();
             options_.max_open_files = -1;
         } else {
             is_ours_ = true;
             fs::remove_all(folder_);
+            environment_ = make_private_files();
             fs::create_directories(folder_);
+            std::error_code ignored;  // Some file systems have no modes.
+            fs::permissions(folder_, fs::perms::owner_all, ignored);
             if (!wanted.snapshot.empty()) start_from(wanted.snapshot);
         }
+        options_.env = environment_.get();
         open();
         garbage_.emplace(*db_);
     }

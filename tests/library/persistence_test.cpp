@@ -1,5 +1,7 @@
 #include "library/support.hpp"
 
+#include <sys/stat.h>
+
 #include <deque>
 
 namespace keyline::testing {
@@ -210,6 +212,25 @@ TEST(Metrics, EachOperatorIsCountedOnceUnderItsOwnName) {
     EXPECT_EQ(counted["write"], (Counts{500, 500, 0, 0}));
     EXPECT_EQ(summary.steps.size(), 5U);
     EXPECT_TRUE(has(folder.read("rejects").value_or(""), R"("step":"even/odd")"));
+}
+
+TEST(Permissions, StateAndRejectsAreForTheirOwnerOnly) {
+    namespace fs = std::filesystem;
+    const ScratchFolder folder;
+    const mode_t before = umask(0);
+    count_into<std::int64_t>(folder, false);
+    const Job job{"rejecting"};
+    job.generate(1, [](std::uint64_t index) { return index; }).for_each([](std::uint64_t) { throw Error("bad"); });
+    job.run({.shards = 1, .on_error = OnError::reject, .rejects = folder.path("rejects")});
+    umask(before);
+
+    std::map<std::string, int> extensions;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder.path())) {
+        EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry.path();
+        ++extensions[entry.path().extension()];
+    }
+    EXPECT_GT(extensions[".sst"], 0);
+    EXPECT_TRUE(folder.read("rejects"));
 }
 
 TEST(Resuming, StateSurvivesANewStatelessOperatorButNotANewType) {
