@@ -215,3 +215,13 @@ def test_a_lookup_reads_its_topic_to_the_present_end_first(keyline, broker):
         "sources:\n", f"sources:\n  rows: {{read: '{table}', schema: {{n: int}}, envelope: upsert}}\n"
     )
     assert keyline.run(text, "--until-end").records == [{"n": 0, "row": {"n": -1}}]
+
+
+@pytest.mark.release_only
+def test_a_message_that_unpacks_past_the_limit_is_a_bad_record(keyline, broker):
+    topic = broker.topic()
+    producer = broker.producer(**{"compression.type": "zstd", "message.max.bytes": 100 << 20})
+    topic.send([{"n": 1}, b'{"n":2}' + b" " * (64 << 20), {"n": 3}], producer=producer)
+    outcome = keyline.run(job(topic, source="end: now", rest="on_error: reject"))
+    assert outcome.records == numbered(1, 3)
+    assert ["over the limit of 64 MiB" in reject["reason"] for reject in keyline.rejects()] == [True]

@@ -72,11 +72,13 @@ private:
     const Members& members(const void* state) const { return members(const_cast<void*>(state)); }
     bool has_members() const { return form_ == Form::with_members; }
     Array<void*> bodies(std::span<void* const> states) const;
+    row::VectorPtr remembered_headers(std::span<void* const> states) const;
 
     expr::Aggregation aggregation_;
     expr::Scope result_scope_;
     Form form_;
     std::vector<std::size_t> remembered_;  // Places in the result scope.
+    std::optional<std::size_t> headers_;   // The place of `$headers`, whose text follows the words.
     std::size_t header_words_;
     std::size_t body_offset_;
 };
