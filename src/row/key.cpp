@@ -30,9 +30,21 @@ void write_present_word(std::uint64_t word, Array<char>& out) {
     first[text.size() + 1] = 0;
 }
 
+// Keys also come from stored state, so these look for the end of their input.
+
+std::uint64_t read_key_word(std::string_view& in) {
+    std::string_view word = stored::read_bytes(in, sizeof(std::uint64_t));
+    return ordered::read_word(word);
+}
+
+void read_key_text(std::string_view& in, Array<char>& out) {
+    if (in.find('\0') == std::string_view::npos) stored::throw_malformed();
+    ordered::read_text(in, out);
+}
+
 Int128 read_wide(std::string_view& in) {
-    const Int128 high = ordered::to_signed(ordered::read_word(in));
-    return high * (Int128{1} << 64) + ordered::read_word(in);
+    const Int128 high = ordered::to_signed(read_key_word(in));
+    return high * (Int128{1} << 64) + read_key_word(in);
 }
 
 // Intervals compare by their length with months of 30 days, so that is all their key holds.
@@ -41,21 +53,21 @@ constexpr Int128 micros_per_month = 30 * Int128{micros_per_day};
 
 /// `scratch` only saves allocations.
 void read_key(std::string_view& in, Appender& out, Array<char>& scratch) {
-    if (ordered::read_tag(in) == ordered::absent) return out.add_null();
+    if (stored::read_fixed<char>(in) == ordered::absent) return out.add_null();
     out.add();
     switch (out.kind()) {
         case Kind::null: break;
-        case Kind::boolean: return out.set(static_cast<std::uint8_t>(ordered::read_tag(in)));
+        case Kind::boolean: return out.set(static_cast<std::uint8_t>(stored::read_fixed<char>(in) != 0));
         case Kind::integer:
         case Kind::date:
-        case Kind::timestamp: return out.set(ordered::to_signed(ordered::read_word(in)));
-        case Kind::floating: return out.set(ordered::to_float(ordered::read_word(in)));
+        case Kind::timestamp: return out.set(ordered::to_signed(read_key_word(in)));
+        case Kind::floating: return out.set(ordered::to_float(read_key_word(in)));
         case Kind::decimal: return out.set(read_wide(in));
         case Kind::string:
         case Kind::bytes:
         case Kind::json:
             scratch.clear();
-            ordered::read_text(in, scratch);
+            read_key_text(in, scratch);
             return out.set(out.arena().copy({scratch.data(), scratch.size()}));
         case Kind::interval: {
             const Int128 micros = read_wide(in);

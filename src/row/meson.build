@@ -15,6 +15,7 @@ sources = files(
   'time_pattern.cpp',
   'time_text.cpp',
   'type.cpp',
+  'type_size.cpp',
   'type_text.cpp',
   'vector.cpp',
   'zone.cpp',

@@ -1,6 +1,17 @@
 #include "dataflow/keyed/step_state.hpp"
 
+#include "dataflow/windows/cell.hpp"
+
 namespace keyline::dataflow {
+namespace {
+
+SavedStep restored_step(std::string_view bytes, SavedStep::Kind kind) {
+    SavedStep saved = SavedStep::decode(bytes);
+    if (saved.kind != kind) stored::throw_malformed();
+    return saved;
+}
+
+}  // namespace
 
 std::string SavedStep::encode() const {
     Array<char> out;
@@ -20,11 +31,13 @@ SavedStep SavedStep::decode(std::string_view bytes) {
     }
     saved.windows.zone = stored::read_text(bytes);
     saved.shared = bytes;
+    const bool has_panes = saved.panes_per_block >= 1 && saved.panes_per_block <= CellType::most_states;
+    if (saved.kind > Kind::window || has_panes != (saved.kind == Kind::window)) stored::throw_malformed();
     return saved;
 }
 
 StepState::StepState(const Setup& setup, SavedStep fresh)
-    : saved(setup.part->saved ? SavedStep::decode(*setup.part->saved) : std::move(fresh)),
+    : saved(setup.part->saved ? restored_step(*setup.part->saved, fresh.kind) : std::move(fresh)),
       space(setup.keeper, true),
       part_(*setup.part),
       is_restored_(part_.saved && setup.keeper.storage().is_restored()) {

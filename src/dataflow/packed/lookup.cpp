@@ -22,7 +22,10 @@ public:
     }
 
     void restore(std::string_view saved) override {
-        for (std::size_t number = 0; !saved.empty(); ++number) singletons_.at(number) = stored::read_text(saved);
+        for (std::size_t number = 0; !saved.empty(); ++number) {
+            if (number == singletons_.size()) stored::throw_malformed();
+            singletons_[number] = stored::read_text(saved);
+        }
     }
 
     void apply(Records& in, std::size_t begin, void* const* states, Produced& out) override {

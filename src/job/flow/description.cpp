@@ -1,5 +1,7 @@
 #include "job/flow/description.hpp"
 
+#include "row/type_size.hpp"
+
 #include <fmt/core.h>
 #include <xxhash.h>
 
@@ -52,14 +54,20 @@ std::vector<Item> read_named(std::string_view& in, const auto& read_content) {
 
 std::string read_string(std::string_view& in) { return std::string(stored::read_text(in)); }
 
-row::Type read_type(std::string_view& in) {
+row::Type read_type_at(std::string_view& in, std::size_t depth) {
+    // A description may wrap the job's own types.
+    if (depth > 2 * row::most_type_depth) stored::throw_malformed();
+    const auto read_part = [depth](std::string_view& rest) { return read_type_at(rest, depth + 1); };
     const Kind kind = kinds[read_at_most(in, std::size(kinds) - 1)];
-    if (kind == Kind::list) return row::Type::list(read_type(in));
-    if (kind == Kind::record) return row::Type::record(read_named<row::Field>(in, read_type));
+    if (kind == Kind::list) return row::Type::list(read_part(in));
+    if (kind == Kind::record) return row::Type::record(read_named<row::Field>(in, read_part));
     if (kind != Kind::decimal) return row::Type(kind);
     const int precision = read_at_most(in, row::most_decimal_digits);
+    if (precision == 0) stored::throw_malformed();
     return row::Type::decimal(precision, read_at_most(in, precision));
 }
+
+row::Type read_type(std::string_view& in) { return read_type_at(in, 0); }
 
 }  // namespace
 

@@ -21,6 +21,7 @@ VectorPtr show_rows(const row::Type& type, std::string_view state) {
 }
 
 VectorPtr show_list(const row::Type& type, const detail::Collection& entries, char list, detail::Pages& pages) {
+    if (type.kind() != row::Kind::list) stored::throw_malformed();
     ByteRows packed;
     detail::Collection::Cursor entry(entries, pages, dataflow::Stamp(list, start_of_time));
     for (; !entry.is_done() && entry.key().front() == list; entry.advance()) packed.push_back(entry.value());
@@ -34,6 +35,7 @@ VectorPtr show_list(const row::Type& type, const detail::Collection& entries, ch
 
 VectorPtr show_held(const Description& description, std::string_view state, detail::Pages& pages) {
     const row::Type& type = description.row;
+    if (description.kind != Description::Kind::waiting && type.kind() != row::Kind::record) stored::throw_malformed();
     if (description.kind == Description::Kind::joined_rows) return show_rows(type, state);
     const std::shared_ptr<const StateType> held_type = dataflow::held_type();
     state::States place(*held_type, 1);

@@ -1,6 +1,7 @@
 #include "job/views/state_view.hpp"
 
 #include "dataflow/windows/session_state.hpp"
+#include "job/flow/shape.hpp"
 #include "job/flow/stored_row.hpp"
 #include "job/views/held_view.hpp"
 #include "job/yaml/environment.hpp"
@@ -10,6 +11,8 @@
 #include "state/states.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace keyline::job {
 namespace {
@@ -29,6 +32,20 @@ std::optional<std::string> substituted(const std::string& written) {
     return node.text;
 }
 
+/// Whether its results see what a step gives them: no fields, the key, and record variables.
+bool has_possible_scope(const Description& description) {
+    Shape shape{.value = row::Type::record({}), .key = description.key};
+    if (description.form == AggregateForm::running_in_window) {
+        if (description.key.fields().empty()) return false;
+        shape.key = description.key.fields().front().type;
+    }
+    for (const expr::Variable& variable : description.result_scope) {
+        if (find_record_variable(variable.name) != nullptr) shape.variables.insert(variable.name);
+    }
+    return std::ranges::equal(description.result_scope, shape.scope(),
+                              [](const auto& a, const auto& b) { return a.name == b.name && a.type == b.type; });
+}
+
 }  // namespace
 
 StateView::StateView(std::string_view description, detail::Pages& pages) : pages_(pages) {
@@ -42,6 +59,7 @@ StateView::StateView(std::string_view description, detail::Pages& pages) : pages
 }
 
 void StateView::make_aggregate() {
+    if (description_->record_scope.empty() || !has_possible_scope(*description_)) stored::throw_malformed();
     std::vector<expr::NamedText> entries = description_->entries;
     std::string variable_entries;
     for (auto& [name, text] : entries) {
