@@ -92,13 +92,16 @@ void Cutter::cut(Block block, const std::function<void(Piece)>& emit) {
 }
 
 format::Frame Cutter::frame_of(std::string_view text) const {
+    // The framer sees no more than one record may have, so the limit does not depend on where blocks end.
+    const bool is_long = text.size() > format::most_record_bytes;
     format::Frame frame;
     try {
-        frame = framer_->cut(text, has_ended_);
+        frame = framer_->cut(text.substr(0, format::most_record_bytes + 1), has_ended_ && !is_long);
     } catch (const Error& error) {
         throw Error(name_ + ": " + error.what());
     }
-    if (text.size() - frame.end > format::most_record_bytes && (frame.end == 0 || !frame.has_more)) {
+    frame.has_more |= is_long;
+    if (is_long && frame.end == 0) {
         throw Error(render({.place = fmt::format("{}:{}", name_, line_),
                             .message = "this record is over the limit of 64 MiB",
                             .help = "check the format, the line ends, and that every quote is closed"}));

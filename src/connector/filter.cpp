@@ -5,6 +5,7 @@
 #include <isa-l/igzip_lib.h>
 #include <strings.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <array>
@@ -141,6 +142,9 @@ private:
         if (in.empty() && !may_hold_output_) return;
         const std::size_t hint =
             call_zstd(in, room, [&](auto* to, auto* from) { return ZSTD_decompressStream(context_, to, from); });
+        if (ZSTD_getErrorCode(hint) == ZSTD_error_frameParameter_windowTooLarge) {
+            throw Error("its zstd window is over the limit of 128 MiB; compress it with at most `--long=27`");
+        }
         if (ZSTD_isError(hint) != 0) {
             throw Error(fmt::format("it is not zstd data, or is damaged ({})", ZSTD_getErrorName(hint)));
         }

@@ -4,6 +4,7 @@
 #include "expr/values/cast.hpp"
 #include "expr/values/compare.hpp"
 #include "row/number_text.hpp"
+#include "row/type_size.hpp"
 
 #include <fmt/core.h>
 
@@ -113,14 +114,20 @@ Type unify(const std::vector<Node*>& nodes, std::string_view what, Place place) 
     return *type;
 }
 
+Node within_limits(Node node, Place place) {
+    if (const std::string excess = row::excess_of(node.type()); !excess.empty())
+        refuse(place, "the type of this " + excess);
+    return node;
+}
+
 }  // namespace
 
 Node Checker::check(const Syntax& syntax) const {
-    Node node = primary(syntax);
+    Node node = within_limits(primary(syntax), syntax.place);
     node.place = {syntax.place.begin, std::max(syntax.place.end, node.place.end)};
     for (const Syntax& suffix : syntax.suffixes) {
         const Place before = node.place;
-        node = suffixed(std::move(node), suffix);
+        node = within_limits(suffixed(std::move(node), suffix), suffix.place);
         node.place = {before.begin, std::max({before.end, node.place.end, suffix.place.end})};
     }
     return node;

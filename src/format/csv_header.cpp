@@ -160,6 +160,7 @@ private:
             return "it has zero bytes, as UTF-16 does; if that is its encoding, set `encoding: utf-16le` or `utf-16be`";
         }
         if (!row::is_utf8(best_->text)) return fmt::format("its header is not valid UTF-8; {}", encoding_help);
+        if (best_->matched == fields_.size()) return "its header is over the limit of 1 MiB";
         if (best_->matched == 0) {
             return fmt::format(
                 "no line near its start names the schema's fields, such as \"{}\"; the first is `{}`. If it has no "

@@ -106,6 +106,8 @@ public:
 private:
     Table split(std::string_view chunk, const Layout* any_layout, Decoded& decoded) override {
         const auto& layout = static_cast<const CsvLayout&>(*any_layout);
+        // Rows may be far shorter than the header, so those of a wide file keep only their declared cells.
+        const bool picks = layout.width > layout.columns.size() + most_skipped_columns;
         // Local copies can live in registers.
         Array<Cell> cells = std::move(cells_);
         cells.clear();
@@ -124,12 +126,25 @@ private:
                     decoded.bad.back().record = static_cast<std::uint32_t>(decoded.records.size());
                     cells.resize(first);
                 }
-                while (cells.size() < first + layout.width) cells.push_back({});
+                while (!picks && cells.size() < first + layout.width) cells.push_back({});
+            }
+            if (picks) [[unlikely]] {
+                const std::span<const Cell> picked = pick({cells.data() + first, cells.size() - first}, layout);
+                cells.resize(first);
+                cells.append(picked);
             }
             decoded.records.push_back(span_between(row.begin, row.end));
         }
         cells_ = std::move(cells);
-        return {cells_, layout.width, layout.columns};
+        if (!picks) return {cells_, layout.width, layout.columns};
+        while (in_order_.size() < layout.columns.size()) in_order_.push_back(in_order_.size());
+        return {cells_, in_order_.size(), in_order_};
+    }
+
+    std::span<const Cell> pick(std::span<const Cell> row, const CsvLayout& layout) {
+        picked_.clear();
+        for (const std::size_t column : layout.columns) picked_.push_back(column < row.size() ? row[column] : Cell());
+        return picked_;
     }
 
     static void tidy(std::span<Cell> cells, std::string_view chunk, const CsvLayout& layout) {
@@ -143,7 +158,11 @@ private:
         }
     }
 
+    static constexpr std::size_t most_skipped_columns = 64;
+
     Array<Cell> cells_;
+    Array<Cell> picked_;
+    std::vector<std::size_t> in_order_;
 };
 
 /// Each message is one row, whose cells are in the order of the schema.

@@ -41,6 +41,22 @@ Array<std::uint8_t> nulls_of(const row::Vector& values) {
     return nulls;
 }
 
+/// A message that is too long is bad, and its decoder is given a null in its place.
+VectorPtr decode_within_limit(format::MessageDecoder& decoder, const format::Messages& messages,
+                              std::vector<format::BadMessage>& bad) {
+    const auto is_too_long = [](std::string_view body) { return body.size() > format::most_record_bytes; };
+    if (std::ranges::none_of(messages.bodies, is_too_long)) return decoder.decode(messages, bad);
+    std::vector<std::string_view> bodies(messages.bodies.begin(), messages.bodies.end());
+    std::vector<std::uint8_t> nulls(bodies.size());
+    for (std::uint32_t message = 0; message < bodies.size(); ++message) {
+        nulls[message] = messages.is_null(message) || is_too_long(bodies[message]) ? 1 : 0;
+        if (!is_too_long(bodies[message])) continue;
+        bad.push_back({message, "the message is over the limit of 64 MiB"});
+        bodies[message] = {};
+    }
+    return decoder.decode({bodies, nulls, messages.owner, messages.header}, bad);
+}
+
 }  // namespace
 
 format::Options implied_key_format(const std::optional<row::Type>& key) {
@@ -117,10 +133,10 @@ DecodedMessages MessageDecoding::decode(unsigned shard, const format::Messages& 
     Decoders& decoders = decoders_[shard];
     const std::size_t found_before = bad.size();
     DecodedMessages decoded{.bad = std::move(bad)};
-    if (decoders.keys) decoded.keys = decoders.keys->decode(keys, decoded.bad);
+    if (decoders.keys) decoded.keys = decode_within_limit(*decoders.keys, keys, decoded.bad);
     for (format::BadMessage& one : std::span(decoded.bad).subspan(found_before)) one.reason.insert(0, about_key);
 
-    const VectorPtr opened = decoders.values->decode(values, decoded.bad);
+    const VectorPtr opened = decode_within_limit(*decoders.values, values, decoded.bad);
     if (std::cmp_less(std::ranges::count(opened->nulls(), 1), opened->size()))
         fields_.note(decoders.values->fields_seen());
     Failures failures;

@@ -10,6 +10,7 @@
 #include "job/tables/regroup.hpp"
 #include "job/time_order.hpp"
 #include "job/verb.hpp"
+#include "row/type_size.hpp"
 
 #include <fmt/core.h>
 
@@ -114,6 +115,11 @@ std::size_t Plan::add(std::unique_ptr<Step> step, std::vector<std::size_t> input
     const bool has_clients =
         std::ranges::any_of(inputs, [this](std::size_t input) { return stages_[input].has_clients; });
     stages_.push_back({.step = std::move(step), .inputs = std::move(inputs), .has_clients = has_clients});
+    const Shape& shape = shape_of(stages_.size() - 1);
+    for (const row::Type& type : {shape.value, shape.key_type()}) {
+        if (const std::string excess = row::excess_of(type); !excess.empty())
+            (open_streams_.empty() ? root_ : *open_streams_.back()).refuse("a step gives a type that " + excess);
+    }
     return stages_.size() - 1;
 }
 

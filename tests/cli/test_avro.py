@@ -270,7 +270,7 @@ CHAIN = record(v=["null", "R"])
         (lambda: container(TEXT, [], codec="bzip2"), "no Avro codec `bzip2`"),
         (lambda: container(TEXT, []) + long(1) + long(1 << 40), "64 MiB"),
         (lambda: with_blocks(TEXT, (1 << 50, b"\0")), "damaged"),
-        (lambda: with_blocks(TEXT, (1 << 25, b"\0")), "fewer records"),
+        (lambda: with_blocks(TEXT, (1 << 20, b"\0")), "fewer records"),
         (lambda: with_blocks(TEXT, (1, b"\0\0")), "more records"),
         (lambda: with_blocks(TEXT, (1, long(1 << 40))), "64 MiB"),
         (lambda: with_blocks(TEXT, (1, long(-2))), "negative"),

@@ -305,3 +305,14 @@ def test_a_token_beside_a_mistake_is_not_shown(keyline):
     job = 'sources:\n  in: {read: "http://127.0.0.1:1/x", token: open-sesame, shema: {n: int}}\nsinks: {}\n'
     said = keyline.check(job, status=2).err
     assert "shema" in said and "sesame" not in said
+
+
+def test_an_aggregates_row_keeps_the_headers_that_it_was_made_with(keyline):
+    steps = "- aggregate: {c: count(*), by: $headers ->> 'x-by'}\n- changes"
+    names = ["a" * 100, "b", None]
+    for name in names:
+        with serving(keyline, http_job(steps=steps, source="key: n", sink=TO_FILE)) as job:
+            job.post({"n": 1}, headers={"X-By": name} if name else {})
+            stop(job.process)
+    rows = [{"c": count, "by": name} for count, name in enumerate(names, 1)]
+    assert [(change["before"], change["after"]) for change in written(keyline)] == list(zip([None, *rows], rows))

@@ -2,8 +2,8 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <linux/tcp.h>
 #include <netdb.h>
-#include <netinet/tcp.h>
 
 #include <array>
 #include <charconv>

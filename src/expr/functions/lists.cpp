@@ -1,6 +1,7 @@
 #include "expr/functions/lists.hpp"
 
 #include "expr/function.hpp"
+#include "expr/functions/growth.hpp"
 #include "expr/functions/json_path.hpp"
 #include "expr/values/cast.hpp"
 #include "expr/values/compare.hpp"
@@ -80,13 +81,14 @@ VectorPtr has_element(const Call& call) {
 VectorPtr join_elements(const Call& call) {
     Array<char> out;
     const Vector& elements = call[0].child(0);
-    return each_row(call, [&](Cell cell, ListRange list, Text separator) -> Text {
+    return each_row(call, [&](Risky cell, ListRange list, Text separator) -> Text {
         out.clear();
         bool any = false;
         for (std::uint32_t i = list.begin; i < list.begin + list.size; ++i) {
             if (elements.is_null(i)) continue;
             if (std::exchange(any, true)) out.append(separator);
             out.append(elements.values<Text>()[i]);
+            if (out.size() > most_made_bytes) return fail_as_too_long(cell);
         }
         if (!any && list.size != 0) return cell.null();
         return cell.copy(out);
@@ -95,7 +97,7 @@ VectorPtr join_elements(const Call& call) {
 
 void bind_array_to_string(Binding& binding) {
     binding.arguments[0] = convert(std::move(binding.arguments[0]), Type::list(Type(Kind::string)));
-    binding.step.kernel = {join_elements};
+    binding.step.kernel = {join_elements, true};
 }
 
 }  // namespace

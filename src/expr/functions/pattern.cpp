@@ -1,4 +1,5 @@
 #include "expr/function.hpp"
+#include "expr/functions/growth.hpp"
 #include "expr/functions/prepared.hpp"
 #include "expr/values/utf8.hpp"
 #include "expr/values/value_text.hpp"
@@ -221,6 +222,15 @@ void bind_extract_record(Binding& binding) {
     };
 }
 
+/// Takes each `\1` for the whole of its match.
+bool may_outgrow(Text text, const RE2& pattern, Text replacement) {
+    if ((text.size() + 1) * (replacement.size() + 1) <= most_made_bytes) return false;
+    std::string rest(text);
+    const std::size_t matches = RE2::GlobalReplace(&rest, pattern, "");
+    const std::size_t groups = std::ranges::count(replacement, '\\');
+    return rest.size() + matches * replacement.size() + groups * (text.size() - rest.size()) > most_made_bytes;
+}
+
 void bind_replace(Binding& binding) {
     const Text letters = options_at(binding, 3, "cilsmnpg");
     const bool all = letters.find('g') != Text::npos;
@@ -230,12 +240,14 @@ void bind_replace(Binding& binding) {
         return each_row(call, [&](Risky cell, Text text, Text pattern, Text replacement) -> Text {
             const Regexp* const found = regexps.get(cell, pattern);
             if (found == nullptr) return {};
+            if (all && may_outgrow(text, **found, replacement)) return fail_as_too_long(cell);
             out = text;
             const bool changed = all ? RE2::GlobalReplace(&out, **found, piece_of(replacement)) != 0
                                      : RE2::Replace(&out, **found, piece_of(replacement));
             return changed ? cell.copy(out) : text;
         });
     };
+    binding.step.kernel.can_fail |= all;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "expr/function.hpp"
+#include "expr/functions/growth.hpp"
 #include "expr/functions/lists.hpp"
 #include "expr/values/cast.hpp"
 #include "expr/values/utf8.hpp"
@@ -56,13 +57,14 @@ Int characters_kept(Text text, Int count) {
 
 VectorPtr replace(const Call& call) {
     Array<char> out;
-    return each_row(call, [&](Cell cell, Text text, Text from, Text to) {
+    return each_row(call, [&](Risky cell, Text text, Text from, Text to) {
         std::size_t found = from.empty() ? Text::npos : text.find(from);
         if (found == Text::npos) return text;
         out.clear();
         for (; found != Text::npos; found = text.find(from)) {
             out.append(text.substr(0, found));
             out.append(to);
+            if (out.size() > most_made_bytes) return fail_as_too_long(cell);
             text.remove_prefix(found + from.size());
         }
         out.append(text);
@@ -210,7 +212,7 @@ Functions string_functions() {
          "",
          "With each occurrence of the second replaced by the third.",
          "replace('a-b', '-', '+') = 'a+b'",
-         {{"string, string, string -> string", Kernel{replace}}}},
+         {{"string, string, string -> string", Kernel{replace, true}}}},
         {"split",
          "string_split str_split string_to_array",
          "The pieces between separators.",

@@ -17,6 +17,10 @@ constexpr std::size_t tiny_frame_bytes = 2 << 10;
 /// Each record that is lost with a damaged block is a bad record, but the count may be damaged too.
 constexpr std::size_t most_lost_records = 1 << 16;
 
+/// A block is decoded whole, and a few bytes can stand for any number of records or of empty elements.
+constexpr std::size_t most_block_records = 1 << 22;
+constexpr std::size_t most_empty_in_block = 1 << 20;
+
 struct Block {
     std::uint64_t records = 0;
     Span bytes;
@@ -91,11 +95,12 @@ private:
             const std::string_view bytes = read_bytes(in);
             if (in.bytes(mark_bytes) != header_->mark())
                 throw Error("the Avro file is damaged: a block lacks its sync marker");
-            if (records <= most_record_bytes) return Block{records, span_of(chunk, bytes)};
+            if (records <= most_block_records) return Block{records, span_of(chunk, bytes)};
         } catch (const Fault&) {
             if (in.ran_out()) return std::nullopt;
         }
-        throw Error("a block of the Avro file is damaged, or over the limit of 64 MiB");
+        throw Error(fmt::format("a block of the Avro file is damaged, or over the limit of 64 MiB or of {} records",
+                                most_block_records));
     }
 
     SchemaPtr stated_;
@@ -155,7 +160,12 @@ private:
             if (count > bytes.size() + most_lost_records) binary::damaged("its block has fewer records than it says");
             columns_.reserve(records_->size() + count);
             records_->reserve(records_->size() + count);
-            for (; count > 0; --count) bytes.remove_prefix(decode_record(bytes, bad));
+            for (std::size_t empty = 0; count > 0; --count, empty += plan_->empty_elements()) {
+                if (empty > most_empty_in_block)
+                    throw Fault(
+                        fmt::format("its block has over {} empty elements, which is the limit", most_empty_in_block));
+                bytes.remove_prefix(decode_record(bytes, bad));
+            }
             if (!bytes.empty()) binary::damaged("its block has more records than it says");
         } catch (const Fault& fault) {
             lose(bytes, count, fault, bad);

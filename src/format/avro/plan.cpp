@@ -216,6 +216,8 @@ public:
         root_.op == Op::record ? run_record(root_, in, row) : run(root_, in, row);
     }
 
+    std::size_t empty_elements() const override { return walker_.empty_elements(); }
+
 private:
     [[gnu::always_inline]] void run(const Step& first, Cursor& in, std::size_t row) {
         const Step& step = first.op == Op::choice ? first.parts[read_index(in, first.parts.size())] : first;

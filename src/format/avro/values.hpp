@@ -25,6 +25,7 @@ public:
     explicit Walker(row::Zone zone = {}) : zone_(std::move(zone)) {}
 
     void start_record() { empty_elements_ = 0; }
+    std::size_t empty_elements() const { return empty_elements_; }
 
     /// The number of elements in the next block of an array or a map; 0 at its end.
     std::size_t read_count(const Node& element, Cursor& in);

@@ -8,7 +8,7 @@ namespace {
 using row::Kind;
 
 /// Elements that take no bytes are not bounded by a record's size.
-constexpr std::size_t most_empty_elements = 1 << 16;
+constexpr std::size_t most_empty_elements = 1 << 10;
 
 }  // namespace
 

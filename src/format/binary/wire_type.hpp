@@ -10,6 +10,8 @@ public:
     virtual ~Plan() = default;
     /// Throws `Fault`, and may then leave the row half set.
     virtual void read(Cursor& in, std::size_t row) = 0;
+    /// How many elements of the last record's lists took no bytes.
+    virtual std::size_t empty_elements() const { return 0; }
 };
 
 /// Writes values of one type as a wire type. Any thread may call it.

@@ -1,7 +1,7 @@
 #include "job/yaml/types.hpp"
 
-#include "format/format.hpp"
 #include "row/number_text.hpp"
+#include "row/type_size.hpp"
 #include "row/type_text.hpp"
 
 #include <fmt/core.h>
@@ -10,9 +10,6 @@
 
 namespace keyline::job {
 namespace {
-
-/// Names that use other names twice can describe a type far larger than the file.
-constexpr std::size_t most_parts = 100'000;
 
 std::optional<row::Type> built_in(const YamlNode& where, const std::string& text) {
     try {
@@ -35,10 +32,11 @@ struct Types::Reading {
     std::size_t parts = 0;
 
     void count(const YamlNode& type, std::size_t depth) {
-        if (depth > format::most_nesting) {
-            type.refuse(fmt::format("this type is nested more than {} deep", format::most_nesting));
+        if (depth > row::most_type_depth) {
+            type.refuse(fmt::format("this type is nested more than {} deep", row::most_type_depth));
         }
-        if (++parts > most_parts) type.refuse(fmt::format("the types have more than {} parts", most_parts));
+        if (++parts > row::most_type_parts)
+            type.refuse(fmt::format("the types have more than {} parts", row::most_type_parts));
     }
 };
 
