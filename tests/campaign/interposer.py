@@ -16,7 +16,7 @@ def build(folder):
 
 @dataclass
 class Interposition:
-    """The `fault` is kill, fail, full, short, jump or ahead. It starts at the `call` of that kind that has the `number`."""
+    """The `fault` is none, kill, fail, full, short, jump or ahead. It starts at the `call` of that kind that has the `number`."""
 
     fault: str
     call: str = "none"

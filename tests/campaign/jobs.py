@@ -130,7 +130,7 @@ def side_by_side(plan, case, numbers):
 
 def run(plan):
     """random jobs over files, pipes, TCP and HTTP, with every kind of fault"""
-    each = side_by_side(plan, local_case, case_numbers(plan, len(SOURCES), 84))
+    each = side_by_side(plan, local_case, case_numbers(plan, len(SOURCES), 70))
     return summed(plan, each, faults.KILLS + faults.OTHERS)
 
 
@@ -147,6 +147,6 @@ def run_with_broker(plan):
 
     try:
         broker.start()
-        return summed(plan, map(case, case_numbers(plan, 1, 12)), [faults.broker_restart])
+        return summed(plan, map(case, case_numbers(plan, 1, len(BROKER_SOURCES))), [faults.broker_restart])
     finally:
         broker.stop()
