@@ -23,7 +23,7 @@ void exchange_by_key(benchmark::State& run) {
     std::deque<Inbox> inboxes;
     for (unsigned shard = 0; shard < count; ++shard) {
         outboxes.emplace_back(std::vector{&channel}, shards[shard]);
-        inboxes.emplace_back(layout.stages.back(), std::vector{&channel}, shard, count);
+        inboxes.emplace_back(layout.stages.back(), std::vector{&channel}, shard, count, Budget(1 << 30, count));
     }
 
     std::mt19937_64 random(1);

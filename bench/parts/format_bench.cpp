@@ -135,7 +135,7 @@ void report(benchmark::State& state, std::size_t rows, std::size_t bytes) {
 Options options_for(const std::string& format, const row::Type& type) {
     if (format != "protobuf") return {format};
     const std::string path = std::filesystem::temp_directory_path() / "keyline-format-bench.proto";
-    std::ofstream(path) << protobuf::file_for(type, "Value");
+    std::ofstream(path) << protobuf::file_for(type, "Value", nullptr);
     return {.type = format, .proto_file = path};
 }
 
