@@ -39,6 +39,7 @@ sources = files(
   'join/tables.cpp',
   'merge.cpp',
   'plan.cpp',
+  'plan_graph.cpp',
   'plan_tables.cpp',
   'tables/fixed_table.cpp',
   'tables/latest.cpp',

@@ -35,6 +35,7 @@ struct Types::Reading {
         if (depth > row::most_type_depth) {
             type.refuse(fmt::format("this type is nested more than {} deep", row::most_type_depth));
         }
+        // Names that use other names twice can describe a type far larger than the file.
         if (++parts > row::most_type_parts)
             type.refuse(fmt::format("the types have more than {} parts", row::most_type_parts));
     }
