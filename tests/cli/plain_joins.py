@@ -110,12 +110,15 @@ def joined_row(kind, own, other, combine):
 
 
 def table_join(kind, combine):
-    def step(sides, _rejects):
+    def step(sides, rejects):
         rows, upserts = ({}, {}), []
         for side, change in sides:
+            # They would be two rows of the result, under one key.
+            if kind == "outer" and is_null(change.key) and change.value and rows[1 - side].get(change.key):
+                rejects.counts["bad"] += 1
+                continue
             rows[side][change.key] = change.value
             own, other = (table.get(change.key) for table in rows)
-            # A key has one row, so under a null key the own side's hides the other's.
             row = joined_row(kind, own, None if own and is_null(change.key) else other, combine)
             upserts.append(replace(change, value=row))
         return changes_of(upserts)

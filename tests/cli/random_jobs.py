@@ -187,7 +187,8 @@ class Generator(StepGenerator):
         for side in (own, other):
             self.make_table(side.flow, side.steps)
             self.change_table(side.flow, side.steps)
-        options = {"type": self.random.choice(["inner", "left"] + ["outer"] * (not is_foreign))}
+        # Which of two sources' rows under a null key an outer join refuses is left to timing.
+        options = {"type": self.random.choice(["inner", "left"] + ["outer"] * (has_one_source and not is_foreign))}
         if is_foreign:
             options["on"], on = (
                 ("s", lambda row: row["s"])

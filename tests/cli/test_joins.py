@@ -174,6 +174,13 @@ def test_an_outer_join_widens_its_keys(keyline):
     assert outcome_of(keyline, text, [(1, 0), (2, 0)], [(2, 0), (2.5, 0)]).out == "1.00\n2.00\n2.50\n"
 
 
+def test_an_outer_join_of_tables_refuses_a_second_row_under_the_null_key(keyline):
+    text = one_source("[latest, {join: other, as: o, type: outer}]", "[latest]")
+    outcome = keyline.run(text, stdin='{"id": 1}\n{"id": null}\n', status=1)
+    assert ":2" in outcome.err
+    assert "both sides of an outer join have a row under this null key" in outcome.err
+
+
 def one_source(steps, other, schema="{id: int, of: int, name: string}", source="key: id"):
     text = simple_job(schema, steps, read="-", source=source)
     return text.replace("streams:\n", f"streams:\n  other: {{from: in, steps: {other}}}\n")

@@ -79,7 +79,8 @@ private:
         state.model = make_model(step, {.emit = next,
                                         .watermark = [this, &step] { return at(step, seen_); },
                                         .wake = [this, &step](Number key, Time due) { schedule(step, key, due); },
-                                        .late = [this, &step] { ++refused_["late " + std::to_string(step.number)]; }});
+                                        .late = [this, &step] { ++refused_["late " + std::to_string(step.number)]; },
+                                        .bad = [this, &step] { ++refused_["bad " + std::to_string(step.number)]; }});
         const auto side = [&model = *state.model](bool is_right) {
             return [&model, is_right](const Record& record) { model.add(record, is_right); };
         };

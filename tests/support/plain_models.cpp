@@ -180,6 +180,8 @@ class AsOf final : public Model {
 /// After each change it joins again each key that may be concerned, and emits those whose row differs.
 class TableJoin final : public Model {
     void add(const Record& record, bool is_right) override {
+        const bool is_outer_null = step->keeps_unmatched(true) && Step::is_null(record.key);
+        if (is_outer_null && row_of(record) && (is_right ? left_ : right_)[record.key]) return loop.bad();
         (is_right ? right_ : left_)[record.key] = row_of(record);
         if (!is_right || step->kind == Kind::table_join) return rejoin(record.key, record.time);
         for (const auto& [key, row] : left_) {

@@ -21,6 +21,7 @@ public:
         std::function<Time()> watermark;
         std::function<void(Number key, Time due)> wake;
         std::function<void()> late;
+        std::function<void()> bad;
     };
 
     virtual ~Model() = default;

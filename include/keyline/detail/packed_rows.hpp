@@ -22,7 +22,7 @@ public:
         from_right = 1,      // A join's result that a record of the right side gave.
         follows_change = 1,  // Something that a lookup reads has changed since its result before this.
 
-        reports = 1,         // The last of its moves completes a sliding window.
+        reports = 1,  // The last of its moves completes a sliding window.
     };
 
     static constexpr std::uint32_t no_rider = UINT32_MAX;
@@ -52,5 +52,8 @@ public:
     /// Empty if every row has a rider, or none.
     Array<std::uint32_t> rider_of;
 };
+
+/// The left and the right row that a key's stored state gives in a join of tables by key. An absent one is empty.
+std::pair<std::string_view, std::string_view> sides_of_key(std::string_view state);
 
 }  // namespace keyline::detail

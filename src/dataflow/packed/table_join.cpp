@@ -7,6 +7,10 @@ namespace {
 
 using detail::JoinType;
 
+constexpr const char* two_rows_of_null =
+    "both sides of an outer join have a row under this null key, and a table has room for one; filter out null keys "
+    "on one side, or give them a value";
+
 /// A key's state is its left row, its right row, and a mark if the key is null.
 class TableJoin final : public detail::Logic {
 public:
@@ -21,6 +25,10 @@ public:
             const bool is_right = (input.tag(row) & right_side) != 0;
             const bool is_null = (input.tag(row) & PackedRows::matches_nothing) != 0;
             const std::string_view value = input.parts[0][row];
+            if (is_null && type_ == JoinType::outer && !value.empty() && kept[is_right ? 0 : 1].size() != 0) {
+                out.failures.push_back({row, two_rows_of_null});
+                continue;
+            }
             const Pair before = joined({kept[0], kept[1]}, is_null);
             const Pair after = joined(is_right ? Pair{kept[0], value} : Pair{value, kept[1]}, is_null);
             if (after != before) {
@@ -51,7 +59,7 @@ public:
 private:
     using Pair = std::pair<std::string_view, std::string_view>;
 
-    /// Under a null key the two rows do not match, and since a key has one row, the left one hides the right.
+    /// Under a null key the two rows do not match.
     Pair joined(Pair rows, bool is_null) const {
         if (is_null && !rows.first.empty()) rows.second = {};
         const bool is_there =
@@ -71,6 +79,13 @@ private:
 
 }  // namespace
 }  // namespace keyline::dataflow
+
+std::pair<std::string_view, std::string_view> keyline::detail::sides_of_key(std::string_view state) {
+    const std::string_view left = stored::read_text(state);
+    const std::string_view right = stored::read_text(state);
+    const bool is_null = !state.empty();
+    return {left, is_null && !left.empty() ? std::string_view() : right};
+}
 
 keyline::detail::NodeId keyline::detail::add_table_join(Graph& graph, JoinSpec spec) {
     using namespace dataflow;

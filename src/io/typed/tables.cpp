@@ -81,27 +81,17 @@ void TableNode::check_job(const Graph* graph) const {
     if (!link_.plan->is(graph)) throw Error("the table belongs to another job");
 }
 
-TableNode::Holders TableNode::holders() const {
-    return running_ ? Holders{running_} : parent_ ? parent_->holders() : holders_;
-}
+TableNode::Holder TableNode::holder() const { return running_ ? running_ : parent_ ? parent_->holder() : holder_; }
 
 void TableNode::scan_keys(const StatesOfRun& states,
                           const std::function<bool(std::string_view, const ReadState&)>& visit) const {
-    const ReadState& read = states.read;
-    std::vector<NodeId> scanned;
-    for (const auto& holder : holders()) {
-        const NodeId node = *holder->added;
-        const auto visit_state = [&](std::string_view key, std::string_view state) {
-            if (std::ranges::any_of(scanned, [&](NodeId earlier) { return read(earlier, key).has_value(); }))
-                return true;
-            return visit(key, [&](NodeId asked, std::string_view wanted) {
-                return asked == node && wanted == key ? std::optional<std::string>(state) : read(asked, wanted);
-            });
-        };
-        if (!states.scan(node, visit_state)) return;
-        scanned.push_back(node);
-    }
-    if (scanned.empty()) throw Error("the table keeps no state to scan; scan entries().first() of it");
+    if (!holder()) throw Error("the table keeps no state to scan; scan entries().first() of it");
+    const NodeId node = *holder()->added;
+    states.scan(node, [&](std::string_view key, std::string_view state) {
+        return visit(key, [&](NodeId asked, std::string_view wanted) {
+            return asked == node && wanted == key ? std::optional<std::string>(state) : states.read(asked, wanted);
+        });
+    });
 }
 
 }  // namespace keyline::detail

@@ -57,13 +57,13 @@ public:
         if (state.empty()) return nullptr;
         ByteRows own;
         ByteRows other;
-        own.push_back(stored::read_text(state));
         if (foreign_key_) {
+            own.push_back(stored::read_text(state));
             other.push_back(state);
         } else {
-            // What follows the two rows marks a null key, under which they do not match.
-            const std::string_view row = stored::read_text(state);
-            other.push_back(state.empty() || own[0].empty() ? row : std::string_view());
+            const auto [left, right] = detail::sides_of_key(state);
+            own.push_back(left);
+            other.push_back(right);
         }
         if (own[0].empty() ? type_ != JoinType::outer || other[0].empty()
                            : type_ == JoinType::inner && other[0].empty())

@@ -222,10 +222,9 @@ TableParts<K, V> table_of_latest(const Link& latest, Decode decode) {
         const bool is_unread = *demand == Demand::nothing || (after == before && *demand != Demand::versions);
         return is_unread ? std::nullopt : std::optional(Change<V>{optional(before), optional(after)});
     });
-    const auto holder = std::make_shared<DeferredNode>(DeferredNode{.spec = {}, .added = latest.node});
     const auto node = std::make_shared<TableNode>(changes, demand);
-    node->add_holders({holder});
-    return {node, stored_in<K>(holder, optional)};
+    node->set_holder(holder_at(latest));
+    return {node, stored_in<K>(node->holder(), optional)};
 }
 
 /// The same for rows that `pack` wrote.

@@ -24,7 +24,7 @@ auto map_sides(const TableParts<K, Pair>& pairs, F f) {
     });
 }
 
-/// `get` reads both sides, so the joined rows are kept nowhere.
+/// `get` reads a join by key from its own state, and one by a foreign key from its two sides.
 template <JoinType Type, class K, class L, class OtherKey, class R, class F>
 TableParts<K, Sides<Type, L, R>> joined_pairs(const TableParts<K, L>& left, const TableParts<OtherKey, R>& right,
                                               F on) {
@@ -63,21 +63,21 @@ TableParts<K, Sides<Type, L, R>> joined_pairs(const TableParts<K, L>& left, cons
                    ? std::nullopt
                    : std::optional(Change<Joined>{sides_in<Type, L, R>(rows, row, 2), sides_in<Type, L, R>(rows, row)});
     });
-    const auto get = [on, get_left = left.get, get_right = right.get](const K& key, const ReadState& read) {
-        std::optional<L> row = get_left(key, read);
-        std::optional<OtherKey> wanted;
-        [[maybe_unused]] F copy = on;
-        if constexpr (!by_key) {
-            if (row) wanted = key_on<OtherKey>(copy, key, *row);
-        } else if constexpr (std::is_same_v<K, OtherKey>) {
-            if (!row || tag_of_key(key) == PackedRows::plain) wanted.emplace(key);
-        }
-        return sides_of<Type, L, R>(std::move(row), wanted ? get_right(*wanted, read) : std::nullopt);
-    };
     const auto node = std::make_shared<TableNode>(changes);
-    node->add_holders(left.node->holders());
-    if (Type == JoinType::outer) node->add_holders(right.node->holders());
-    return {node, get};
+    node->set_holder(by_key ? holder_at(joined) : left.node->holder());
+    if constexpr (by_key) {
+        return {node, stored_in<K>(node->holder(), [](std::string_view state) {
+                    const auto [own, other] = sides_of_key(state);
+                    return sides_of<Type, L, R>(unpack_optional<L>(own), unpack_optional<R>(other));
+                })};
+    } else {
+        return {node, [on, get_left = left.get, get_right = right.get](const K& key, const ReadState& read) {
+                    std::optional<L> row = get_left(key, read);
+                    F copy = on;
+                    const std::optional<OtherKey> wanted = row ? key_on<OtherKey>(copy, key, *row) : std::nullopt;
+                    return sides_of<Type, L, R>(std::move(row), wanted ? get_right(*wanted, read) : std::nullopt);
+                }};
+    }
 }
 
 constexpr Bound bound_of_join(JoinType type, Bound left, Bound right, bool by_key) {

@@ -55,12 +55,12 @@ public:
     /// Throws `Error` unless it is in this graph.
     void check_job(const Graph* graph) const;
 
-    /// The nodes that between them have a state for each of its keys. There are none if it is kept nowhere.
-    using Holders = std::vector<std::shared_ptr<const DeferredNode>>;
-    Holders holders() const;
+    /// The node that has a state for each of its keys. It is unset if the table is kept nowhere.
+    using Holder = std::shared_ptr<const DeferredNode>;
+    Holder holder() const;
     /// For a node that has neither a state nor a parent.
-    void add_holders(const Holders& more) { holders_.insert(holders_.end(), more.begin(), more.end()); }
-    /// Calls `visit` for each key of those, with a way to read states that already has the one that was found.
+    void set_holder(Holder holder) { holder_ = std::move(holder); }
+    /// Calls `visit` for each of the holder's keys, with a way to read states that already has the one that was found.
     void scan_keys(const StatesOfRun& states,
                    const std::function<bool(std::string_view key, const ReadState& read)>& visit) const;
 
@@ -72,12 +72,16 @@ private:
     std::shared_ptr<TableNode> parent_;
     std::optional<TransformSpec> step_;
     std::shared_ptr<Demand> demand_;
-    Holders holders_;
+    Holder holder_;
 
     // With a state.
     std::shared_ptr<DeferredNode> running_;
     std::optional<WindowSpec> final_;
 };
+
+inline TableNode::Holder holder_at(const Link& link) {
+    return std::make_shared<DeferredNode>(DeferredNode{.spec = {}, .added = link.node});
+}
 
 /// A table, whatever its bound.
 template <class K, class V>
