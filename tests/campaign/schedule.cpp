@@ -162,7 +162,7 @@ void Schedule::arm_disk() {
 }
 
 void Schedule::note_failure(const std::string& message, OnError on_error) {
-    if (on_error == OnError::stop && message.find("an unlucky value") != std::string::npos)
+    if (on_error == OnError::stop && message.find("help: fix the record") != std::string::npos)
         return note("stops at a bad record");
     const char* const cause = fault_ == Fault::full ? "No space left on device" : "Input/output error";
     if (!job_.disk.has_failed() || message.find(cause) == std::string::npos)
