@@ -175,7 +175,8 @@ std::optional<Sibling> put_under(const Node& node, std::string_view key, std::st
     return insert_into(node, bytes, index, key, value);
 }
 
-/// Removes `key`, or with `to` the first leaf's worth of the keys from it up to that. Says whether the page is now empty.
+/// Removes `key`, or with `to` the first leaf's worth of the keys from it up to that. Says whether the page is now
+/// empty.
 bool erase_under(const Node& node, std::string_view key, std::optional<std::string_view> to, page::Index& erased) {
     Place bytes = node.place();
     if (node.height == 0) {

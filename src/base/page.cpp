@@ -57,8 +57,7 @@ void insert(std::span<char> page, Index index, std::string_view key, std::string
     const std::size_t size = page.size() - at - behind - width;
     char* const bytes = page.data();
     if (behind != 0) std::memmove(bytes + at + width + size, bytes + at, behind);
-    if (entries != 0)
-        std::memmove(bytes + (index + 2) * width, bytes + (index + 1) * width, at - (index + 1) * width);
+    if (entries != 0) std::memmove(bytes + (index + 2) * width, bytes + (index + 1) * width, at - (index + 1) * width);
     char* next = bytes + at + width;
     std::size_t key_size = key.size();
     for (; key_size >= 0x80; key_size >>= 7) *next++ = static_cast<char>(key_size | 0x80);

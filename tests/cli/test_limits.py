@@ -84,7 +84,9 @@ def in_protobuf(said, messages, body):
 
 
 def by_avro_schema(said, text):
-    return Excess(said, "in.avro", schema="", source="format: {type: avro, schema_file: a.avsc}", files={"a.avsc": text})
+    return Excess(
+        said, "in.avro", schema="", source="format: {type: avro, schema_file: a.avsc}", files={"a.avsc": text}
+    )
 
 
 def in_expression(said, text, value=""):
@@ -113,7 +115,10 @@ EXCESSES = {
     "JSON in a cell": Excess(NESTED, "in.csv", lambda: "v\n" + "[" * DEEP + "]" * DEEP),
     "JSON in a cast": in_expression(NESTED, "v::json", "[" * DEEP + "]" * DEEP),
     "JSON in an event": Excess(
-        NESTED, content=lambda: '{"payload":' * DEEP + "1" + "}" * DEEP, steps="- changes", source="envelope: debezium\nkey: v::string"
+        NESTED,
+        content=lambda: '{"payload":' * DEEP + "1" + "}" * DEEP,
+        steps="- changes",
+        source="envelope: debezium\nkey: v::string",
     ),
     "a deflated block": in_avro(
         "over 64 MiB", TEXT, lambda: (1, zlib.compress(bytes(200 * MIB), 1, -15)), codec="deflate"
@@ -122,7 +127,10 @@ EXCESSES = {
     "a snappy block": in_avro("over 64 MiB", TEXT, lambda: (1, varint(1 << 31) + bytes(4)), codec="snappy"),
     "empty elements": in_avro("1024 empty elements", record(v=NULLS), lambda: (1, long(1 << 60) + b"\0")),
     "empty elements of many records": in_avro(
-        "1048576 empty elements", record(v=NULLS), lambda: (500_000, (long(1000) + b"\0") * 500_000), schema="{v: [int]}"
+        "1048576 empty elements",
+        record(v=NULLS),
+        lambda: (500_000, (long(1000) + b"\0") * 500_000),
+        schema="{v: [int]}",
     ),
     "empty records": in_avro(
         "4194304 records", record(v="null"), lambda: (60_000_000, zstd(bytes(60_000_000))), codec="zstandard"
@@ -134,7 +142,9 @@ EXCESSES = {
     "a message": replace(in_protobuf(RECORD, "message M {}", bytes), content=lambda: varint(1 << 40)),
     "groups in groups": in_protobuf(NESTED, "message M { int32 n = 1; }", lambda: b"\x13" * DEEP),
     "a message's fields": in_protobuf(
-        "100000 fields", doubled("", "message M{last} {{ M{this} a = 1; M{this} b = 2; }}", 60) + "message M60 {}", bytes
+        "100000 fields",
+        doubled("", "message M{last} {{ M{this} a = 1; M{this} b = 2; }}", 60) + "message M60 {}",
+        bytes,
     ),
     "a .proto file's nesting": in_protobuf(NESTED, "message M {" * 100_000, bytes),
     "brackets": in_expression("limit of 256", "(" * 100_000 + "v" + ")" * 100_000),

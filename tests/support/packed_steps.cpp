@@ -49,7 +49,8 @@ class Queueing final : public detail::Logic {
         out.rows.emplace();
         for (std::uint32_t row = 0; row < in.size; ++row) {
             Queue& queue = QueueType::at(states[row]);
-            for (std::string_view moves = steps.parts[0][row]; !moves.empty();) take_step(queue, WindowMove::read(moves));
+            for (std::string_view moves = steps.parts[0][row]; !moves.empty();)
+                take_step(queue, WindowMove::read(moves));
             if (steps.tag(row) != PackedRows::reports) continue;
             Number mixed = 0;
             for (const Number value : queue) mixed = mix(mixed, value);

@@ -55,7 +55,8 @@ std::string stored_entry(Micros due, std::string_view key) {
 TimerQueue::TimerQueue(StepState& step, const Budget& budget, StepTable table)
     : step_(step),
       most_loose_bytes_(std::min<std::size_t>(budget.tables / 16, 16 << 20)),
-      fetched_bytes_(std::min<std::size_t>(most_loose_bytes_ / 3 * step.space.keeper().storage().shard_count() / state::group_count, 4096)),
+      fetched_bytes_(std::min<std::size_t>(
+          most_loose_bytes_ / 3 * step.space.keeper().storage().shard_count() / state::group_count, 4096)),
       kind_{.space = step.space,
             .layout = {std::make_shared<QueueType>(), true},
             .id = step.table_id(table),

@@ -30,8 +30,12 @@ public:
         return is_long() ? std::string_view(far().data, far().size) : std::string_view(near(), bytes_.back());
     }
 
-    friend auto operator<=>(const QueuedKey& a, const QueuedKey& b) { return std::string_view(a) <=> std::string_view(b); }
-    friend bool operator==(const QueuedKey& a, const QueuedKey& b) { return std::string_view(a) == std::string_view(b); }
+    friend auto operator<=>(const QueuedKey& a, const QueuedKey& b) {
+        return std::string_view(a) <=> std::string_view(b);
+    }
+    friend bool operator==(const QueuedKey& a, const QueuedKey& b) {
+        return std::string_view(a) == std::string_view(b);
+    }
 
 private:
     struct Far {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/bytes.hpp"
-#include "dataflow/packed/relations.hpp"
 #include "base/page.hpp"
+#include "dataflow/packed/relations.hpp"
 
 #include <keyline/detail/collection.hpp>
 

@@ -77,10 +77,10 @@ private:
         const Micros from = held.time;
         if (to >= from) {
             return sweep(held, after(from - span_), after(std::min(from, to - span_)),
-                         steps(WindowMove::remove_first))  &&
+                         steps(WindowMove::remove_first)) &&
                    sweep(held, after(std::max(from, to - span_)), after(to), steps(WindowMove::add_last));
         }
-        return sweep_back(held, after(std::max(to, from - span_)), after(from), steps(WindowMove::remove_last))  &&
+        return sweep_back(held, after(std::max(to, from - span_)), after(from), steps(WindowMove::remove_last)) &&
                sweep_back(held, after(to - span_), after(std::min(to, from - span_)), steps(WindowMove::add_first));
     }
 
@@ -117,8 +117,7 @@ private:
         if (number >= count_ && (number - count_) % every_ == 0) {
             const Stamp first(0, start_of_time);
             const Stamp kept(0, number - count_ + every_);
-            if (!sweep(held, first, kept, steps(WindowMove::remove_first)) || !erase(held, first, kept))
-                return false;
+            if (!sweep(held, first, kept, steps(WindowMove::remove_first)) || !erase(held, first, kept)) return false;
         }
         ++held.count;
         const bool is_complete = held.count >= count_ && (held.count - count_) % every_ == 0;

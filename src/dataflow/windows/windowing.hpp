@@ -21,9 +21,9 @@ struct SlidingSpec {
 /// Throws `Error`, with the remedy, unless the window is possible and within the limits.
 void check_sliding(const SlidingSpec& spec);
 
-/// Turns a stream of {record} into {`WindowMove`s} that keep each key's window in the order of time and then of arrival,
-/// for a keyed step to follow. Just the rows that are tagged `reports` have riders. A record's own move is the last of
-/// its row. A key's window is empty before the key goes.
+/// Turns a stream of {record} into {`WindowMove`s} that keep each key's window in the order of time and then of
+/// arrival, for a keyed step to follow. Just the rows that are tagged `reports` have riders. A record's own move is the
+/// last of its row. A key's window is empty before the key goes.
 NodeId add_sliding(Graph& graph, NodeId input, SlidingSpec spec);
 
 /// Gives each record once for each of its windows that is still open, and sets late records aside as `add_window`

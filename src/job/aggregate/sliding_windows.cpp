@@ -14,7 +14,9 @@ using expr::Move;
 using row::VectorPtr;
 
 Move::Kind kind_of(const WindowMove& move) {
-    return move.adds() ? Move::Kind::enters : move.action == WindowMove::remove_all ? Move::Kind::clears : Move::Kind::leaves;
+    return move.adds()                             ? Move::Kind::enters
+           : move.action == WindowMove::remove_all ? Move::Kind::clears
+                                                   : Move::Kind::leaves;
 }
 
 /// Follows the steps by which the core moves each key's window.
@@ -35,14 +37,16 @@ public:
         for (std::uint32_t row = 0; row < in.size; ++row) {
             for (std::string_view rest = steps.parts[0][row]; !rest.empty();) {
                 const WindowMove move = WindowMove::read(rest);
-                moves.push_back(state_.count({states[row], kind_of(move), static_cast<std::uint32_t>(moves.size()), move.number}));
+                moves.push_back(
+                    state_.count({states[row], kind_of(move), static_cast<std::uint32_t>(moves.size()), move.number}));
                 records.push_back(move.record);
             }
             if (steps.tag(row) != PackedRows::reports) continue;
             reports.push_back(row);
             reporting_moves.push_back(static_cast<std::uint32_t>(moves.size() - 1));
         }
-        const VectorPtr arguments = unpack(std::move(records), aggregation.argument_type(), aggregation.argument_type());
+        const VectorPtr arguments =
+            unpack(std::move(records), aggregation.argument_type(), aggregation.argument_type());
         if (reports.empty()) {
             aggregation.move(*arguments, moves, *pages_);
             out.rows.emplace();
