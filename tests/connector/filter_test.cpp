@@ -53,8 +53,9 @@ TEST(Filter, ReadsWhatTheCommandLineToolsWrite) {
     const auto gzip = "\x1f\x8b\x08\0\0\0\0\0\0\x03\xcb\xc8\xe4\x02\0\x7a\x7a\x6f\xed\x03\0\0\0"s;
     EXPECT_EQ(through(*decompressor_for("a.gz"), gzip, 5, 16), "hi\n");
     const auto named = "\x1f\x8b\x08\x1c\0\0\0\0\0\x03\x02\0xyname\0remark\0"s + gzip.substr(10);
+    const auto members = named + gzip + named;
     for (const std::size_t block : {1, 3, 100})
-        EXPECT_EQ(through(*decompressor_for("a.gz"), named + gzip + named, block, 16), "hi\nhi\nhi\n");
+        EXPECT_EQ(through(*decompressor_for("a.gz"), members, block, 16), "hi\nhi\nhi\n");
     EXPECT_EQ(through(*decompressor_for("a.zst"), "\x28\xb5\x2f\xfd\0\x58\x19\0\0hi\n"s, 5, 16), "hi\n");
 }
 

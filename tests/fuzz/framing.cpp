@@ -175,10 +175,10 @@ Seeds framing_seeds() {
         "{\r\n \"i\": 1e2,\r\n \"r\": {\"l\": []}\r\n}{\"s\": \"\\ud83d\\ude00\"}\r\n{\"i\": 1.5}",
         "host 200 [10/Oct/2026:13:55:36 -0700]\r\n\nother -\nlast",
         "i,s,d\n1,\"a\nb\",2\n",
-        "POST /a?b HTTP/1.1\r\nAuthorization: Bearer secret\r\nContent-Length: 2\r\n\r\n{}\r\n"
-        "HEAD / HTTP/1.0\r\nOrigin: http://[::1]:80\r\nConnection: keep-alive\r\n\r\n",
-        "POST / HTTP/1.1\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n"
-        "2;a=b\r\nab\r\n1\r\nc\r\n0\r\nLast: 1\r\n\r\nGET / HTTP/1.1\r\nConnection: close\r\n\r\n",
+        ("POST /a?b HTTP/1.1\r\nAuthorization: Bearer secret\r\nContent-Length: 2\r\n\r\n{}\r\n"
+         "HEAD / HTTP/1.0\r\nOrigin: http://[::1]:80\r\nConnection: keep-alive\r\n\r\n"),
+        ("POST / HTTP/1.1\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n"
+         "2;a=b\r\nab\r\n1\r\nc\r\n0\r\nLast: 1\r\n\r\nGET / HTTP/1.1\r\nConnection: close\r\n\r\n"),
     };
     Seeds seeds;
     for (std::size_t choice = 0; choice < line_readers().size() + 2; ++choice) {

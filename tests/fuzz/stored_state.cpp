@@ -205,8 +205,8 @@ Seeds stored_state_seeds() {
         seeds.push_back(std::string{choice++, piece} + manifest.substr(0, manifest.size() - sizeof(std::uint64_t)));
     }
     seeds.push_back(choice++ + "\x0C\2\0\0\1\4\2\2\1\0{}\n"s);
-    for (char definition = 0; definition < std::ssize(source_definitions); ++definition) {
-        seeds.push_back(std::string{choice, definition} + std::string(45, '\0'));
+    for (std::size_t definition = 0; definition < std::size(source_definitions); ++definition) {
+        seeds.push_back(std::string{choice, static_cast<char>(definition)} + std::string(45, '\0'));
     }
     return seeds;
 }
