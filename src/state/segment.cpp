@@ -136,7 +136,7 @@ void Segment::insert(std::size_t index, const ByteKey& key) {
         layout_.type->relocate(from.state(from_index), state(index));
         std::memset(source, 0, sizeof tag);
     }
-    if (!layout_.word_keys && ByteKey::is_long(tag)) keep_long_key(slot, ByteKey::long_bytes(slot));
+    if (from.key_bytes_ != 0 && ByteKey::is_long(tag)) keep_long_key(slot, ByteKey::long_bytes(slot));
     if (with_flags) {
         flags(index) = from.flags(from_index);
         erased_slots += (flags(index) & erased) != 0 ? 1 : 0;
@@ -146,6 +146,11 @@ void Segment::insert(std::size_t index, const ByteKey& key) {
 }
 
 void Segment::adopt(Segment& from, Rows slots, bool with_flags) {
+    // When a table only grows, its long keys stay where they are.
+    if (key_bytes_ == 0 && slots.size() == from.size_) {
+        std::swap(long_keys_, from.long_keys_);
+        std::swap(key_bytes_, from.key_bytes_);
+    }
     for (const std::uint32_t index : slots) adopt_one(from, index, with_flags);
 }
 
