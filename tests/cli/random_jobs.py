@@ -188,7 +188,8 @@ class Generator(StepGenerator):
             self.make_table(side.flow, side.steps)
             self.change_table(side.flow, side.steps)
         # Which of two sources' rows under a null key an outer join refuses is left to timing.
-        options = {"type": self.random.choice(["inner", "left"] + ["outer"] * (has_one_source and not is_foreign))}
+        may_be_outer = has_one_source and self.rejects_bad and not is_foreign
+        options = {"type": self.random.choice(["inner", "left"] + ["outer"] * may_be_outer)}
         if is_foreign:
             options["on"], on = (
                 ("s", lambda row: row["s"])

@@ -175,7 +175,7 @@ def test_an_outer_join_widens_its_keys(keyline):
 
 
 def test_an_outer_join_of_tables_refuses_a_second_row_under_the_null_key(keyline):
-    text = one_source("[latest, {join: other, as: o, type: outer}]", "[latest]")
+    text = one_source("[latest, {join: other, as: o, type: outer}, updates]", "[latest]")
     outcome = keyline.run(text, stdin='{"id": 1}\n{"id": null}\n', status=1)
     assert ":2" in outcome.err
     assert "both sides of an outer join have a row under this null key" in outcome.err

@@ -23,6 +23,11 @@ def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+def last_checkpoint(state):
+    manifest = state / "manifest"
+    return manifest.exists() and manifest.read_bytes()
+
+
 @pytest.mark.parametrize("are_there", [False, True])
 def test_the_state_folder_and_the_rejects(keyline, are_there):
     state, rejects = keyline.folder / "job.state", keyline.folder / "job.rejects.jsonl"
@@ -32,9 +37,9 @@ def test_the_state_folder_and_the_rejects(keyline, are_there):
     steps = "- set: {n: n + 1}\n- key_by: n\n- aggregate: {c: count(*)}\n- updates"
     for _ in range(2):
         with serving(keyline, http_job(steps=steps, sink="write: out.jsonl"), "--checkpoint-every", "10ms") as job:
-            stores = set(state.glob("store-*"))
+            before = last_checkpoint(state)
             job.post([{"n": 1}, {"n": 2**63 - 1}])
-            wait_until(lambda: any(path.suffix == "" for path in set(state.glob("store-*")) - stores))  # noqa: B023
+            wait_until(lambda: last_checkpoint(state) != before and any(state.glob("store-*/*.sst")))  # noqa: B023
             wait_until(lambda: rejects.exists() and rejects.stat().st_size > 0)
             job.kill()
         paths = [state, rejects, *state.rglob("*")]

@@ -28,7 +28,7 @@ def prefix(package, tmp_path_factory):
 
 def test_the_package_names_what_it_needs(package):
     depends = output("dpkg-deb", "--field", package, "Depends")
-    for name in ("libc6", "librocksdb", "librdkafka", "libcurl4", "tzdata"):
+    for name in ("libc6", "libsimdjson", "librdkafka", "libcurl4", "tzdata"):
         assert name in depends
     recommends = output("dpkg-deb", "--field", package, "Recommends")
     for name in ("librocksdb-dev", "libmimalloc-dev", "libboost"):

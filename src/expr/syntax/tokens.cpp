@@ -118,7 +118,7 @@ void Tokens::expected(std::string_view what) const {
 
 void Tokens::descend() {
     if (++depth_ <= deepest_nesting) return;
-    refuse(peek().place, fmt::format("the expression's nesting is deeper than the limit of {}", deepest_nesting),
+    refuse(peek().place, fmt::format("the expression is nested more than {} deep", deepest_nesting),
            "compute its inner part in an earlier step");
 }
 

@@ -1,5 +1,6 @@
 #include "job/yaml/entries.hpp"
 
+#include "base/nearest.hpp"
 #include "job/yaml/quantities.hpp"
 #include "row/number_text.hpp"
 
@@ -24,7 +25,9 @@ bool is_text(const YamlNode& value) { return value.form == Form::scalar; }
 void check_choice(const YamlNode& value, const Option& option) {
     const std::vector<std::string> choices = absl::StrSplit(std::string(option.choices), ' ', absl::SkipEmpty());
     if (choices.empty() || std::ranges::count(choices, value.text) != 0) return;
-    value.refuse(fmt::format("`{}` cannot be `{}`", option.name, value.text), fmt::format("it is {}", option.summary));
+    value.refuse(
+        fmt::format("`{}` cannot be `{}`", option.name, value.text),
+        nearest_name(value.text, choices) ? suggest(value.text, choices, {}) : fmt::format("it is {}", option.summary));
 }
 
 bool has_entries(const YamlNode& value) { return value.form == Form::map && !value.children.empty(); }
