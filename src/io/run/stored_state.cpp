@@ -51,8 +51,7 @@ private:
     state::TableId table_;
 };
 
-std::string source_position(std::string_view saved) {
-    const bool has_ended = stored::read_fixed<char>(saved) != 0;
+std::string file_position(std::string_view saved, bool has_ended) {
     const auto progress = connector::FileProgress::decode(saved);
     if (has_ended) return progress.addresses + ", read to the end";
     if (progress.entries.empty()) return progress.addresses;
@@ -63,7 +62,7 @@ std::string source_position(std::string_view saved) {
 }
 
 std::string followed_position(std::string_view saved) {
-    const auto progress = connector::follow::Progress::decode(saved.substr(1), "");
+    const auto progress = connector::follow::Progress::decode(saved, "");
     const auto last =
         std::ranges::find_if(progress.entries | std::views::reverse, [](const connector::follow::Entry& entry) {
             return entry.kind != connector::follow::Entry::Kind::ignored && entry.at.bookmark.offset != 0;
@@ -73,9 +72,17 @@ std::string followed_position(std::string_view saved) {
                        last->at.bookmark.offset);
 }
 
-std::string topic_position(const std::string& topic, std::string_view saved) {
-    saved.remove_prefix(1);
-    return fmt::format("{}, at offsets {}", topic, fmt::join(connector::kafka::Offsets::decode(saved).next, ", "));
+std::string source_position(const std::string& definition, std::string_view saved) {
+    const bool has_ended = stored::read_fixed<char>(saved) != 0;
+    if (definition == connector::follow::source_definition) return followed_position(saved);
+    if (definition == requests::source_definition) return requests::position_of(saved);
+    if (definition == "files" || definition == "standard input") return file_position(saved, has_ended);
+    if (definition.starts_with(topic_definition)) {
+        const auto offsets = connector::kafka::Offsets::decode(saved);
+        return fmt::format("{}, at offsets {}", definition, fmt::join(offsets.next, ", "));
+    }
+    // The library's own sources start with how many records they have given.
+    return fmt::format("at record {}", stored::read_count(saved));
 }
 
 std::string watermark_text(Micros watermark) {
@@ -112,14 +119,7 @@ std::string StoredState::position_of(const dataflow::Part& part) {
         return part.definition + (has_unsent ? fmt::format(", with {} bytes still to send", saved.size()) : "");
     }
     switch (part.role) {
-        case Role::source:
-            if (part.definition == connector::follow::source_definition) return followed_position(saved);
-            if (part.definition.starts_with(topic_definition)) return topic_position(part.definition, saved);
-            if (part.definition == requests::source_definition) return requests::position_of(saved.substr(1));
-            if (part.definition == "files" || part.definition == "standard input") return source_position(saved);
-            // The library's own sources start with how many records they have given.
-            saved.remove_prefix(1);
-            return fmt::format("at record {}", stored::read_count(saved));
+        case Role::source: return source_position(part.definition, saved);
         case Role::watermark: return watermark_text(stored::read_fixed<Micros>(saved));
         case Role::step: return watermark_text(SavedStep::decode(saved).watermark);
         case Role::commit: return fmt::format("id {}", stored::read_text(saved));
