@@ -103,6 +103,8 @@ public:
     /// What a later run needs in order to go on after the last chunk that was taken.
     virtual std::string save() = 0;
 
+    /// Whether it has partitions, but only one as the run starts.
+    virtual bool has_one_partition() const { return false; }
     /// Whether another run would start elsewhere, so that it has to be saved before anything is read.
     virtual bool starts_at_present() const { return false; }
     /// Whether it has to be saved at the start of every run, since it takes numbers that no other run may use.

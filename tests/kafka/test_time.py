@@ -116,6 +116,14 @@ def test_a_process_that_was_suspended_does_not_take_its_partitions_for_idle(keyl
         assert run.until_records(2)[:2] == [{"start": 0, "count": 2}, {"start": 10, "count": 3}]
 
 
+def test_timers_fire_among_the_records_of_a_lone_partition_as_they_do_for_a_file(keyline, broker):
+    topic = broker.topic()
+    topic.send(numbered(10, 30, 12, 31, 90))
+    text = windowed(topic).replace("tumble: 10s", "session: 5s")
+    assert keyline.run(text, "--until-end").records == [{"start": 10, "count": 1}, {"start": 30, "count": 2}]
+    assert [reject["position"] for reject in keyline.rejects()] == [f"topic {topic.name}, partition 0, offset 2"]
+
+
 def test_sessions_and_a_join_of_two_topics_follow_the_slowest_partition(keyline, broker):
     left, right = broker.topic(2), broker.topic(2)
     for topic, partition, times in [

@@ -91,6 +91,7 @@ public:
     bool has_ended() override { return ask(&Partitions::has_ended); }
     bool is_behind() override { return ask(&Partitions::is_behind); }
     bool has_read_present() override { return !spec_.range.ends && ask(&Partitions::has_read_present); }
+    bool has_one_partition() const override { return start_.offsets.next.size() == 1; }
     bool starts_at_present() const override { return spec_.range.ends || spec_.range.start == end_of_time; }
 
     void wind_down() override {

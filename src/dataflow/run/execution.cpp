@@ -22,6 +22,14 @@ bool makes_calls(const Graph& graph) {
     return std::ranges::any_of(graph.nodes, [](const Node& node) { return node.runs_tasks && node.make; });
 }
 
+std::vector<NodeId> sources_with_one_partition(const Graph& graph, const Feed& feed) {
+    std::vector<NodeId> found;
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        if (graph.nodes[id].make_source && feed.source_of(id).has_one_partition()) found.push_back(id);
+    }
+    return found;
+}
+
 state::StoreOptions store_options(const Surroundings& around, const Snapshot& snapshot, const RunOptions& options) {
     state::StoreOptions store{.memory_bytes = around.budget.store, .direct_io = options.direct_io};
     if (around.snapshots != nullptr) store.folder = around.snapshots->working_folder();
@@ -38,7 +46,6 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
       rejects_path_(options.rejects),
       started_(around_.platform.steady_clock()),
       memory_bytes_(options.memory_bytes),
-      layout_(lay_out(*graph_, options.shards)),
       meters_(*graph_),
       recovery_(*graph_, options.reset, around_.snapshots, around_.make_committer, budget()),
       storage_(around_.open_store, store_options(around_, recovery_.snapshot, options), shards_,
@@ -57,6 +64,7 @@ Execution::Execution(std::shared_ptr<const Graph> graph, const RunOptions& optio
     make_endpoints();
     refuse_overwriting(around_.platform.files(), feed_, sinks_);
 
+    layout_ = lay_out(*graph_, options.shards, sources_with_one_partition(*graph_, feed_));
     for (const Edge& edge : layout_.edges) channels_.emplace_back(layout_, edge, shards_);
     try {
         for (unsigned shard = 0; shard < shards_.size(); ++shard) staff(shard);

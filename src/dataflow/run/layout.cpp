@@ -29,7 +29,8 @@ using Precedence = std::vector<std::vector<std::size_t>>;
 
 class Planner {
 public:
-    Planner(const Graph& graph, unsigned shards) : nodes_(graph.nodes), shards_(shards), readers_(nodes_.size()) {
+    Planner(const Graph& graph, unsigned shards, std::span<const NodeId> with_one_partition)
+        : nodes_(graph.nodes), shards_(shards), with_one_partition_(with_one_partition), readers_(nodes_.size()) {
         for (NodeId id = 0; id < nodes_.size(); ++id) {
             for (const NodeId input : nodes_[id].inputs) readers_[input].push_back(id);
         }
@@ -81,10 +82,12 @@ private:
         std::optional<NodeId> partitioned_source;
         if (node.role == Role::watermark) {
             if (stream.depth != 0) stream.clock.reset();
-            // The records of several partitions are not in the order of their watermarks.
             if (stream.clock &&
                 (nodes_[*stream.clock].has_partitions || nodes_[*stream.clock].live_time.moves_watermark()))
-                partitioned_source = std::exchange(stream.clock, {});
+                partitioned_source = stream.clock;
+            // The records of several partitions are not in the order of their watermarks.
+            if (partitioned_source && std::ranges::count(with_one_partition_, *partitioned_source) == 0)
+                stream.clock.reset();
             if (stream.clock) stream.clock = id;
             stream.has_partition_clocks = partitioned_source.has_value();
         }
@@ -256,6 +259,7 @@ private:
 
     const std::vector<Node>& nodes_;
     unsigned shards_;
+    std::span<const NodeId> with_one_partition_;
     std::vector<std::vector<NodeId>> readers_;
     std::vector<Stream> streams_;
     Layout layout_;
@@ -263,6 +267,8 @@ private:
 
 }  // namespace
 
-Layout lay_out(const Graph& graph, unsigned shards) { return Planner(graph, shards).plan(); }
+Layout lay_out(const Graph& graph, unsigned shards, std::span<const NodeId> with_one_partition) {
+    return Planner(graph, shards, with_one_partition).plan();
+}
 
 }  // namespace keyline::dataflow

@@ -66,6 +66,7 @@ struct Layout {
     std::vector<Edge> edges;
 };
 
-Layout lay_out(const Graph& graph, unsigned shards);
+/// The sources in `with_one_partition` get one watermark, like a file, so that timers fire among their records.
+Layout lay_out(const Graph& graph, unsigned shards, std::span<const NodeId> with_one_partition);
 
 }  // namespace keyline::dataflow

@@ -23,15 +23,22 @@ Micros& PartitionClocks::of(const PartitionNews& news) {
     return own_[news.partition];
 }
 
+std::optional<Micros> PartitionClocks::least_holder(const PartitionNews& news,
+                                                    std::optional<std::size_t> leaving_out) const {
+    std::optional<Micros> least;
+    for (std::size_t partition = 0; partition < news.holders->size(); ++partition) {
+        if ((*news.holders)[partition] && partition != leaving_out)
+            least = std::min(least.value_or(end_of_time), own_[partition]);
+    }
+    return least;
+}
+
 void PartitionClocks::take_news(Chunk& chunk) {
     const PartitionNews& news = *chunk.news();
     Micros& own = of(news);
     own = std::max(own, news.reached);
     chunk.note_watermark(own);
-    std::optional<Micros> least;
-    for (std::size_t partition = 0; partition < news.holders->size(); ++partition) {
-        if ((*news.holders)[partition]) least = std::min(least.value_or(end_of_time), own_[partition]);
-    }
+    std::optional<Micros> least = least_holder(news);
     if (!least) {
         // The quiet of an earlier run has counted already.
         const Micros greatest = std::max(std::ranges::max(own_), restored_);

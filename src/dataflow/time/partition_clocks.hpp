@@ -14,6 +14,8 @@ public:
     Micros& of(const PartitionNews& news);
     /// The least of the partitions that hold time back. It never goes back, even for one that is new or has woken.
     Micros overall() const { return overall_; }
+    /// The least watermark of those that hold time back, if any do.
+    std::optional<Micros> least_holder(const PartitionNews& news, std::optional<std::size_t> leaving_out = {}) const;
     /// After the last record of a chunk.
     void take_news(Chunk& chunk);
 

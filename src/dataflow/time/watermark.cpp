@@ -121,6 +121,11 @@ private:
         watermark_ = own;
         stamp(batch);
         own = watermark_;
+        if (setup_.has_one_watermark) {
+            // Timers go by the records' watermarks, which must not pass a partition that has been added in this run.
+            const Micros most = clocks_->least_holder(news, news.partition).value_or(end_of_time);
+            std::fill(std::ranges::upper_bound(batch.watermarks, most), batch.watermarks.end(), most);
+        }
         const Micros overall = clocks_->overall();
         std::fill(batch.watermarks.begin(), std::ranges::lower_bound(batch.watermarks, overall), overall);
         for (std::size_t row = 0; news.has_arrival_times && row < batch.size; ++row)
