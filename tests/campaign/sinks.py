@@ -111,7 +111,7 @@ class AtLeastOnce(Sink):
         else:
             for number, stretch in enumerate(self.stretches):
                 start = wanted.rfind(b"\n" + stretch, 0, reached + 1 + len(stretch))
-                assert start >= 0, f"stretch {number} on {self.label} is wrong, or follows a gap at byte {reached}"
+                assert start >= 0, f"on {self.label}, stretch {number} is wrong or lies past {reached}: {stretch[:999]}"
                 reached = max(reached, start + len(stretch))
             assert reached == len(wanted) - 1, f"{self.label} got {reached} bytes of {len(wanted) - 1}"
 

@@ -42,8 +42,10 @@ def sessions(gap, add, result):
         of_key = defaultdict(list)  # The start, the end and the numbered records of each session.
         for number, r in enumerate(good(records, add, rejects)):
             near = [one for one in of_key[r.key] if one[0] - gap <= r.time <= one[1]]
-            if min((end for _, end, _ in near), default=r.time + gap) < r.watermark:
-                rejects.counts["late"] += 1
+            is_late = min((end for _, end, _ in near), default=r.time + gap) < r.watermark
+            rejects.counts["late"] += is_late
+            near = [one for one in near if one[1] >= r.watermark]
+            if is_late and not near:
                 continue
             starts, ends, members = zip(*near, (r.time, r.time + gap, [(number, r)]), strict=True)
             for more in members[1:]:
