@@ -111,7 +111,10 @@ class AtLeastOnce(Sink):
         else:
             for number, stretch in enumerate(self.stretches):
                 start = wanted.rfind(b"\n" + stretch, 0, reached + 1 + len(stretch))
-                assert start >= 0, f"on {self.label}, stretch {number} is wrong or lies past {reached}: {stretch[:999]}"
+                if start < 0:
+                    self.trial.keyline.write("stretch", bytes(stretch))
+                    self.trial.keyline.write("wanted", self.wanted)
+                assert start >= 0, f"on {self.label}, `stretch` {number} is wrong, or follows a gap at byte {reached}"
                 reached = max(reached, start + len(stretch))
             assert reached == len(wanted) - 1, f"{self.label} got {reached} bytes of {len(wanted) - 1}"
 

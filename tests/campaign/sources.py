@@ -117,7 +117,7 @@ class Followed(Source):
     def connect(self):
         self.log = Log(self.trial.keyline, f"{self.name}.log")
         self.entries["follow"] = True
-        self.may_rotate = False
+        self.may_rotate, self.rotated_at = False, 0
         return f"logs/{self.name}.log" + self.random.choice(["", "*"])
 
     def feed(self, run):
@@ -127,7 +127,8 @@ class Followed(Source):
             for half in (text[:middle], text[middle:]):
                 append(self.log.path, half)
             self.sent += len(batch)
-            if self.random.random() < 0.01:
+            # Rotations that race with the job's looks at the folder may change the order, as docs/live.md says.
+            if self.random.random() < 0.02 and time.monotonic() > self.rotated_at + 1:
                 self.rotate()
 
     def recover(self, run):
@@ -142,6 +143,7 @@ class Followed(Source):
             if self.log.count > 1 and self.random.random() < 0.5:
                 self.log.compress(2)
             self.trial.figures["rotations"] += 1
+            self.rotated_at = time.monotonic()
 
 
 def queued_bytes(descriptor, request):

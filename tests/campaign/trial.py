@@ -126,11 +126,14 @@ class Run:
     def until(self, condition, at_most=None):
         """Or until the process ends. Without a limit of its own, it takes a long wait for a hang."""
         started = time.monotonic()
+        manifest, deadline = self.trial.manifest(), started + TIMEOUT_SECONDS
         while not self.has_ended() and not condition():
             waited = time.monotonic() - started
             if at_most is not None and waited > at_most:
                 return
-            assert waited < TIMEOUT_SECONDS, "the job hangs"
+            if time.monotonic() > deadline:
+                assert manifest != self.trial.manifest() and not self.trial.is_endless, "the job hangs"
+                manifest, deadline = self.trial.manifest(), time.monotonic() + TIMEOUT_SECONDS
             time.sleep(0.001 + min(waited / 20, 0.05))
 
     def until_end(self, at_most=None):
