@@ -127,19 +127,19 @@ class Followed(Source):
             for half in (text[:middle], text[middle:]):
                 append(self.log.path, half)
             self.sent += len(batch)
-            # Rotations that race with the job's looks at the folder may change the order, as docs/live.md says.
+            # A truncation that races with the job's look at the folder may change the order, as docs/live.md says.
             if self.random.random() < 0.02 and time.monotonic() > self.rotated_at + 1:
-                self.rotate()
+                self.rotate(self.log.rename_and_create)
 
     def recover(self, run):
         # Rotations from before a job's first start are no part of its input.
         self.may_rotate = self.trial.manifest() is not None
         if self.random.random() < 0.2:
-            self.rotate()
+            self.rotate(self.random.choice([self.log.rename_and_create, self.log.copy_and_truncate]))
 
-    def rotate(self):
+    def rotate(self, way):
         if self.may_rotate:
-            self.random.choice([self.log.rename_and_create, self.log.copy_and_truncate])()
+            way()
             if self.log.count > 1 and self.random.random() < 0.5:
                 self.log.compress(2)
             self.trial.figures["rotations"] += 1

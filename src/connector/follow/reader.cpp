@@ -188,6 +188,7 @@ private:
         look_at_ = looked_ + std::max(look_every, rest_per_look * look_took_);
         wants_look_ = false;
         if (findings.needs_another) want_look();
+        blocked_ = std::move(findings.blocked);
         pending_.clear();
         std::vector<Entry> entries;
         std::uint64_t behind = 0;
@@ -219,8 +220,12 @@ private:
         const std::function<void(Piece)> emit = [&](Piece piece) {
             updates_.add({PlacedPiece::of_file(std::move(piece), track.cursor->name()), std::pair(number, track.at)});
         };
+        if (blocked_.contains(track.origin)) co_return;
         track.is_suspect = !open_cursor(track);
-        if (track.is_suspect) co_return want_look();
+        if (track.is_suspect) {
+            blocked_.insert(track.origin);
+            co_return want_look();
+        }
         const std::uint64_t before = track.cursor->offset();
         const Cursor::Outcome outcome = co_await track.cursor->advance(shard, block_bytes_, most_block_bytes_, emit);
         bytes_read_ += track.cursor->offset() - before;
@@ -280,6 +285,8 @@ private:
     std::optional<Tracker> tracker_;
     /// The numbers of the tracks that have more, with those first that had it when the run started.
     std::set<std::pair<bool, std::size_t>> pending_;
+    /// Origins that wait for the next look, lest a later file be read before one that cannot be opened.
+    std::set<std::string> blocked_;
     Duration looked_{};
     Duration look_took_{};
     bool wants_look_ = false;

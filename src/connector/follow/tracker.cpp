@@ -81,7 +81,8 @@ bool Tracker::follow(Track& track, const Look::Fate& fate, const Look& look, Fin
         track.is_away = true;
         track.status = track.file->status();
         const bool is_spent = track.is_read() ? track.is_complete() : is_stale(track.status);
-        if (is_spent && track.status.links == 0) return false;
+        // A file that could not be opened may be its copy, which would later pass for new.
+        if (is_spent && track.status.links == 0 && look.troubles.empty()) return false;
     } else {
         give_up(track, look, findings);
         return false;
@@ -198,7 +199,15 @@ void Tracker::renew_watches(const Look& look, Findings& findings) {
 }
 
 void Tracker::tell(const Look& look, Findings& findings) {
-    for (const auto& [path, cause] : look.troubles) findings.waits.push_back({shown_path(path), cause});
+    for (const auto& [path, cause] : look.troubles) {
+        findings.waits.push_back({shown_path(path), cause});
+        if (look.survey.files.contains(path)) findings.blocked.insert(look.survey.files.at(path).origin);
+    }
+    for (const std::unique_ptr<Track>& track : tracks_) {
+        if (!track->has_more || !track->is_suspect) continue;
+        findings.blocked.insert(track->origin);
+        findings.needs_another |= look.troubles.empty();
+    }
     for (const std::string& address : look.survey.vacant) {
         const auto is_its = [whole = whole_path(address), &address](const std::unique_ptr<Track>& track) {
             return is_pattern(address) || track->origin == whole;

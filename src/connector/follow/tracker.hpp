@@ -19,6 +19,8 @@ public:
         bool has_changes = false;
         /// Files may have changed before they were being watched.
         bool needs_another = false;
+        /// The origins of which a file cannot be read for now.
+        std::set<std::string> blocked;
     };
 
     /// Without `saved`, the source starts here, and so has no use for rotations that no address names.
