@@ -25,9 +25,9 @@ bool is_text(const YamlNode& value) { return value.form == Form::scalar; }
 void check_choice(const YamlNode& value, const Option& option) {
     const std::vector<std::string> choices = absl::StrSplit(std::string(option.choices), ' ', absl::SkipEmpty());
     if (choices.empty() || std::ranges::count(choices, value.text) != 0) return;
-    value.refuse(
-        fmt::format("`{}` cannot be `{}`", option.name, value.text),
-        nearest_name(value.text, choices) ? suggest(value.text, choices, {}) : fmt::format("it is {}", option.summary));
+    const std::string lead = nearest_name(value.text, choices) ? suggest(value.text, choices, {}) + " It" : "it";
+    value.refuse(fmt::format("`{}` cannot be `{}`", option.name, value.text),
+                 fmt::format("{} is {}", lead, option.summary));
 }
 
 bool has_entries(const YamlNode& value) { return value.form == Form::map && !value.children.empty(); }
