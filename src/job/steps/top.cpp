@@ -124,7 +124,7 @@ private:
             moved_.push_back(entry.value());
         }
         const std::size_t ahead = held.entries.size() - moved_.size();
-        if (moved_.size() == 0 || ahead >= ranking_.limit) stored::throw_malformed();
+        if (moved_.empty() || ahead >= ranking_.limit) stored::throw_malformed();
         const std::size_t staying = std::min(moved_.size(), ranking_.limit - ahead);
         for (std::size_t i = 0; i < staying; ++i) {
             const std::string_view before = i + 1 < moved_.size() ? moved_[i + 1] : std::string_view();
