@@ -117,7 +117,7 @@ class Followed(Source):
     def connect(self):
         self.log = Log(self.trial.keyline, f"{self.name}.log")
         self.entries["follow"] = True
-        self.may_rotate, self.rotated_at = False, 0
+        self.may_rotate = False
         return f"logs/{self.name}.log" + self.random.choice(["", "*"])
 
     def feed(self, run):
@@ -127,23 +127,21 @@ class Followed(Source):
             for half in (text[:middle], text[middle:]):
                 append(self.log.path, half)
             self.sent += len(batch)
-            # A truncation that races with the job's look at the folder may change the order, as docs/live.md says.
-            if self.random.random() < 0.02 and time.monotonic() > self.rotated_at + 1:
-                self.rotate(self.log.rename_and_create)
+            if self.random.random() < 0.01:
+                self.rotate()
 
     def recover(self, run):
         # Rotations from before a job's first start are no part of its input.
         self.may_rotate = self.trial.manifest() is not None
         if self.random.random() < 0.2:
-            self.rotate(self.random.choice([self.log.rename_and_create, self.log.copy_and_truncate]))
+            self.rotate()
 
-    def rotate(self, way):
+    def rotate(self):
         if self.may_rotate:
-            way()
+            self.random.choice([self.log.rename_and_create, self.log.copy_and_truncate])()
             if self.log.count > 1 and self.random.random() < 0.5:
                 self.log.compress(2)
             self.trial.figures["rotations"] += 1
-            self.rotated_at = time.monotonic()
 
 
 def queued_bytes(descriptor, request):

@@ -1,6 +1,7 @@
 """Followed files are read once through rotation, whether the job runs, is stopped or is killed."""
 
 import contextlib
+import json
 import os
 import random
 import time
@@ -9,6 +10,7 @@ import pytest
 
 from cli.live import both_reactors, stop
 from cli.logs import Log, append, await_output, catch_up, following, numbered, written
+from cli.runner import json_lines
 from cli.running import running
 
 with_and_without_rotations = pytest.mark.parametrize(
@@ -133,6 +135,37 @@ def test_a_rotated_file_is_found_under_any_name(keyline, is_running, name):
     assert written(keyline) == [1, 2, 3, 4]
 
 
+def test_a_file_that_is_made_and_rotated_between_two_looks_is_read(keyline):
+    keyline.write("job.yaml", following())
+    log = Log(keyline)
+    log.add(1)
+    catch_up(keyline)
+    log.path.rename(log.path.with_name("app-1.log"))
+    catch_up(keyline)
+    log.add(2)
+    log.path.rename(log.path.with_name("app-2.log"))
+    log.add(3)
+    catch_up(keyline)
+    assert written(keyline) == [1, 2, 3]
+
+
+def test_a_file_that_is_rotated_while_the_job_catches_up_is_read_to_its_end_first(keyline):
+    keyline.write("job.yaml", following(schema="{n: int, text: string}", write="'-'"))
+    log = Log(keyline)
+
+    def add(first, end):
+        append(log.path, json_lines({"n": n, "text": "x" * 1000} for n in range(first, end)))
+
+    add(0, 30_000)
+    with running(keyline, "--memory", "64MiB") as process:
+        lines = [process.stdout.readline()]  # The job cannot get far while its output is not read.
+        add(30_000, 35_000)
+        log.rename()
+        add(35_000, 35_010)
+        lines += [process.stdout.readline() for _ in range(35_009)]
+    assert [json.loads(line)["n"] for line in lines] == list(range(35_010))
+
+
 @pytest.mark.parametrize("how", ["renamed", "moved away", "deleted"])
 def test_an_old_file_may_be_written_for_a_while(keyline, how):
     keyline.write("job.yaml", following())
@@ -252,6 +285,24 @@ def test_the_last_line_of_a_rotated_file_is_read_without_its_end_once_the_file_i
 def seeds():
     first, count = map(int, os.environ.get("KEYLINE_SEEDS", "0,3").split(","))
     return range(first, first + count)
+
+
+@with_and_without_rotations
+@pytest.mark.parametrize("seed", seeds())
+def test_rotations_in_quick_succession_keep_the_order(keyline, read, seed):
+    chance = random.Random(f"{seed} {read}")
+    keyline.write("job.yaml", following(read))
+    log = Log(keyline)
+    log.add(0)
+    with meanwhile(keyline, True, 1, 200) as warnings:
+        for n in range(1, 200):
+            log.add(n)
+            time.sleep(chance.choice([0, 0.0002, 0.002]))
+            if chance.random() < 0.2:
+                chance.choice([log.rename_and_create, log.copy_and_truncate])()
+                if log.count > 1 and chance.random() < 0.5:
+                    log.compress(2)
+    assert (written(keyline), warnings) == (list(range(200)), [])
 
 
 @both_reactors

@@ -56,7 +56,9 @@ runtime::Task<bool> Cursor::read(runtime::Shard& shard, Array<char>& out, std::s
     const std::size_t wanted = std::min<std::uint64_t>(most, size_ - offset_);
     const std::span<char> room(out.extend(wanted), wanted);
     const std::size_t size = co_await file_->read(shard, room, offset_);
-    is_spoiled_ = size != wanted || tail_of(*file_, offset_) != tail_;
+    const bool is_before_mark = !is_compressed_ && offset_ < at_.seen.length;
+    is_spoiled_ = size != wanted || tail_of(*file_, offset_) != tail_ ||
+                  (is_before_mark && at_.seen.match(*file_) != Fingerprint::Match::whole);
     is_dry_ = is_spoiled_ || size == 0;
     if (is_dry_) {
         out.resize(out.size() - wanted);

@@ -33,10 +33,7 @@ Look::Look(runtime::FileSystem& files, Survey found, Tracks& tracks, bool was_co
         if (fate.path.empty() && track.at.seen.length != 0) find_heir(track, fate);
         is_eventful |= fate.path != track.path;
     }
-    for (std::size_t number = 0; number < tracks.size(); ++number) {
-        const std::string& now = fates[number].heir.empty() ? fates[number].path : fates[number].heir;
-        if (!now.empty() && now != tracks[number]->path) add_missed_rotations(*tracks[number], now);
-    }
+    add_missed_rotations();
     list_newcomers();
     is_eventful |= !newcomers.empty();
 }
@@ -81,7 +78,9 @@ void Look::find_copies() {
             attempt(path, [&] {
                 const FilePtr copy = open(path);
                 const FilePtr original = track.file ? track.file : open(found);
-                if (copy && original && could_be_copy(*copy, *original)) copies.emplace(path, name);
+                if (!copy || !original || !could_be_copy(*copy, *original)) return;
+                copies.emplace(path, name);
+                fates[number].copy = path;
             });
         }
     }
@@ -115,8 +114,8 @@ void Look::verify(Track& track, const Fate& fate) {
         const FilePtr file = track.file ? track.file : open(fate.path);
         if (!file) return;
         track.is_broken = track.at.seen.match(*file) != Match::whole;
-        track.is_suspect = false;
-        track.has_more |= track.is_read() && now.size != track.at.size;
+        track.has_more = track.is_read() && (now.size != track.at.size || (track.has_more && !track.is_unmarked()));
+        track.is_suspect = track.has_more && track.is_unmarked();
         is_void |= track.is_broken;
     });
 }
@@ -128,7 +127,7 @@ void Look::find_heir(const Track& track, Fate& fate) {
     std::vector<std::string> candidates;
     const auto [first, last] = named_after_.equal_range(track.origin);
     for (auto named = first; named != last && is_over; ++named) candidates.push_back(named->second);
-    std::ranges::sort(candidates, [this](const auto& one, const auto& other) { return is_older(one, other); });
+    std::ranges::sort(candidates, {}, [this](const std::string& path) { return age(path); });
     if (was_copied_) candidates.insert(candidates.begin(), track.path);
     // Editors and rsync put a longer copy in a file's place. One that has been moved away was rotated, and its
     // successor may start with the same few bytes by chance.
@@ -154,42 +153,34 @@ void Look::find_heir(const Track& track, Fate& fate) {
     copies.erase(fate.heir);
 }
 
-/// A name such as `app-2.log` may be that of another log, unless the file that was being read has just got one like it.
-void Look::add_missed_rotations(const Track& track, const std::string& rotated) {
-    const auto is_infixed = [&](const std::string& path) {
-        return std::ranges::any_of(namesakes_of(path), [&](const Namesake& namesake) {
-            return namesake.path == track.origin && namesake.link == Namesake::Link::infix;
-        });
-    };
-    if (track.path != track.origin || !is_infixed(rotated)) return;
-    const auto [first, last] = named_after_.equal_range(track.origin);
-    for (auto named = first; named != last; ++named) {
-        const std::string& path = named->second;
-        if (!strangers_.contains(path) || !is_infixed(path) || is_older(path, rotated)) continue;
-        Sighting& sighting = survey.files.at(path);
-        sighting.role = std::min(sighting.role, Role::rotated);
-        sighting.origin = track.origin;
+/// A name such as `app-2.log` may be that of another log, unless a file that was read before it has got one like it.
+void Look::add_missed_rotations() {
+    std::set<std::string> origins;
+    for (std::size_t number = 0; number < tracks_.size(); ++number) {
+        const std::string& origin = tracks_[number]->origin;
+        const std::string& rotated = fates[number].heir.empty() ? fates[number].path : fates[number].heir;
+        if (!is_infixed(rotated, origin) || !origins.insert(origin).second) continue;
+        const auto [first, last] = named_after_.equal_range(origin);
+        for (auto named = first; named != last; ++named) {
+            const std::string& path = named->second;
+            if (!strangers_.contains(path) || !is_infixed(path, origin) || age(path) < age(rotated)) continue;
+            Sighting& sighting = survey.files.at(path);
+            sighting.role = std::min(sighting.role, Role::rotated);
+            sighting.origin = origin;
+        }
     }
 }
 
 void Look::list_newcomers() {
-    std::vector<std::tuple<std::string, bool, std::int64_t, std::pair<int, std::string>, std::string>> order;
+    std::vector<std::tuple<std::string, bool, Age, std::string>> order;
     for (const std::string& path : strangers_) {
         const Sighting& sighting = survey.files.at(path);
         if (sighting.role == Role::other) troubles.erase(path);
         if (sighting.role == Role::other || copies.contains(path) || troubles.contains(path)) continue;
-        order.emplace_back(natural_order_key(sighting.origin), sighting.origin == path, sighting.status.modified,
-                           age_by_name(path), path);
+        order.emplace_back(natural_order_key(sighting.origin), sighting.origin == path, age(path), path);
     }
     std::ranges::sort(order);
-    for (auto& one : order) newcomers.push_back(std::move(std::get<4>(one)));
-}
-
-bool Look::is_older(const std::string& one, const std::string& other) const {
-    const auto age = [this](const std::string& path) {
-        return std::tuple(survey.files.at(path).status.modified, age_by_name(path), is_compressed(path));
-    };
-    return age(one) < age(other);
+    for (auto& one : order) newcomers.push_back(std::move(std::get<3>(one)));
 }
 
 std::set<std::string> Look::folders_to_search() const {

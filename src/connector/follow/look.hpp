@@ -16,6 +16,8 @@ public:
         /// Or the copy in which its records go on.
         std::string heir;
         Fingerprint::Match match = Fingerprint::Match::none;
+        /// A file that holds nothing but what its own does.
+        std::string copy;
     };
 
     /// `was_copied` says that no file is likely to have the identity that was saved for it.
@@ -24,8 +26,8 @@ public:
     /// The folders that it would have to see all of, to find the files that it misses.
     std::set<std::string> folders_to_search() const;
     bool has_new_rotation_of(const std::string& origin) const;
-    /// Of two paths in the survey.
-    bool is_older(const std::string& one, const std::string& other) const;
+    /// Of a path in the survey.
+    Age age(const std::string& path) const { return age_of(path, survey.files.at(path).status.modified); }
 
     Survey survey;
     /// For each track.
@@ -49,7 +51,7 @@ private:
     bool is_copy_of(const std::string& path, const std::string& other);
     void verify(Track& track, const Fate& fate);
     void find_heir(const Track& track, Fate& fate);
-    void add_missed_rotations(const Track& track, const std::string& rotated);
+    void add_missed_rotations();
     void list_newcomers();
     FilePtr open(const std::string& path) const;
     /// Notes a trouble with the path if the action throws.

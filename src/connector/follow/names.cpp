@@ -53,12 +53,18 @@ bool is_foreign_archive(std::string_view path) {
     return path.ends_with(".bz2") || path.ends_with(".xz") || path.ends_with(".lz4") || path.ends_with(".zip");
 }
 
+bool is_infixed(std::string_view path, std::string_view origin) {
+    return path != origin && std::ranges::any_of(namesakes_of(path), [&](const Namesake& namesake) {
+               return namesake.path == origin && namesake.link == Namesake::Link::infix;
+           });
+}
+
 /// logrotate counts up with age, and dates count down.
-std::pair<int, std::string> age_by_name(std::string_view path) {
-    path = without_compression(path);
-    const std::string number(path.substr(path.find_last_not_of(stamp_digits) + 1));
-    const bool is_count = !number.empty() && number.size() <= 3 && path[path.size() - number.size() - 1] == '.';
-    return {is_count ? -std::stoi(number) : 0, natural_order_key(path)};
+Age age_of(std::string_view path, std::int64_t modified) {
+    const std::string_view plain = without_compression(path);
+    const std::string number(plain.substr(plain.find_last_not_of(stamp_digits) + 1));
+    const bool is_count = !number.empty() && number.size() <= 3 && plain[plain.size() - number.size() - 1] == '.';
+    return {modified, is_count ? -std::stoi(number) : 0, natural_order_key(path)};
 }
 
 std::string whole_path(const std::string& path) {

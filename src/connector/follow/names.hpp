@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 /// Files that are read while they grow and are rotated.
@@ -26,8 +28,12 @@ bool is_compressed(std::string_view path);
 /// In a way that cannot be read.
 bool is_foreign_archive(std::string_view path);
 
-/// Sorts the rotations of a file from old to new, where their times do not tell.
-std::pair<int, std::string> age_by_name(std::string_view path);
+/// As app-2026-03-01.log is for app.log.
+bool is_infixed(std::string_view path, std::string_view origin);
+
+/// Sorts the rotations of a file from old to new: by when they were last written, and then by name.
+using Age = std::tuple<std::int64_t, int, std::string>;
+Age age_of(std::string_view path, std::int64_t modified);
 
 /// Absolute, and with the folder's links resolved.
 std::string whole_path(const std::string& path);

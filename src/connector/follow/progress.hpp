@@ -7,7 +7,8 @@ namespace keyline::connector::follow {
 
 /// How far a file has been read.
 struct Position {
-    /// Of what has been read, with the start of a record whose end has not come.
+    /// Of what has been read, with the start of a record whose end has not come. It is taken before the first read, and
+    /// so may reach further.
     Fingerprint seen;
     Bookmark bookmark;
     /// The file's size as it is stored, when all of it had become records. Otherwise less.

@@ -166,8 +166,7 @@ private:
             if (!number || !tracker_->tracks()[*number]->is_read()) continue;
             Track& track = *tracker_->tracks()[*number];
             track.has_more = true;
-            // With nothing read, no check can tell that it has been copied and truncated since the last look.
-            track.is_suspect |= track.at.seen.length == 0;
+            track.is_suspect |= track.is_unmarked();
             if (track.is_suspect) want_look();
             enlist(*number);
         }
@@ -178,9 +177,14 @@ private:
         look_at_ = std::min(look_at_.load(), looked_ + rest_per_wanted_look * look_took_);
     }
 
+    void wait_for_look() {
+        tracker_->hold_back();
+        want_look();
+    }
+
     void enlist(std::size_t number) {
         const Track& track = *tracker_->tracks()[number];
-        if (track.has_more && !track.is_suspect && !track.is_broken) pending_.emplace(!track.goal, number);
+        if (track.is_ready()) pending_.emplace(!track.goal, number);
     }
 
     void accept(Tracker::Findings findings) {
@@ -188,14 +192,13 @@ private:
         look_at_ = looked_ + std::max(look_every, rest_per_look * look_took_);
         wants_look_ = false;
         if (findings.needs_another) want_look();
-        blocked_ = std::move(findings.blocked);
         pending_.clear();
         std::vector<Entry> entries;
         std::uint64_t behind = 0;
         for (std::size_t number = 0; const std::unique_ptr<Track>& track : tracker_->tracks()) {
             if (!track->has_more) track->goal.reset();
-            if (track->has_more && !is_present_read_ && findings.has_changes && !track->goal)
-                track->goal = track->status.size;
+            // A file that has been rotated meanwhile is read to its end before its successor.
+            if (track->has_more && !is_present_read_ && findings.has_changes) track->goal = track->status.size;
             if (track->has_more) behind += track->status.size - std::min(track->status.size, offset_of(*track));
             if (findings.has_changes) entries.push_back(static_cast<const Entry&>(*track));
             enlist(number++);
@@ -220,18 +223,15 @@ private:
         const std::function<void(Piece)> emit = [&](Piece piece) {
             updates_.add({PlacedPiece::of_file(std::move(piece), track.cursor->name()), std::pair(number, track.at)});
         };
-        if (blocked_.contains(track.origin)) co_return;
+        if (!track.is_ready()) co_return;
         track.is_suspect = !open_cursor(track);
-        if (track.is_suspect) {
-            blocked_.insert(track.origin);
-            co_return want_look();
-        }
+        if (track.is_suspect) co_return wait_for_look();
         const std::uint64_t before = track.cursor->offset();
         const Cursor::Outcome outcome = co_await track.cursor->advance(shard, block_bytes_, most_block_bytes_, emit);
         bytes_read_ += track.cursor->offset() - before;
         bytes_behind_ -= std::min(bytes_behind_.load(), track.cursor->offset() - before);
         track.is_broken = outcome == Cursor::Outcome::spoiled;
-        if (track.is_broken) co_return want_look();
+        if (track.is_broken) co_return wait_for_look();
         if (outcome == Cursor::Outcome::dry || track.cursor->offset() > track.goal) track.goal.reset();
         if (outcome == Cursor::Outcome::more) co_return enlist(number);
         rest(track, emit);
@@ -285,8 +285,6 @@ private:
     std::optional<Tracker> tracker_;
     /// The numbers of the tracks that have more, with those first that had it when the run started.
     std::set<std::pair<bool, std::size_t>> pending_;
-    /// Origins that wait for the next look, lest a later file be read before one that cannot be opened.
-    std::set<std::string> blocked_;
     Duration looked_{};
     Duration look_took_{};
     bool wants_look_ = false;

@@ -69,8 +69,9 @@ private:
             const std::string path = std::filesystem::path(folder) / name;
             if (scope_.folders.contains(folder)) found_.files[path];
             for (const Namesake& namesake : namesakes_of(path)) {
-                if (namesake.link != Namesake::Link::suffix || !origins_.contains(namesake.path)) continue;
+                if (namesake.link == Namesake::Link::loose || !origins_.contains(namesake.path)) continue;
                 Sighting& sighting = found_.files[path];
+                if (namesake.link == Namesake::Link::infix) continue;  // It may be another log.
                 sighting.role = std::min(sighting.role, Sighting::Role::rotated);
                 sighting.origin = namesake.path;
                 break;

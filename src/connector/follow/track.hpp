@@ -10,6 +10,12 @@ struct Track : Entry {
     bool is_read() const { return kind != Kind::ignored; }
     /// Nothing is lost if its file goes. A file that is written over looks at first as if it had more.
     bool is_complete() const { return !is_read() || (at.is_finished && (is_broken || !has_more)); }
+    /// Until a file has a fingerprint, no read can tell that it has been copied and truncated since the last look. So
+    /// it is not read.
+    bool is_unmarked() const { return is_read() && at.seen.length == 0; }
+    /// It may have more, which a look has to find first.
+    bool is_in_doubt() const { return is_read() && (is_broken || (has_more && is_suspect)); }
+    bool is_ready() const { return has_more && !is_in_doubt() && !is_held; }
     void close() {
         cursor = nullptr;
         file = nullptr;
@@ -30,7 +36,11 @@ struct Track : Entry {
     /// Its file has been truncated or written over.
     bool is_broken = false;
     bool has_more = false;
-    /// Until it has been reached: the size that its file had when the run started.
+    /// An earlier file of its origin cannot be read yet.
+    bool is_held = false;
+    /// While it is away: a copy of it, whose name tells its age.
+    std::string copy;
+    /// Until it has been reached: the size that its file had when the run started, or when files last moved.
     std::optional<std::uint64_t> goal;
 };
 

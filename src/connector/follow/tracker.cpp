@@ -39,22 +39,54 @@ Tracker::Tracker(runtime::Platform& platform, const FileWatch& watch, std::vecto
 }
 
 Tracker::Findings Tracker::look() {
-    Look look = steady_look();
+    Look look = steady_look(mark());
     Findings findings{.has_changes = look.is_eventful};
+    troubled_.clear();
+    note_troubles(look);
     for (std::size_t number = 0; number < tracks_.size(); ++number) {
         if (!follow(*tracks_[number], look.fates[number], look, findings)) tracks_[number] = nullptr;
     }
     std::erase(tracks_, nullptr);
-    for (const std::string& path : look.newcomers) admit(path, look);
+    for (const std::string& path : look.newcomers) admit(path, look, findings);
+    note_troubles(look);
     ration_descriptors();
     renew_watches(look, findings);
     tell(look, findings);
+    hold_back();
+    findings.needs_another |= std::ranges::any_of(tracks_, [&](const std::unique_ptr<Track>& track) {
+        return track->is_in_doubt() && !troubled_.contains(track->origin) && !look.troubles.contains(track->path);
+    });
     is_starting_ = was_copied_ = false;
     return findings;
 }
 
+void Tracker::hold_back() {
+    std::set<std::string> held = troubled_;
+    for (const std::unique_ptr<Track>& track : tracks_) {
+        track->is_held = held.contains(track->origin);
+        if (track->is_in_doubt()) held.insert(track->origin);
+    }
+}
+
+/// A copy is made before its original is truncated. So a survey that follows a file's fingerprint sees the copies of
+/// all that the file held before, and they are read first. Says whether it has taken any.
+bool Tracker::mark() {
+    bool has_marked = false;
+    for (const std::unique_ptr<Track>& track : tracks_) {
+        if (!track->is_unmarked() || !track->has_more) continue;
+        try {
+            const auto file = track->file ? track->file : open_if_same(platform_.files(), track->path, track->status);
+            if (file) track->at.seen = Fingerprint::of(*file);
+        } catch (const Error&) {
+            track->is_suspect = true;  // The look says why.
+        }
+        has_marked |= !track->is_unmarked();
+    }
+    return has_marked;
+}
+
 /// A rotation is several steps, and a survey is too. So what one finds counts only if the next finds the same.
-Look Tracker::steady_look() {
+Look Tracker::steady_look(bool has_marked) {
     Scope scope{.outputs = outputs_};
     for (const std::unique_ptr<Track>& track : tracks_) {
         scope.paths.insert(track->path);
@@ -63,6 +95,7 @@ Look Tracker::steady_look() {
     runtime::FileSystem& files = platform_.files();
     for (int attempts = 1;; ++attempts) {
         Look look(files, survey(files, addresses_, scope), tracks_, was_copied_);
+        look.is_eventful |= has_marked || attempts > 1;
         const std::size_t searched = scope.folders.size();
         scope.folders.merge(look.folders_to_search());
         if (look.is_void || scope.folders.size() != searched) continue;
@@ -79,10 +112,13 @@ bool Tracker::follow(Track& track, const Look::Fate& fate, const Look& look, Fin
         place(track, fate.path, look.survey.files.at(fate.path).status);
     } else if (track.file && !track.is_broken) {
         track.is_away = true;
+        track.copy = fate.copy;
         track.status = track.file->status();
         const bool is_spent = track.is_read() ? track.is_complete() : is_stale(track.status);
         // A file that could not be opened may be its copy, which would later pass for new.
         if (is_spent && track.status.links == 0 && look.troubles.empty()) return false;
+    } else if (!track.is_complete() && troubled_.contains(track.origin)) {
+        track.has_more = track.is_suspect = true;  // Its heir may be the file that cannot be read.
     } else {
         give_up(track, look, findings);
         return false;
@@ -98,6 +134,7 @@ void Tracker::pass_to_heir(Track& track, const Look::Fate& fate, const Look& loo
     const bool is_short = fate.match == Fingerprint::Match::start;
     if (is_short) {
         const auto file = open_if_same(platform_.files(), fate.heir, status);
+        track.has_more = track.is_suspect = !file;
         if (!file) return;  // It has moved on, and the next look finds it.
         track.at.seen = Fingerprint::of(*file);
     }
@@ -131,30 +168,41 @@ void Tracker::give_up(Track& track, const Look& look, Findings& findings) const 
         line - 1, line == 2 ? "" : "s"));
 }
 
-void Tracker::admit(const std::string& path, Look& look) {
+void Tracker::admit(const std::string& path, Look& look, Findings& findings) {
     const Sighting& sighting = look.survey.files.at(path);
     auto track = std::make_unique<Track>();
     if (is_starting_ && sighting.role != Sighting::Role::named) track->kind = Entry::Kind::ignored;
     try {
         const auto file = open_if_same(platform_.files(), path, sighting.status);
-        // The next look finds a file that has just moved, but would not know that it was there from the start.
-        if (!file && track->is_read()) return;
+        if (!file && track->is_read() && is_compressed(path)) {
+            findings.needs_another = true;  // It has just moved.
+            troubled_.insert(sighting.origin);
+            return;
+        }
         if (file && (!track->is_read() || is_compressed(path))) track->at.seen = Fingerprint::of(*file);
         if (is_compressed(path) && track->at.seen.length == 0) return;
     } catch (const Error& error) {
         if (track->is_read()) return void(look.troubles.emplace(path, error.what()));
     }
     track->origin = sighting.origin;
-    track->is_suspect = false;
+    track->is_suspect = track->is_unmarked();
     track->has_more = track->is_read();
     place(*track, path, sighting.status);
     // A later file may have been rotated as well since it was first seen.
     const auto is_successor = [&](const std::unique_ptr<Track>& other) {
-        if (other->is_away) return false;
-        return other->path == sighting.origin || (other->origin == sighting.origin && look.is_older(path, other->path));
+        if (other->origin != sighting.origin) return false;
+        if (other->path == other->origin && !other->is_away && !other->is_broken) return true;
+        const bool has_copy = other->is_away && !other->copy.empty();
+        return look.age(path) < age_of(has_copy ? other->copy : other->path, other->status.modified);
     };
     tracks_.insert(sighting.origin == path ? tracks_.end() : std::ranges::find_if(tracks_, is_successor),
                    std::move(track));
+}
+
+void Tracker::note_troubles(const Look& look) {
+    for (const auto& [path, cause] : look.troubles) {
+        if (look.survey.files.contains(path)) troubled_.insert(look.survey.files.at(path).origin);
+    }
 }
 
 void Tracker::place(Track& track, const std::string& path, const FileStatus& status) {
@@ -190,7 +238,7 @@ void Tracker::renew_watches(const Look& look, Findings& findings) {
     for (const std::string& folder : look.survey.folders) watches_[watch_.watch_folder(folder)];
     for (const auto& [path, original] : look.copies) watches_[watch_.watch_file(path)];
     watches_.erase(FileWatch::none);
-    findings.needs_another =
+    findings.needs_another |=
         std::ranges::any_of(watches_, [&](const auto& one) { return !before.contains(one.first); });
     for (std::size_t number = 0; number < tracks_.size(); ++number) watches_[tracks_[number]->watch] = number;
     for (const auto& [watch, track] : before) {
@@ -199,15 +247,7 @@ void Tracker::renew_watches(const Look& look, Findings& findings) {
 }
 
 void Tracker::tell(const Look& look, Findings& findings) {
-    for (const auto& [path, cause] : look.troubles) {
-        findings.waits.push_back({shown_path(path), cause});
-        if (look.survey.files.contains(path)) findings.blocked.insert(look.survey.files.at(path).origin);
-    }
-    for (const std::unique_ptr<Track>& track : tracks_) {
-        if (!track->has_more || !track->is_suspect) continue;
-        findings.blocked.insert(track->origin);
-        findings.needs_another |= look.troubles.empty();
-    }
+    for (const auto& [path, cause] : look.troubles) findings.waits.push_back({shown_path(path), cause});
     for (const std::string& address : look.survey.vacant) {
         const auto is_its = [whole = whole_path(address), &address](const std::unique_ptr<Track>& track) {
             return is_pattern(address) || track->origin == whole;

@@ -17,10 +17,8 @@ public:
         std::vector<Wait> waits;
         /// Tracks have come, gone or moved.
         bool has_changes = false;
-        /// Files may have changed before they were being watched.
+        /// Files have to be marked, or may have changed before they were being watched.
         bool needs_another = false;
-        /// The origins of which a file cannot be read for now.
-        std::set<std::string> blocked;
     };
 
     /// Without `saved`, the source starts here, and so has no use for rotations that no address names.
@@ -29,6 +27,8 @@ public:
 
     /// It blocks. Throws `Error` if a folder cannot be listed.
     Findings look();
+    /// Holds back each track that comes after one of its origin that is in doubt, until the next look.
+    void hold_back();
 
     /// In the order of reading.
     const Tracks& tracks() const { return tracks_; }
@@ -38,11 +38,13 @@ public:
     bool is_abandoned(const Track& track, const runtime::FileStatus& status) const;
 
 private:
-    Look steady_look();
+    bool mark();
+    Look steady_look(bool has_marked);
     bool follow(Track& track, const Look::Fate& fate, const Look& look, Findings& findings);
     void pass_to_heir(Track& track, const Look::Fate& fate, const Look& look, Findings& findings);
     void give_up(Track& track, const Look& look, Findings& findings) const;
-    void admit(const std::string& path, Look& look);
+    void admit(const std::string& path, Look& look, Findings& findings);
+    void note_troubles(const Look& look);
     void place(Track& track, const std::string& path, const runtime::FileStatus& status);
     void ration_descriptors();
     void renew_watches(const Look& look, Findings& findings);
@@ -59,6 +61,8 @@ private:
     /// Each watch, with the number of its track if it has one.
     std::map<runtime::FileWatch::Id, std::optional<std::size_t>> watches_;
     std::set<std::string> told_copies_;
+    /// The origins that have a file which the last look could not place among the others.
+    std::set<std::string> troubled_;
 };
 
 }  // namespace keyline::connector::follow
