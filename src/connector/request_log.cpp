@@ -31,21 +31,31 @@ std::optional<LogBlock> read_log_block(std::string_view& bytes, std::uint64_t id
     if (bytes.size() < sizeof(LogBlockHead)) return std::nullopt;
     std::string_view rest = bytes;
     const auto head = stored::read_fixed<LogBlockHead>(rest);
-    if (head.identity != identity || head.bytes > rest.size()) return std::nullopt;
+    if (head.identity != identity || head.bytes > rest.size() || rest.size() - head.bytes < sizeof identity)
+        return std::nullopt;
     const std::string_view hashed = bytes.substr(sizeof head.hash, sizeof head - sizeof head.hash + head.bytes);
     if (state::hash_bytes(hashed) != head.hash) return std::nullopt;
-    bytes = rest.substr(head.bytes);
+    bytes = rest.substr(head.bytes + sizeof identity);
     return LogBlock{head.first, rest.substr(0, head.bytes)};
 }
 
-/// It follows a block once that is synced, until the next block is written over it. It needs no sync of its own.
+/// It ends a block, and is not hashed.
 std::string_view seal_of(const std::uint64_t& identity) {
     return {reinterpret_cast<const char*>(&identity), sizeof identity};
 }
 
-/// Nothing is written after a block until it is synced, so a seal or the head of a later one shows that this was whole.
-bool was_whole(std::string_view bytes, std::uint64_t identity) {
-    return bytes.find(seal_of(identity), sizeof(LogBlockHead)) != std::string_view::npos;
+/// Whether a crash explains the bad block at `start`. Of a write that was not synced, it takes the end or leaves
+/// sectors of zeros. Nothing is written after a block until that is synced.
+bool is_torn(std::string_view segment, std::size_t start, std::uint64_t identity) {
+    constexpr std::size_t sector_bytes = 512;
+    const std::size_t seal = segment.find(seal_of(identity), start + sizeof(LogBlockHead));
+    if (seal == std::string_view::npos) return true;
+    if (seal + sizeof identity != segment.size()) return false;
+    for (std::size_t at = start, end = 0; at < seal; at = end) {
+        end = (at / sector_bytes + 1) * sector_bytes;
+        if (segment.substr(at, end - at).find_first_not_of('\0') == std::string_view::npos) return true;
+    }
+    return false;
 }
 
 }  // namespace
@@ -96,7 +106,7 @@ void RequestLog::check(Segment& segment, bool is_last) const {
         for (; !block->entries.empty(); ++segment.end) stored::read_text(block->entries);
         segment.bytes = bytes.size() - rest.size();
     }
-    if (rest.size() > seal_of(identity_).size() && (!is_last || was_whole(rest, identity_))) throw damage();
+    if (!rest.empty() && !(is_last && is_torn(bytes, segment.bytes, identity_))) throw damage();
 }
 
 void RequestLog::mend() {
@@ -109,7 +119,6 @@ void RequestLog::mend() {
         const runtime::File file(files_, path_of(segments_.back()), runtime::Access::write_private);
         file.truncate(segments_.back().bytes);
         file.sync();
-        file.write_now(seal_of(identity_), segments_.back().bytes);
     }
     if (segments_.empty() && stale_.empty()) return;
     for (const std::string& path : std::exchange(stale_, {})) files_.remove(path);
@@ -154,7 +163,8 @@ void RequestLog::flush() {
     Array<char> block = std::exchange(block_, {});
     const std::uint64_t end = end_;
     appending.unlock();
-    if (block.empty()) return;
+    const std::size_t appended = block.size();
+    if (appended == 0) return;
     try {
         write_block(block, end);
     } catch (...) {
@@ -162,7 +172,7 @@ void RequestLog::flush() {
         throw;
     }
     ++syncs_;
-    unsynced_bytes_ -= block.size();
+    unsynced_bytes_ -= appended;
     synced_ = end;
 }
 
@@ -178,11 +188,11 @@ void RequestLog::write_block(Array<char>& block, std::uint64_t end) {
     std::memcpy(block.data(), &head, sizeof head);
     head.hash = state::hash_bytes(stored::view(block).substr(sizeof head.hash));
     std::memcpy(block.data(), &head, sizeof head);
+    block.append(seal_of(identity_));
     file_->write_now(stored::view(block), segment.bytes);
     file_->sync();
     segment.bytes += block.size();
     segment.end = end;
-    file_->write_now(seal_of(identity_), segment.bytes);
 }
 
 void RequestLog::release(std::uint64_t entry, bool is_last) {

@@ -48,7 +48,7 @@ void SimulatedDisk::change_name(NameChange change) {
     unsynced_.push_back(std::move(change));
 }
 
-void SimulatedDisk::forget_unsynced(std::mt19937_64& random) {
+void SimulatedDisk::forget_unsynced(std::mt19937_64& random, std::size_t least_piece) {
     const std::uint64_t kept_of_three = random() % 4;
     for (const NameChange& change : std::exchange(unsynced_, {})) {
         if (random() % 3 >= kept_of_three || !apply(change, durable_)) ++mishaps_.lost_names;
@@ -56,20 +56,20 @@ void SimulatedDisk::forget_unsynced(std::mt19937_64& random) {
     names_.clear();
     for (const auto& [path, node] : durable_) {
         if (const std::string folder = folder_of(path); folder != "." && !names_.contains(folder)) continue;
-        if (node->bytes != node->synced) tear(*node, random);
+        if (node->bytes != node->synced) tear(*node, random, least_piece);
         names_.emplace(path, node);
     }
     durable_ = names_;
 }
 
 /// The file's length and each of its pieces reach the disk on their own. What was never written reads as zeros.
-void SimulatedDisk::tear(Node& file, std::mt19937_64& random) {
+void SimulatedDisk::tear(Node& file, std::mt19937_64& random, std::size_t least_piece) {
     std::string left = file.synced;
     if (random() % 4 != 0) {
         const auto [least, most] = std::minmax({left.size(), file.bytes.size()});
         left.resize(random() % 2 == 0 ? file.bytes.size() : least + random() % (most - least + 1));
         const std::size_t end = std::min(left.size(), file.bytes.size());
-        const std::size_t piece = std::size_t{1} << random() % 13;
+        const std::size_t piece = std::max(least_piece, std::size_t{1} << random() % 13);
         const std::uint64_t kept_of_two = random() % 3;
         for (std::size_t at = 0; at < end; at += piece) {
             if (random() % 2 < kept_of_two) file.bytes.copy(&left[at], std::min(piece, end - at), at);

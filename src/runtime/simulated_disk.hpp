@@ -34,8 +34,8 @@ public:
     /// Ends any fault.
     void repair();
     /// A power cut. Of what was not synced, any change of a name and any piece of a file may be kept without the
-    /// others.
-    void forget_unsynced(std::mt19937_64& random);
+    /// others. A real disk's pieces are whole sectors.
+    void forget_unsynced(std::mt19937_64& random, std::size_t least_piece = 1);
 
     // For tests. These count as no calls, and what they write is durable.
     void put(const std::string& path, std::string bytes);
@@ -80,7 +80,7 @@ private:
     /// Does nothing and gives false if the change builds on one that these names lack.
     static bool apply(const NameChange& change, Names& names);
     void change_name(NameChange change);
-    void tear(Node& file, std::mt19937_64& random);
+    void tear(Node& file, std::mt19937_64& random, std::size_t least_piece);
     /// 0, or the `-errno` with which this call fails.
     std::int64_t fault(bool writes);
     void throw_fault(bool writes, const std::string& action);

@@ -136,17 +136,12 @@ def flip(path, place, mask):
         os.pwrite(file.fileno(), bytes([os.pread(file.fileno(), 1, place)[0] ^ mask]), place)
 
 
-def is_unsealed_log(path):
-    """After a crash has taken the seal, damage to the last block cannot be told from a write that was never synced."""
-    return path.parent.name.startswith("log-") and not path.read_bytes().endswith(bytes.fromhex(path.name[:16])[::-1])
-
-
 def flipped_byte(trial):
     """flipped bytes in the state folder"""
     folder = trial.keyline.folder / STATE
     # No run reads what another has left in `work`.
     files = [path for path in sorted(folder.rglob("*")) if path.is_file() and path.stat().st_size]
-    if not (files := [path for path in files if path.parent.name != "work" and not is_unsealed_log(path)]):
+    if not (files := [path for path in files if path.parent.name != "work"]):
         return 0
     parent = trial.random.choice(sorted({path.parent for path in files}))
     path = trial.random.choice([path for path in files if path.parent == parent])

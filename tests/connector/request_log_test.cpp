@@ -24,7 +24,7 @@ struct LogHistory {
     /// Replays the log, and then uses it until the disk fails or the run ends.
     void run(runtime::SimulatedDisk& disk, std::mt19937_64& random) {
         RequestLog log(disk, "log", log_identity, checkpoint);
-        log.segment_bytes = 150;
+        log.segment_bytes = 2000;
         log.mend();
         const std::vector<std::string> found = replay_all(log);
         ASSERT_GE(checkpoint + found.size(), answered);
@@ -33,7 +33,7 @@ struct LogHistory {
         ASSERT_TRUE(std::ranges::equal(found, std::span(entries).subspan(checkpoint)));
         for (int round = 0; round < 12; ++round) {
             for (std::uint64_t left = random() % 4; left != 0; --left) {
-                entries.push_back(std::to_string(random()) + std::string(random() % 40, '\0'));
+                entries.push_back(std::to_string(random()) + std::string(random() % 700, "x"[random() % 2]));
                 ASSERT_EQ(log.append({entries.back()}), entries.size() - 1);
             }
             log.flush();
@@ -64,13 +64,13 @@ TEST(RequestLog, HasAllThatWasSyncedAfterAnyKillOrPowerCut) {
                 ++failures;
             }
             disk.repair();
-            if (random() % 3 != 0) disk.forget_unsynced(random);
+            if (random() % 3 != 0) disk.forget_unsynced(random, 512);
         }
     }
     EXPECT_GT(failures, 1000);
 }
 
-TEST(RequestLog, RefusesAnyChangedByteOfABlockAndAMissingSegment) {
+TEST(RequestLog, RefusesAnyChangedByteOfABlockAndAMissingSegmentAfterAPowerCut) {
     runtime::SimulatedDisk disk;
     RequestLog log(disk, "log", log_identity, 0);
     log.segment_bytes = 60;
@@ -78,6 +78,8 @@ TEST(RequestLog, RefusesAnyChangedByteOfABlockAndAMissingSegment) {
         log.append({"an entry"});
         log.flush();
     }
+    std::mt19937_64 random(1);
+    disk.forget_unsynced(random);
     std::vector<std::string> names = disk.list("log");
     std::ranges::sort(names);
     ASSERT_EQ(names.size(), 3U);
@@ -88,7 +90,7 @@ TEST(RequestLog, RefusesAnyChangedByteOfABlockAndAMissingSegment) {
             std::string changed = whole;
             changed[at] ^= 0x40;
             disk.put(path, changed);
-            if (at < whole.size() - sizeof log_identity) {
+            if (at % (whole.size() / 2) < whole.size() / 2 - sizeof log_identity) {
                 EXPECT_THROW(RequestLog(disk, "log", log_identity, 0), Error) << name << " at " << at;
             } else {
                 EXPECT_EQ(RequestLog(disk, "log", log_identity, 0).end(), 6U) << "a seal holds nothing";

@@ -158,7 +158,7 @@ void damage_checkpoint(const StoppedJob& job, std::string_view input) {
     refusal_of([&] { job.resume(checkpoint); });
 }
 
-/// A block's entries, and then whatever follows the block.
+/// A block's entries, and then its seal and whatever follows.
 void replay_requests(std::string_view input) {
     const std::string_view entries = take_until(input, "\n--\n");
     Array<char> block;
