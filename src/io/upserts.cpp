@@ -3,6 +3,8 @@
 #include "io/faults.hpp"
 #include "row/key.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -109,6 +111,14 @@ void Upserts::add_hints(detail::PackedRows& packed) const {
     for (std::size_t row = 0; row < origins.size(); ++row) {
         hints.push_back(absent->values<std::uint8_t>()[row] != 0 ? "" : unchanged_->values<std::string_view>()[row]);
     }
+}
+
+void refuse_unknown_column(const row::Type& rows, std::string_view unchanged) {
+    throw Error(
+        fmt::format("Debezium left out the column \"{}\" as unchanged, but the table has no row for this key, as after "
+                    "a change of primary key or in a compacted topic; have the database log whole rows (REPLICA "
+                    "IDENTITY FULL), or do not declare the column",
+                    rows.fields()[unchanged.find('\1')].name));
 }
 
 }  // namespace keyline::io

@@ -31,4 +31,7 @@ private:
     row::VectorPtr unchanged_;  // Unset unless the envelope has such a thing.
 };
 
+/// Throws the `Error` for a change that marks fields as `unchanged` when its table has no row to keep them from.
+[[noreturn]] void refuse_unknown_column(const row::Type& rows, std::string_view unchanged);
+
 }  // namespace keyline::io

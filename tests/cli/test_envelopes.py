@@ -157,11 +157,13 @@ def test_bad_events(keyline, declared, given, message):
         ("{a: string}", {"a": "b"}, {UNAVAILABLE: UNAVAILABLE}),
     ],
 )
-def test_an_unavailable_column_keeps_its_value(keyline, declared, value, placeholder):
+def test_an_unavailable_column_keeps_its_value_and_is_never_made_up(keyline, declared, value, placeholder):
     rows = [{"id": 1, "x": value, "n": 1}, {"id": 1, "x": placeholder, "n": 2}, {"id": 2, "x": placeholder, "n": 3}]
     text = json_lines(event("u", row) for row in rows)
-    seen = changes(keyline, f"{{id: int, x: {declared}, n: int}}", BY_ROW, text)
-    assert [after for _, _, after in seen] == [rows[0], rows[1] | {"x": value}, rows[2] | {"x": None}]
+    seen = changes(keyline, f"{{id: int, x: {declared}, n: int}}", BY_ROW, text, top="on_error: reject")
+    assert [after for _, _, after in seen] == [rows[0], rows[1] | {"x": value}]
+    (reject,) = keyline.rejects()
+    assert 'left out the column "x" as unchanged, but the table has no row' in reject["reason"]
 
 
 def test_wrapped_keys_equal_plain_ones(keyline):
@@ -239,11 +241,11 @@ def random_changelog(seed, count):
         row = {"id": key, "n": draw.randrange(3), "text": draw.choice(["a", "b\tc", None])}
         old = table.rows.get(key)
         kind = draw.choices(["set", "keep", "move", "delete", "message", "clear"], [500, 150, 100, 200, 48, 2])[0]
-        if kind == "set":
+        if kind == "set" or (kind == "keep" and not old):
             new = [event(draw.choice("cru"), row, draw.choice([None, old, {"n": 9}]))] * draw.randint(1, 2)
         elif kind == "keep":
             new = [event("u", row | {"text": UNAVAILABLE})]
-            row["text"] = old and old["text"]
+            row["text"] = old["text"]
         elif kind == "move":
             new = [event("u", row, {"id": other})]
             if other != key:

@@ -42,6 +42,7 @@ TEST_P(Envelopes, DebeziumEventsKeepATableThatIsWrittenAsEither) {
 {"op":"r","after":{"id":1,"name":"pan","tags":["a"],"units":1}}
 {"op":"u","after":{"id":1,"name":"__debezium_unavailable_value","tags":"__debezium_unavailable_value","units":2}}
 {"op":"u","after":{"id":5,"name":"__debezium_unavailable_value","units":2}}
+{"op":"u","after":{"id":7,"name":"lid","tags":"__debezium_unavailable_value","units":2}}
 {"op":"u","before":{"id":1},"after":{"id":6,"name":"no units"}}
 {"op":"c","after":{"id":2,"name":"pot","units":3}}
 {"op":"u","before":{"id":2},"after":{"id":3,"name":"pot","units":3}}
@@ -53,7 +54,8 @@ null
     products.map(&Product::units).write(folder.path("events.jsonl"), Envelope::debezium, {.key = "id"});
     RunningJob running =
         job.start({.shards = GetParam(), .on_error = OnError::reject, .rejects = folder.path("rejects.jsonl")});
-    EXPECT_EQ(running.wait().bad, 2U);
+    EXPECT_EQ(running.wait().bad, 3U);
+    EXPECT_TRUE(has(folder.read("rejects.jsonl"), R"(left out the column \"tags\" as unchanged)"));
 
     EXPECT_EQ(running.get(products, 1), (Product{"pan", {{"a"}}, 2}));
     EXPECT_EQ(running.get(products, 2), std::nullopt);

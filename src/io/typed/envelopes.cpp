@@ -70,19 +70,20 @@ private:
     RowPacking packing_;
 };
 
-/// Takes the fields that are marked in `unchanged` from the row before. If there was none, they are null.
+/// Takes the fields that are marked in `unchanged` from the row before.
 void patch_row(const ColumnDescription& values, const RowPacking& packing, std::string_view before,
                std::string_view after, std::string_view unchanged, Array<char>& out) {
+    if (before.empty()) refuse_unknown_column(type_of(values.type), unchanged);
     const ColumnPtr column = values.make(2);
     const ObjectsIn objects(values, *column);
-    if (!before.empty()) packing.unpack(before, objects[0]);
+    packing.unpack(before, objects[0]);
     packing.unpack(after, objects[1]);
     for (std::size_t field = 0; field < values.type.members.size(); ++field) {
         const Description& member = values.type.members[field];
         if (unchanged[field] == 0) continue;
         const row::Type type = type_of(member);
         Failures failures;  // What was read can be written.
-        const Part kept{before.empty() ? nullptr : member.locate(objects[0]), 0};
+        const Part kept{member.locate(objects[0]), 0};
         read_object(member, member.name, *to_vector(member, type, {&kept, 1}, failures), 0, member.locate(objects[1]));
     }
     ByteRows patched;

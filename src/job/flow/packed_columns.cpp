@@ -1,6 +1,7 @@
 #include "job/flow/packed_columns.hpp"
 
 #include "expr/values/packed.hpp"
+#include "io/upserts.hpp"
 #include "job/flow/vectors.hpp"
 
 namespace keyline::job {
@@ -191,18 +192,18 @@ VectorPtr unpack(ByteRows packed, const row::Type& type, const row::Type& wanted
 
 void patch_record(const row::Type& type, std::string_view before, std::string_view after, std::string_view unchanged,
                   Array<char>& out) {
+    if (before.empty()) io::refuse_unknown_column(type, unchanged);
     const auto take_field = [](const row::Type& field, expr::packed::Source& record) {
         const char* const begin = record.rest.data();
         skip(field, record);
         return std::string_view(begin, record.rest.data());
     };
-    expr::packed::Source old_fields{before.substr(before.empty() ? 0 : 1)};
+    expr::packed::Source old_fields{before.substr(1)};
     expr::packed::Source new_fields{after};
     out.append(new_fields.take(1));
     for (std::size_t field = 0; field < unchanged.size(); ++field) {
         const row::Type& field_type = type.fields()[field].type;
-        const std::string_view kept =
-            before.empty() ? std::string_view(&null_tag, 1) : take_field(field_type, old_fields);
+        const std::string_view kept = take_field(field_type, old_fields);
         const std::string_view given = take_field(field_type, new_fields);
         out.append(unchanged[field] != 0 ? kept : given);
     }

@@ -12,8 +12,8 @@ ByteRows pack(const row::Vector& values, const row::VectorPtr& absent = nullptr)
 /// fields that `wanted` has. The result owns its text.
 row::VectorPtr unpack(ByteRows packed, const row::Type& type, const row::Type& wanted);
 
-/// Appends the packed record `after`, but with the fields that are marked in `unchanged` from `before`. If that is
-/// absent, they are null.
+/// Appends the packed record `after`, but with the fields that are marked in `unchanged` from `before`. It throws
+/// `Error` if that is absent.
 void patch_record(const row::Type& type, std::string_view before, std::string_view after, std::string_view unchanged,
                   Array<char>& out);
 
