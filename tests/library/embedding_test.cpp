@@ -297,5 +297,19 @@ TEST(Scans, FindEachKeyOnceWhileTheJobChangesAndSpillsThem) {
     EXPECT_GT(running.metrics().state_entries_written, 0U);
 }
 
+TEST(Embedding, RefusesRecordsForAnInputThatAnEarlierRunClosed) {
+    const ScratchFolder folder;
+    const auto run_day = [&] {
+        const Job job{"daily"};
+        const auto input = job.input<NoKey, int>();
+        input.for_each([](int) {});
+        input.push(1);
+        input.close();
+        job.run({.shards = 1, .state_dir = folder.path("state")});
+    };
+    run_day();
+    EXPECT_TRUE(has(error_of(run_day), "was closed in an earlier run"));
+}
+
 }  // namespace
 }  // namespace keyline::testing

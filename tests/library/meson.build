@@ -34,7 +34,7 @@ test(
   'library, embedded',
   executable(
     'embedded_test',
-    files('embedding_test.cpp', 'tasks_test.cpp'),
+    files('embedding_test.cpp', 'map_async_test.cpp', 'tasks_test.cpp'),
     include_directories: test_includes,
     dependencies: [layers['io']] + test_libraries,
   ),
