@@ -11,6 +11,11 @@ constexpr const char* two_rows_of_null =
     "both sides of an outer join have a row under this null key, and a table has room for one; filter out null keys "
     "on one side, or give them a value";
 
+using Sides = std::pair<std::string_view, std::string_view>;
+
+/// Under a null key the two rows do not match.
+Sides matched(Sides rows, bool is_null) { return is_null && !rows.first.empty() ? Sides{rows.first, {}} : rows; }
+
 /// A key's state is its left row, its right row, and a mark if the key is null.
 class TableJoin final : public detail::Logic {
 public:
@@ -29,8 +34,8 @@ public:
                 out.failures.push_back({row, two_rows_of_null});
                 continue;
             }
-            const Pair before = joined({kept[0], kept[1]}, is_null);
-            const Pair after = joined(is_right ? Pair{kept[0], value} : Pair{value, kept[1]}, is_null);
+            const Sides before = joined({kept[0], kept[1]}, is_null);
+            const Sides after = joined(is_right ? Sides{kept[0], value} : Sides{value, kept[1]}, is_null);
             if (after != before) {
                 add(*changes, after, before);
                 changes->tags.push_back(is_right ? PackedRows::from_right : PackedRows::plain);
@@ -48,8 +53,8 @@ public:
         Array<std::uint32_t>& rows = out.rows.emplace();
         for (std::uint32_t row = 0; row < groups.keys.size(); ++row) {
             const Bytes* const kept = RowsType::rows(groups.states[row]);
-            const Pair before = joined({kept[0], kept[1]}, kept[2].size() != 0);
-            if (before == Pair()) continue;
+            const Sides before = joined({kept[0], kept[1]}, kept[2].size() != 0);
+            if (before == Sides()) continue;
             add(*changes, {}, before);
             rows.push_back(row);
         }
@@ -57,17 +62,14 @@ public:
     }
 
 private:
-    using Pair = std::pair<std::string_view, std::string_view>;
-
-    /// Under a null key the two rows do not match.
-    Pair joined(Pair rows, bool is_null) const {
-        if (is_null && !rows.first.empty()) rows.second = {};
+    Sides joined(Sides rows, bool is_null) const {
+        rows = matched(rows, is_null);
         const bool is_there =
             type_ == JoinType::outer || (!rows.first.empty() && (type_ == JoinType::left || !rows.second.empty()));
-        return is_there ? rows : Pair();
+        return is_there ? rows : Sides();
     }
 
-    static void add(PackedRows& changes, const Pair& after, const Pair& before) {
+    static void add(PackedRows& changes, const Sides& after, const Sides& before) {
         changes.parts[0].push_back(after.first);
         changes.parts[1].push_back(after.second);
         changes.parts[2].push_back(before.first);
@@ -83,8 +85,7 @@ private:
 std::pair<std::string_view, std::string_view> keyline::detail::sides_of_key(std::string_view state) {
     const std::string_view left = stored::read_text(state);
     const std::string_view right = stored::read_text(state);
-    const bool is_null = !state.empty();
-    return {left, is_null && !left.empty() ? std::string_view() : right};
+    return dataflow::matched({left, right}, !state.empty());
 }
 
 keyline::detail::NodeId keyline::detail::add_table_join(Graph& graph, JoinSpec spec) {
