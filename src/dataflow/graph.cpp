@@ -15,13 +15,13 @@ bool is_taken(const detail::Graph& graph, std::optional<dataflow::Role> role, co
 }
 
 /// The nodes, and all that their `links` lead to.
-std::set<detail::NodeId> reached_from(const detail::Graph& graph, std::vector<detail::NodeId> nodes,
-                                      std::vector<detail::NodeId> dataflow::Node::* links) {
+std::set<detail::NodeId> reached_from(const detail::Graph& graph, std::vector<detail::NodeId> nodes, auto links) {
     std::set<detail::NodeId> reached;
     while (!nodes.empty()) {
         const detail::NodeId node = nodes.back();
         nodes.pop_back();
-        if (reached.insert(node).second) std::ranges::copy(graph.nodes[node].*links, std::back_inserter(nodes));
+        if (reached.insert(node).second)
+            std::ranges::copy(std::invoke(links, graph.nodes[node]), std::back_inserter(nodes));
     }
     return reached;
 }
@@ -60,11 +60,12 @@ detail::NodeId dataflow::add_lookup_merge(Graph& graph, std::vector<NodeId> inpu
     for (NodeId& table : std::span(inputs).first(inputs.size() - 1)) table = add_followed_table(graph, table);
     const std::set<NodeId> of_stream = reached_from(graph, {inputs.back()}, &Node::inputs);
     for (const NodeId first : reached_from(graph, inputs, &Node::inputs)) {
-        if (!graph.nodes[first].make_source || of_stream.contains(first)) continue;
-        const std::set<NodeId> earlier = reached_from(graph, {first}, &Node::read_after);
+        if (!graph.nodes[first].is_source() || of_stream.contains(first)) continue;
+        const std::set<NodeId> earlier =
+            reached_from(graph, {first}, [](const Node& node) { return node.source.read_after; });
         for (const NodeId later : of_stream) {
-            if (graph.nodes[later].make_source && !earlier.contains(later))
-                graph.nodes[later].read_after.push_back(first);
+            if (graph.nodes[later].is_source() && !earlier.contains(later))
+                graph.nodes[later].source.read_after.push_back(first);
         }
     }
     const std::size_t tables = inputs.size() - 1;
@@ -73,7 +74,7 @@ detail::NodeId dataflow::add_lookup_merge(Graph& graph, std::vector<NodeId> inpu
 
 bool dataflow::has_source(const Graph& graph, Supply supply) {
     return std::ranges::any_of(graph.nodes,
-                               [&](const Node& node) { return node.make_source && node.supply == supply; });
+                               [&](const Node& node) { return node.is_source() && node.source.supply == supply; });
 }
 
 bool dataflow::can_run_again(const Graph& graph) {
@@ -84,7 +85,7 @@ bool dataflow::never_ends(const Graph& graph, NodeId node) {
     std::vector<bool> is_endless;
     for (const Node& one : std::span(graph.nodes).first(node + 1)) {
         const auto streams = std::span(one.inputs).subspan(one.tables);
-        is_endless.push_back(one.supply == Supply::endless ||
+        is_endless.push_back(one.source.supply == Supply::endless ||
                              std::ranges::any_of(streams, [&](NodeId input) -> bool { return is_endless[input]; }));
     }
     return is_endless.back();

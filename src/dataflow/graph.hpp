@@ -36,8 +36,24 @@ enum class Supply : std::uint8_t {
 
 using MakeOperator = std::function<std::unique_ptr<Operator>(const Setup&)>;
 
+/// What only a node with no inputs has.
+struct SourceTraits {
+    std::function<std::unique_ptr<Source>(const SourceSetup&)> make;
+    Supply supply = Supply::fixed;
+    /// It is endless, and what it has given cannot be had again, not even with a state folder.
+    bool is_fleeting = false;
+    /// Its chunks have `PartitionNews`.
+    bool has_partitions = false;
+    /// For a source of one partition, whose chunks get such news from the feed if this moves its watermark.
+    LiveTime live_time;
+    /// The sources that are read to their present end before it.
+    std::vector<NodeId> read_after;
+};
+
 /// All that the core knows about a step of a job.
 struct Node {
+    bool is_source() const { return inputs.empty(); }
+
     std::string name;
     /// Earlier nodes. Several are merged in position order.
     std::vector<NodeId> inputs;
@@ -48,16 +64,8 @@ struct Node {
     MakeOperator make;
     /// An operator that may go before the exchange, and then lets records cross in any order.
     MakeOperator make_combiner;
-    std::function<std::unique_ptr<Source>(const SourceSetup&)> make_source;
+    SourceTraits source;
     std::function<std::unique_ptr<Sink>(const SinkSetup&)> make_sink;
-
-    Supply supply = Supply::fixed;
-    /// It is endless, and what it has given cannot be had again, not even with a state folder.
-    bool is_fleeting = false;
-    /// Its chunks have `PartitionNews`.
-    bool has_partitions = false;
-    /// For a source of one partition, whose chunks get such news from the feed if this moves its watermark.
-    LiveTime live_time;
     /// What a source or a sink connects to, for the layer that made it to find again when the job starts.
     std::any connection;
 
@@ -101,8 +109,6 @@ struct Node {
     /// For a merge before a lookup: how many of its first inputs are tables, and what their watermarks count for.
     std::size_t tables = 0;
     Timekeeping table_time = Timekeeping::least;
-    /// For a source: those that are read to their present end before it.
-    std::vector<NodeId> read_after;
     /// Earlier nodes of the same step, which are named after this one.
     std::vector<NodeId> companions;
     /// For a later node of a step: the one that has the step's name.

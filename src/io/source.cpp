@@ -66,12 +66,11 @@ detail::NodeId add_followed_files(detail::Graph& graph, const SourceSpec& spec) 
                                                has_lines(spec.format, spec.wrapping) && spec.format.encoding.empty()},
                                               setup, make_text_chunks(spec, formats, setup.shards.size()));
     };
-    return dataflow::add_node(graph, {.name = spec.name,
-                                      .make_source = make,
-                                      .supply = dataflow::Supply::endless,
-                                      .live_time = {.idle = spec.idle},
-                                      .role = dataflow::Role::source,
-                                      .definition = std::string(connector::follow::source_definition)});
+    return dataflow::add_node(
+        graph, {.name = spec.name,
+                .source = {.make = make, .supply = dataflow::Supply::endless, .live_time = {.idle = spec.idle}},
+                .role = dataflow::Role::source,
+                .definition = std::string(connector::follow::source_definition)});
 }
 
 }  // namespace
@@ -98,12 +97,13 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& spec) {
         return std::make_unique<FileSource>(spec, formats, setup);
     };
     const bool is_piped = reads_pipe(spec);
-    return dataflow::add_node(graph, {.name = spec.name,
-                                      .make_source = make,
-                                      .supply = is_piped ? dataflow::Supply::passing : dataflow::Supply::fixed,
-                                      .live_time = {.idle = is_piped ? spec.idle : std::nullopt},
-                                      .role = dataflow::Role::source,
-                                      .definition = definition});
+    return dataflow::add_node(graph,
+                              {.name = spec.name,
+                               .source = {.make = make,
+                                          .supply = is_piped ? dataflow::Supply::passing : dataflow::Supply::fixed,
+                                          .live_time = {.idle = is_piped ? spec.idle : std::nullopt}},
+                               .role = dataflow::Role::source,
+                               .definition = definition});
 }
 
 void check_formats(const SourceSpec& spec) {

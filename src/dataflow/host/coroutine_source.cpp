@@ -173,8 +173,7 @@ keyline::detail::NodeId keyline::detail::add_coroutine_source(Graph& graph, Coro
         return std::make_unique<CoroutineSource>(spec, setup);
     };
     return add_node(graph, {.name = "source",
-                            .make_source = make,
-                            .supply = supply,
+                            .source = {.make = make, .supply = supply},
                             .role = Role::source,
                             .definition = definition,
                             .runs_tasks = true});

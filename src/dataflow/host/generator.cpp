@@ -84,5 +84,6 @@ keyline::detail::NodeId keyline::detail::add_generator(Graph& graph, GeneratorSp
     const auto make = [spec = std::move(spec)](const SourceSetup& setup) {
         return std::make_unique<Generator>(spec, setup);
     };
-    return add_node(graph, {.name = "generate", .make_source = make, .role = Role::source, .definition = "generated"});
+    return add_node(graph,
+                    {.name = "generate", .source = {.make = make}, .role = Role::source, .definition = "generated"});
 }

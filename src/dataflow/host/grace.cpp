@@ -7,7 +7,8 @@ namespace keyline::dataflow {
 Grace::Grace(const Graph& graph, const RunOptions& options, const runtime::Shards& shards)
     : shards_(shards),
       duration_(std::clamp<runtime::Duration>(options.stop_grace, runtime::Duration(100), std::chrono::years(100))),
-      has_fleeting_source_(has_source(graph, Supply::passing) || std::ranges::any_of(graph.nodes, &Node::is_fleeting)),
+      has_fleeting_source_(has_source(graph, Supply::passing) ||
+                           std::ranges::any_of(graph.nodes, [](const Node& node) { return node.source.is_fleeting; })),
       // Without a state folder, a job that is cut would also take back the output of the records that had results.
       sets_aside_(has_fleeting_source_ || (options.state_dir.empty() && !can_run_again(graph))),
       calls_(shards.size()) {}

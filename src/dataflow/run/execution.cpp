@@ -25,7 +25,7 @@ bool makes_calls(const Graph& graph) {
 std::vector<NodeId> sources_with_one_partition(const Graph& graph, const Feed& feed) {
     std::vector<NodeId> found;
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
-        if (graph.nodes[id].make_source && feed.source_of(id).has_one_partition()) found.push_back(id);
+        if (graph.nodes[id].is_source() && feed.source_of(id).has_one_partition()) found.push_back(id);
     }
     return found;
 }
@@ -110,15 +110,15 @@ void Execution::make_endpoints() {
     const std::vector<std::string> rejects = make_sink(around_.make_rejects, recovery_.rejects_part())->paths();
     for (NodeId id = 0; id < graph_->nodes.size(); ++id) {
         const Node& node = graph_->nodes[id];
-        if (!node.make_source) continue;
+        if (!node.is_source()) continue;
         std::vector<Source*> earlier(feed_.source_count());
         for (std::size_t source = 0; source < earlier.size(); ++source) earlier[source] = &feed_.source(source);
-        feed_.add(id, node.read_after, *recovery_.part_of(id), [&](const std::optional<std::string>& saved) {
-            return node.make_source({around_.platform, node.name, shards_, budget().chunk, state_folder, saved,
+        feed_.add(id, node.source.read_after, *recovery_.part_of(id), [&](const std::optional<std::string>& saved) {
+            return node.source.make({around_.platform, node.name, shards_, budget().chunk, state_folder, saved,
                                      budget().queues, outputs, rejects, earlier, [this] { feed_.changed_here(); }});
         });
-        if (node.live_time.stamps_arrivals || node.live_time.moves_watermark())
-            feed_.add_clock(node.live_time, around_.platform);
+        if (node.source.live_time.stamps_arrivals || node.source.live_time.moves_watermark())
+            feed_.add_clock(node.source.live_time, around_.platform);
     }
 }
 
@@ -128,7 +128,9 @@ void Execution::staff(unsigned index) {
     Crew& crew = crews_[index];
     crew.keeper = std::make_unique<state::Keeper>(shard, storage_, budget().tables, budget().resident);
     if (index == 0) shard.spawn(conduct());
-    const auto needs_ticks = [](const Node& node) { return node.reads_clock || node.live_time.moves_watermark(); };
+    const auto needs_ticks = [](const Node& node) {
+        return node.reads_clock || node.source.live_time.moves_watermark();
+    };
     if (index == 0 && std::ranges::any_of(graph_->nodes, needs_ticks)) shard.spawn(tick());
     for (std::size_t sink = 0; index == 0 && sink < sinks_.size(); ++sink) shard.spawn(pump(*sinks_[sink]));
     if (index == 0 && makes_calls(*graph_)) shard.spawn(limit_stop());
@@ -239,7 +241,7 @@ Task<> Execution::tick() {
     const auto never = [] { return false; };
     // Windows of arrival times end at round times of day, and so close at once if that is when the ticks come.
     const bool is_aligned =
-        std::ranges::any_of(graph_->nodes, [](const Node& node) { return node.live_time.follows_arrivals; });
+        std::ranges::any_of(graph_->nodes, [](const Node& node) { return node.source.live_time.follows_arrivals; });
     while (true) {
         const runtime::Duration past(is_aligned ? around_.platform.wall_clock() : 0);
         const runtime::Duration due = around_.platform.steady_clock() + tick_every - past % tick_every;

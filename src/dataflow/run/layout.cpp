@@ -51,7 +51,7 @@ public:
 private:
     Stream place(NodeId id) {
         const Node& node = nodes_[id];
-        if (node.inputs.empty()) {
+        if (node.is_source()) {
             const std::size_t stage = add_stage(Spread::dealt);
             layout_.stages[stage].source = id;
             return {.stage = stage, .clock = id};
@@ -82,8 +82,8 @@ private:
         std::optional<NodeId> partitioned_source;
         if (node.role == Role::watermark) {
             if (stream.depth != 0) stream.clock.reset();
-            if (stream.clock &&
-                (nodes_[*stream.clock].has_partitions || nodes_[*stream.clock].live_time.moves_watermark()))
+            if (stream.clock && (nodes_[*stream.clock].source.has_partitions ||
+                                 nodes_[*stream.clock].source.live_time.moves_watermark()))
                 partitioned_source = stream.clock;
             // The records of several partitions are not in the order of their watermarks.
             if (partitioned_source && std::ranges::count(with_one_partition_, *partitioned_source) == 0)

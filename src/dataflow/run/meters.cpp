@@ -38,7 +38,7 @@ std::set<NodeId> Meters::feeders_of(const StepOutline& step) const {
     std::set<NodeId> feeders;
     std::set<NodeId> seen;
     for (const NodeId node : step.nodes) {
-        if (graph_.nodes[node].make_source) feeders.insert(node);
+        if (graph_.nodes[node].is_source()) feeders.insert(node);
         for (std::vector<NodeId> open = graph_.nodes[node].inputs; !open.empty();) {
             const NodeId input = open.back();
             open.pop_back();
@@ -72,7 +72,7 @@ std::vector<Meters::Held> Meters::find_watermarks(const std::vector<SourceMetric
     for (NodeId id = 0; id < nodes_.size(); ++id) {
         const Node& node = graph_.nodes[id];
         Held& held = watermarks[id];
-        if (node.make_source) {
+        if (node.is_source()) {
             const SourceMetrics& source = *next_source++;
             if (!source.has_ended) held = {start_of_time, &source, true};
         }
@@ -114,7 +114,7 @@ void Meters::add_node(NodeId node, const Held& held, StepMetrics& step) const {
 
 void Meters::report_sources(const Feed& feed, Summary& summary) const {
     for (const Node& node : graph_.nodes) {
-        if (!node.make_source) continue;
+        if (!node.is_source()) continue;
         const std::size_t number = summary.sources.size();
         const std::uint64_t read_by_others = summary.bytes_in;
         const std::uint64_t expected_by_others = summary.bytes_expected;
@@ -140,7 +140,7 @@ void Meters::report(const Feed& feed, const Settler::RefusalsByName& refusals, S
         for (const NodeId node : outline.nodes) {
             add_node(node, watermarks[node], step);
             const auto refused = refusals.find(name_of(node));
-            const bool is_source = static_cast<bool>(graph_.nodes[node].make_source);
+            const bool is_source = graph_.nodes[node].is_source();
             if (refused == refusals.end() || !names.insert(refused->first).second) continue;
             const std::uint64_t undecodable = is_source ? refused->second.undecodable : 0;
             step.records_in += undecodable;

@@ -62,7 +62,7 @@ std::vector<StepOutline> outline(const Graph& graph) {
     for (const auto& [head, nodes] : members) {
         const Node& node = graph.nodes[head];
         steps.push_back({.name = node.name,
-                         .kind = node.make_source ? "source"
+                         .kind = node.is_source() ? "source"
                                  : node.make_sink ? "sink"
                                                   : "operator",
                          .inputs = inputs_of(graph.nodes, nodes, step_of),

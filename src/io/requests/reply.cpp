@@ -112,7 +112,7 @@ std::vector<bool> ways_of_numbers(const detail::Graph& graph, NodeId source, Nod
     const std::vector<bool> streams = upstream_of(graph, last, false);
     for (NodeId id = 0; id <= last; ++id) {
         // It may leave by any sink, and come back through another source.
-        if (streams[id] && id != source && graph.nodes[id].make_source) return std::vector<bool>(streams.size(), true);
+        if (streams[id] && id != source && graph.nodes[id].is_source()) return std::vector<bool>(streams.size(), true);
     }
     return upstream_of(graph, last, true);
 }

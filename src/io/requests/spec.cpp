@@ -60,10 +60,10 @@ detail::NodeId add_source(detail::Graph& graph, const SourceSpec& source, std::s
     dataflow::LiveTime time = source.live_time();
     time.stamps_arrivals = false;  // The log has to have them.
     return spec->node = dataflow::add_node(graph, {.name = source.name,
-                                                   .make_source = make,
-                                                   .supply = dataflow::Supply::endless,
-                                                   .is_fleeting = spec->route && !source.is_durable,
-                                                   .live_time = time,
+                                                   .source = {.make = make,
+                                                              .supply = dataflow::Supply::endless,
+                                                              .is_fleeting = spec->route && !source.is_durable,
+                                                              .live_time = time},
                                                    .connection = spec.get(),
                                                    .role = dataflow::Role::source,
                                                    .definition = std::string(source_definition)});

@@ -40,10 +40,10 @@ detail::NodeId add_tcp_source(detail::Graph& graph, const SourceSpec& spec) {
                                                   make_text_chunks(spec, formats, setup.shards.size()));
     };
     return dataflow::add_node(graph, {.name = spec.name,
-                                      .make_source = make,
-                                      .supply = dataflow::Supply::endless,
-                                      .is_fleeting = true,
-                                      .live_time = spec.live_time(),
+                                      .source = {.make = make,
+                                                 .supply = dataflow::Supply::endless,
+                                                 .is_fleeting = true,
+                                                 .live_time = spec.live_time()},
                                       .role = dataflow::Role::source,
                                       .definition = std::string(tcp_definition)});
 }

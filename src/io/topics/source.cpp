@@ -161,13 +161,14 @@ detail::NodeId add_topic_source(detail::Graph& graph, const SourceSpec& spec) {
                        formats = MessageFormats(spec, reader.topic.name)](const dataflow::SourceSetup& setup) {
         return kafka::make_reader(reader, setup, std::make_unique<TopicDecoding>(spec, formats, setup.shards.size()));
     };
-    return dataflow::add_node(graph, {.name = spec.name,
-                                      .make_source = make,
-                                      .supply = spec.range.ends ? dataflow::Supply::fixed : dataflow::Supply::endless,
-                                      .has_partitions = true,
-                                      .connection = reader.topic,
-                                      .role = dataflow::Role::source,
-                                      .definition = std::string(topic_definition) + reader.topic.name});
+    return dataflow::add_node(
+        graph, {.name = spec.name,
+                .source = {.make = make,
+                           .supply = spec.range.ends ? dataflow::Supply::fixed : dataflow::Supply::endless,
+                           .has_partitions = true},
+                .connection = reader.topic,
+                .role = dataflow::Role::source,
+                .definition = std::string(topic_definition) + reader.topic.name});
 }
 
 }  // namespace keyline::io

@@ -142,8 +142,7 @@ Link add_input(const std::shared_ptr<Plan>& plan, std::unique_ptr<Pushed> record
         return std::make_unique<InputQueue::Reader>(queue, setup);
     };
     const NodeId node = dataflow::add_node(plan->edit(), {.name = "input",
-                                                          .make_source = make,
-                                                          .supply = dataflow::Supply::passing,
+                                                          .source = {.make = make, .supply = dataflow::Supply::passing},
                                                           .role = dataflow::Role::source,
                                                           .definition = "pushed"});
     plan->inputs.push_back(queue);

@@ -62,7 +62,7 @@ Array<std::uint16_t> Reply::statuses(const Batch& batch, Failures& failures) con
 detail::NodeId Reply::add(detail::Graph& graph, detail::NodeId input, const io::SinkSpec& spec) const {
     const YamlNode& name = *entries_.find("reply");
     const auto source = std::ranges::find_if(
-        graph.nodes, [&](const dataflow::Node& node) { return node.make_source && node.name == name.text; });
+        graph.nodes, [&](const dataflow::Node& node) { return node.is_source() && node.name == name.text; });
     if (source == graph.nodes.end()) {
         name.refuse(fmt::format("source `{}` leads to no sink, so its requests would never be read", name.text),
                     "read it with `from`");

@@ -119,9 +119,10 @@ GivenSource::GivenSource(io::SourceSpec spec, const Shape& shape)
 }
 
 detail::NodeId GivenSource::add_to(detail::Graph& graph) {
-    return dataflow::add_node(graph, {.name = spec_.name,
-                                      .make_source = [this](const auto&) { return std::make_unique<Reader>(*this); },
-                                      .role = dataflow::Role::source});
+    return dataflow::add_node(graph,
+                              {.name = spec_.name,
+                               .source = {.make = [this](const auto&) { return std::make_unique<Reader>(*this); }},
+                               .role = dataflow::Role::source});
 }
 
 void GivenSource::give(const YamlNode* records) {
