@@ -4,9 +4,9 @@
 #include "format/lines.hpp"
 #include "row/field_finder.hpp"
 #include "row/json_reader.hpp"
+#include "row/regex_search.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -26,16 +26,16 @@ class RegexDecoder final : public CellDecoder {
 public:
     /// Each decoder compiles the pattern for itself, since threads that share one contend for its lock.
     RegexDecoder(const Options& options, const Schema& schema)
-        : CellDecoder(options, schema), pattern_(with_python_groups(options.pattern), RE2::Quiet) {
+        : CellDecoder(options, schema), search_(with_python_groups(options.pattern), RE2::Quiet) {
         if (options.pattern.empty()) {
             throw Error(R"(the format regex needs a `pattern`, as in {type: regex, pattern: '(?P<name>\S+)'})");
         }
-        if (!pattern_.ok())
-            throw Error(fmt::format("`pattern` is not a valid regular expression: {}", pattern_.error()));
+        const RE2& pattern = search_.pattern();
+        if (!pattern.ok()) throw Error(fmt::format("`pattern` is not a valid regular expression: {}", pattern.error()));
         const auto fields = schema.declared.fields();
         const row::FieldFinder finder(schema.declared);
         groups_.resize(fields.size());
-        for (const auto& [name, group] : pattern_.NamedCapturingGroups()) {
+        for (const auto& [name, group] : pattern.NamedCapturingGroups()) {
             const auto match = finder.find(name);
             if (match && (match->exact || groups_[match->field] == 0)) groups_[match->field] = group;
         }
@@ -54,11 +54,11 @@ private:
         decoded.records = layout == nullptr ? split_lines(chunk, BlankLines::skip)
                                             : static_cast<const MessageLayout*>(layout)->records;
         cells_.clear();
+        const bool is_all_utf8 = layout == nullptr && row::is_utf8(chunk);
         for (std::uint32_t record = 0; record < decoded.records.size(); ++record) {
             const std::string_view line = text_of(chunk, decoded.records[record]);
-            const bool is_utf8 = row::is_utf8(line);
-            if (!is_utf8 || !pattern_.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, found_.data(),
-                                            static_cast<int>(found_.size()))) {
+            const bool is_utf8 = is_all_utf8 || row::is_utf8(line);
+            if (!is_utf8 || !search_.find(line, found_)) {
                 decoded.bad.push_back(
                     {.record = record,
                      .reason = is_utf8 ? "the line does not match `pattern`" : "the line is not valid UTF-8",
@@ -75,7 +75,7 @@ private:
         return {cells_, found_.size(), groups_};
     }
 
-    RE2 pattern_;
+    row::RegexSearch search_;
     std::vector<std::size_t> groups_;  // Of each declared field.
     std::vector<re2::StringPiece> found_;
     Array<Cell> cells_;

@@ -10,6 +10,7 @@ sources = files(
   'key.cpp',
   'normal_form.cpp',
   'number_text.cpp',
+  'regex_search.cpp',
   'row_list.cpp',
   'spellings.cpp',
   'time_pattern.cpp',

@@ -3,9 +3,9 @@
 #include "expr/functions/prepared.hpp"
 #include "expr/values/utf8.hpp"
 #include "expr/values/value_text.hpp"
+#include "row/regex_search.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
@@ -24,17 +24,20 @@ Text text_in(Piece piece) { return {piece.data(), piece.size()}; }
 /// Threads that share an `RE2` contend for its lock in every match, so each compiles its own.
 class Regexp {
 public:
-    Regexp(Text pattern, const RE2::Options& options) : original_(std::make_shared<RE2>(piece_of(pattern), options)) {}
+    Regexp(Text pattern, const RE2::Options& options)
+        : original_(std::make_shared<row::RegexSearch>(pattern, options)) {}
 
     const RE2* operator->() const { return &**this; }
-    const RE2& operator*() const {
+    const RE2& operator*() const { return search().pattern(); }
+    const row::RegexSearch& search() const {
         if (std::this_thread::get_id() == maker_) return *original_;
-        thread_local std::map<std::shared_ptr<const RE2>, RE2> copies;
-        return copies.try_emplace(original_, original_->pattern(), original_->options()).first->second;
+        thread_local std::map<std::shared_ptr<const row::RegexSearch>, row::RegexSearch> copies;
+        const RE2& compiled = original_->pattern();
+        return copies.try_emplace(original_, compiled.pattern(), compiled.options()).first->second;
     }
 
 private:
-    std::shared_ptr<const RE2> original_;
+    std::shared_ptr<const row::RegexSearch> original_;
     std::thread::id maker_ = std::this_thread::get_id();
 };
 
@@ -167,13 +170,6 @@ std::vector<Overload> matches(RE2::Anchor anchor) {
     return {{"string, string -> bool", tests_match(anchor)}, {"string, string, string -> bool", tests_match(anchor)}};
 }
 
-/// Fills `groups`, and leaves empty those that took no part in the match.
-void find_groups(const RE2& regexp, Text text, std::span<Piece> groups) {
-    std::fill(groups.begin(), groups.end(), Piece());
-    const int count = std::min(static_cast<int>(groups.size()), regexp.NumberOfCapturingGroups() + 1);
-    regexp.Match(piece_of(text), 0, text.size(), RE2::UNANCHORED, groups.data(), count);
-}
-
 void bind_extract(Binding& binding) {
     const bool has_group = binding.arguments.size() > 2 && binding.arguments[2].kind() == Kind::integer;
     const Int group = has_group ? binding.known(2, "group").value<Int>() : 0;
@@ -185,7 +181,7 @@ void bind_extract(Binding& binding) {
         return each_row(call, [&](Risky cell, Text text, Text pattern) -> Text {
             const Regexp* const found = regexps.get(cell, pattern);
             if (found == nullptr) return {};
-            find_groups(**found, text, groups);
+            found->search().find(text, groups);
             return text_in(groups.back());
         });
     };
@@ -209,7 +205,7 @@ void bind_extract_record(Binding& binding) {
         const Reader<Text> texts(call[0]);
         std::vector<Piece> groups(call.size * (count + 1));
         for (std::size_t row = 0; row < call.size; ++row) {
-            find_groups(*regexp, texts[row], std::span(groups).subspan(row * (count + 1), count + 1));
+            regexp.search().find(texts[row], std::span(groups).subspan(row * (count + 1), count + 1));
         }
         auto out = std::make_shared<Vector>(call.type, call.size);
         inherit_nulls(call.arguments.first(1), *out);
