@@ -1,5 +1,7 @@
 # Each folder is a layer, and its meson.build sets `sources` and `uses`, the layers below it that it links with.
 layers = {}
+# Most of a file's time goes to the standard headers, so several are compiled as one.
+unity = get_option('unity') == 'on' ? [] : ['unity=on', 'unity_size=16']
 library_objects = []
 runner_objects = []
 foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow', 'checkpoint', 'connector', 'io', 'job', 'cli']
@@ -8,7 +10,14 @@ foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow',
   foreach used : uses
     below += layers[used]
   endforeach
-  layer = static_library(name, sources, include_directories: includes, dependencies: libraries, build_by_default: false)
+  layer = static_library(
+    name,
+    sources,
+    include_directories: includes,
+    dependencies: libraries,
+    override_options: unity,
+    build_by_default: false,
+  )
   if name in ['expr', 'job', 'cli']
     runner_objects += layer.extract_all_objects(recursive: false)
   else

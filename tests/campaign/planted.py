@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -108,13 +109,13 @@ def run_in_build(words):
 
 
 def compile_with(plant, folder):
-    """With the build's own command."""
+    """With the build's own command, and together with the files that it compiles as one with the plant's."""
+    source, copy, compiled = folder / "planted.cpp", folder / "unit.cpp", folder / "planted.o"
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    entry = next((one for one in entries if (BUILD / one["file"]).resolve() == ROOT / plant.path), None)
-    if entry is None:
-        raise Failure(f"{BUILD} does not compile {plant.path} on its own; use the build that `tools/build test` makes")
-    copy, compiled = folder / "planted.cpp", folder / "planted.o"
-    copy.write_text(plant.source())
+    inclusion = re.compile(rf"<\S*/{re.escape(plant.path)}>")
+    entry = next(one for one in entries if inclusion.search((BUILD / one["file"]).read_text()))
+    source.write_text(plant.source())
+    copy.write_text(inclusion.sub(f"<{source}>", (BUILD / entry["file"]).read_text()))
     instead = {entry["file"]: copy, entry["output"]: compiled, entry["output"] + ".d": folder / "planted.d"}
     run_in_build([instead.get(word, word) for word in shlex.split(entry["command"])])
     return compiled
