@@ -1,7 +1,5 @@
 # Each folder is a layer, and its meson.build sets `sources` and `uses`, the layers below it that it links with.
 layers = {}
-# Most of a file's time goes to the standard headers, so several are compiled as one.
-unity = get_option('unity') == 'on' ? [] : ['unity=on', 'unity_size=16']
 library_objects = []
 runner_objects = []
 foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow', 'checkpoint', 'connector', 'io', 'job', 'cli']
@@ -10,12 +8,15 @@ foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow',
   foreach used : uses
     below += layers[used]
   endforeach
+  # Most of a file's time goes to the standard headers, so several are compiled as one. Meson 1.0 miscounts the objects
+  # if their size divides the number of files.
+  unity_size = sources.length() % 16 == 0 ? 17 : 16
   layer = static_library(
     name,
     sources,
     include_directories: includes,
     dependencies: libraries,
-    override_options: unity,
+    override_options: get_option('unity') == 'on' ? [] : ['unity=on', f'unity_size=@unity_size@'],
     build_by_default: false,
   )
   if name in ['expr', 'job', 'cli']
