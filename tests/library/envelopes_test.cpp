@@ -55,7 +55,7 @@ null
     RunningJob running =
         job.start({.shards = GetParam(), .on_error = OnError::reject, .rejects = folder.path("rejects.jsonl")});
     EXPECT_EQ(running.wait().bad, 3U);
-    EXPECT_TRUE(has(folder.read("rejects.jsonl"), R"(left out the column \"tags\" as unchanged)"));
+    EXPECT_TRUE(has(*folder.read("rejects.jsonl"), R"(left out the column \"tags\" as unchanged)"));
 
     EXPECT_EQ(running.get(products, 1), (Product{"pan", {{"a"}}, 2}));
     EXPECT_EQ(running.get(products, 2), std::nullopt);
