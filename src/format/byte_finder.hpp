@@ -30,22 +30,6 @@ public:
         return place;
     }
 
-    /// Appends all the places that `next` would give, the text's size too. Where they are over a block apart, no branch
-    /// depends on them.
-    void take_all(Array<std::uint32_t>& places) {
-        for (; block_ < text_.size(); block_ += block_bytes, found_ = search()) {
-            places.reserve(places.size() + block_bytes);
-            std::uint32_t* place = places.end();
-            do {
-                *place = block_ + std::countr_zero(found_ | std::uint64_t{1} << 63);
-                place += found_ != 0 ? 1 : 0;
-                found_ &= found_ - 1;
-            } while (found_ != 0);
-            places.resize(place - places.data());
-        }
-        places.push_back(text_.size());
-    }
-
 private:
     static constexpr std::size_t block_bytes = 64;
     static_assert(block_bytes <= padding);

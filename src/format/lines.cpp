@@ -47,16 +47,17 @@ Frame LineFramer::cut_text(std::string_view bytes, bool at_end) {
 }
 
 Array<Span> split_lines(std::string_view chunk, BlankLines blanks) {
-    Array<std::uint32_t> ends;
-    ByteFinder<1>(chunk, 0, {'\n'}).take_all(ends);
-    Array<Span> lines(ends.size());
-    Span* next = lines.data();
-    const std::uint32_t* end = ends.data();
-    for (std::size_t begin = 0; begin < chunk.size(); begin = *end++ + 1) {
-        *next = span_between(begin, *end > begin && chunk[*end - 1] == '\r' ? *end - 1 : *end);
-        if (chunk[begin] > ' ' || blanks == BlankLines::keep || !row::trimmed(text_of(chunk, *next)).empty()) ++next;
+    Array<Span> lines;
+    lines.reserve(chunk.size() / 64);
+    ByteFinder<1> ends(chunk, 0, {'\n'});
+    for (std::size_t begin = 0; begin < chunk.size();) {
+        const std::size_t end = ends.next();
+        const Span line = span_between(begin, end > begin && chunk[end - 1] == '\r' ? end - 1 : end);
+        if (chunk[begin] > ' ' || blanks == BlankLines::keep || !row::trimmed(text_of(chunk, line)).empty()) {
+            lines.push_back(line);
+        }
+        begin = end + 1;
     }
-    lines.resize(next - lines.data());
     return lines;
 }
 

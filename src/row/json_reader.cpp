@@ -83,16 +83,10 @@ private:
         std::size_t size = 1;
         for (const std::string_view text : texts) size += text.size() + 1;
         group_.resize(size + group_padding);
-        // Lines lie a byte apart, as they will in the group, and are copied at once.
-        const auto is_apart = [](std::string_view a, std::string_view b) {
-            return b.data() - a.data() != std::ssize(a) + 1;
-        };
-        const bool are_lines = std::ranges::adjacent_find(texts, is_apart) == texts.end();
-        if (are_lines) std::copy_n(texts.front().data(), size - 2, group_.data() + 1);
         char* next = group_.data();
         for (const std::string_view text : texts) {
-            *next++ = ',';
-            next = are_lines ? next + text.size() : std::copy(text.begin(), text.end(), next);
+            *next = ',';
+            next = std::copy(text.begin(), text.end(), next + 1);
         }
         group_[0] = '[';
         *next = ']';
