@@ -2,6 +2,8 @@
 layers = {}
 library_objects = []
 runner_objects = []
+# g++ limits inlining by the size of all that it compiles at once, which would leave calls in the hottest loops.
+inlining = cpp.get_id() == 'gcc' ? ['--param=inline-unit-growth=150'] : []
 foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow', 'checkpoint', 'connector', 'io', 'job', 'cli']
   subdir(name)
   below = []
@@ -14,6 +16,7 @@ foreach name : ['base', 'runtime', 'row', 'state', 'expr', 'format', 'dataflow',
   layer = static_library(
     name,
     sources,
+    cpp_args: inlining,
     include_directories: includes,
     dependencies: libraries,
     override_options: get_option('unity') == 'on' ? [] : ['unity=on', f'unity_size=@unity_size@'],
