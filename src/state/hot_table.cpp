@@ -262,10 +262,18 @@ std::unique_ptr<Segment> HotTable::make_segment(std::size_t entries, unsigned sa
 
 void HotTable::make_room(Segment& segment) {
     const Keeper& keeper = kind_.space.keeper();
+    if (kind_.space.spills() && keeper.grows_in_step(segment)) keeper.storage().announce_growth();
     // No split makes one large state smaller.
     const bool too_large = segment.weight(keeper.segment_bytes() / 4) > keeper.segment_bytes();
     if (too_large && kind_.space.spills() && 2 * segments_.size() <= groups_) return split();
     drop_erased(segment, segment.salt() + (segment.is_clustered() ? 1 : 0));
+}
+
+void HotTable::grow_if_nearly_full() {
+    for (std::size_t number = 0; pins_ == 0 && !loading_ && number < segments_.size(); ++number) {
+        Segment& segment = *segments_[number];
+        if (segment.is_nearly_full() && kind_.space.keeper().grows_in_step(segment)) make_room(segment);
+    }
 }
 
 void HotTable::drop_erased(const Segment& segment, unsigned salt) {

@@ -143,6 +143,7 @@ private:
     /// Tells the account how many keys there are now, unless they are no keys of records.
     void count_keys();
     void make_room(Segment& segment);
+    void grow_if_nearly_full();
     void drop_erased(const Segment& segment, unsigned salt);
     bool is_in_store(std::uint8_t flags) const;
     void split();

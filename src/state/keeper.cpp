@@ -25,7 +25,8 @@ Task<> Keeper::run() {
     const auto has_work = [this] {
         pressure_.look(table_bytes_);
         if (unevictable_ != 0 && std::exchange(last_cut_, storage_.last_cut()) != storage_.last_cut()) unevictable_ = 0;
-        return unswept_spaces_ != 0 || std::ranges::any_of(to_flush_, can_flush) || should_evict();
+        return unswept_spaces_ != 0 || std::ranges::any_of(to_flush_, can_flush) || should_evict() ||
+               growths_seen_ != storage_.growths();
     };
     while (true) {
         co_await shard_.yield_until(has_work);
@@ -34,6 +35,9 @@ Task<> Keeper::run() {
             if (should_evict()) co_await evict();
         } else if (std::ranges::any_of(to_flush_, can_flush)) {
             co_await flush_one();
+        } else if (growths_seen_ != storage_.growths()) {
+            growths_seen_ = storage_.growths();
+            for (HotTable* table : tables_) table->grow_if_nearly_full();
         } else {
             co_await evict();
         }

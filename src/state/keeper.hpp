@@ -54,6 +54,9 @@ private:
     bool should_evict() const { return table_bytes_ + 2 * write_bytes_ > reachable(limit()); }
     /// The size at which a table's segments are split.
     std::size_t segment_bytes() const { return std::min<std::size_t>(write_bytes_ * 2 / 3, 48 << 20); }
+    bool grows_in_step(const Segment& segment) const {
+        return !is_short_of_memory() && segment.bytes() > segment_bytes() / 16;
+    }
     std::size_t least_spared_bytes() const { return share_ / 8; }
     std::size_t large_state_bytes() const { return std::min<std::size_t>(least_spared_bytes(), 256 << 10); }
 
@@ -102,6 +105,7 @@ private:
     std::size_t unevictable_ = 0;
     std::size_t fruitless_turns_ = 0;
     std::uint64_t last_cut_ = 0;
+    std::uint64_t growths_seen_ = 0;
 
     runtime::Duration time_per_read_ = std::chrono::microseconds(100);  // Until it is known, that of a disk.
     std::uint32_t chance_ = 0;

@@ -56,6 +56,7 @@ public:
     std::size_t heap_bytes(std::size_t most_each = SIZE_MAX) const;
     unsigned salt() const { return salt_; }
     bool needs_room() const { return size_ >= most_entries_ || is_clustered(); }
+    bool is_nearly_full() const { return size_ >= most_entries_ - most_entries_ / 32; }
     /// The keys have a pattern that this salt does not scatter.
     bool is_clustered() const { return displacement_ > 6 * size_ + 256; }
     static std::size_t most_entries(std::size_t capacity, std::size_t stride);

@@ -46,6 +46,14 @@ public:
     bool is_swept() const { return unswept_ == 0; }
     std::uint64_t last_cut() const { return last_cut_.load(std::memory_order_acquire); }
 
+    /// Growing a large table pauses its shard, and soon all others. Theirs are about as full, so they had better grow
+    /// now than each in turn.
+    void announce_growth() {
+        ++growths_;
+        shards_.notify_all();
+    }
+    std::uint64_t growths() const { return growths_; }
+
     std::atomic<std::uint64_t> entries_read = 0;
     std::atomic<std::uint64_t> entries_written = 0;
 
@@ -72,6 +80,7 @@ private:
 
     std::atomic<std::size_t> unswept_ = 0;
     std::atomic<std::uint64_t> last_cut_;
+    std::atomic<std::uint64_t> growths_ = 0;
     std::atomic<std::uint64_t> disk_bytes_ = 0;
 };
 
