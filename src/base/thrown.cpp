@@ -1,7 +1,5 @@
 #include "base/thrown.hpp"
 
-#include <keyline/detail/collection.hpp>
-
 #include <new>
 
 namespace keyline {
@@ -13,7 +11,7 @@ Error thrown_error() {
         return Error("out of memory; give the job a smaller budget");
     } catch (const std::exception& failure) {
         return Error(failure.what());
-    } catch (const detail::StoreFailure& failure) {
+    } catch (const StoreFailure& failure) {
         return Error(failure.message);
     } catch (...) {
         return Error("a function of the job threw something that is no std::exception");

@@ -1,6 +1,7 @@
 #include "state/page_table.hpp"
 
 #include "base/page.hpp"
+#include "base/thrown.hpp"
 #include "state/keeper.hpp"
 
 #include <cstring>
@@ -38,7 +39,7 @@ decltype(auto) stopping_on_error(Action action) {
     try {
         return action();
     } catch (const Error& error) {
-        throw detail::StoreFailure{error.what()};
+        throw StoreFailure{error.what()};
     }
 }
 
@@ -85,7 +86,7 @@ std::string& PageTable::get(const Id& id) {
     }
     auto& bytes = *static_cast<std::string*>(state);
     if (std::exchange(recent.capacity, bytes.capacity()) != bytes.capacity()) table_->measure({&state, 1});
-    if (bytes.empty()) throw detail::StoreFailure{missing_page};
+    if (bytes.empty()) throw StoreFailure{missing_page};
     return bytes;
 }
 

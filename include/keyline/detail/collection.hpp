@@ -11,7 +11,7 @@
 namespace keyline::detail {
 
 /// Where one operator on one shard keeps the pieces of its large collections. They spill and are checkpointed as any
-/// state is. A page that is not in memory is read at once, blocking the shard. A failed read throws `StoreFailure`.
+/// state is. A page that is not in memory is read at once, blocking the shard. A failed read stops the job.
 class Pages {
 public:
     using Id = std::array<char, 13>;
@@ -24,12 +24,6 @@ public:
     /// For a pass over many pages, which should not stay in memory.
     virtual std::string copy(const Id& id) = 0;
     virtual void erase(const Id& id) = 0;
-};
-
-/// Stops the job. It is no `std::exception`, so that nothing takes it for a bad record: code that catches all has to
-/// throw this on.
-struct StoreFailure {
-    std::string message;
 };
 
 /// An ordered map of bytes to bytes, as part of a key's state. A small one lies in the state. A large one is a B+-tree

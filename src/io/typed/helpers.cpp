@@ -1,5 +1,6 @@
 // What the templates call so as not to compile it anew in each program.
-#include <keyline/detail/collection.hpp>
+#include "base/thrown.hpp"
+
 #include <keyline/detail/typed/marker_checks.hpp>
 #include <keyline/detail/typed/packing.hpp>
 #include <keyline/detail/typed/table_node.hpp>
