@@ -189,7 +189,10 @@ def test_outages_are_reported_and_waited_out_and_an_absent_broker_is_one_message
     ):
         # A job that is still starting does not wait for a broker.
         stopped.until((third.folder / "saved/manifest").exists)
-        for end in (broker.kill, broker.stop):
+        # A transaction is lost only if one is open just then, which may take several kills.
+        for outages, end in enumerate([broker.kill, broker.stop] + [broker.kill] * 6):
+            if outages >= 2 and Listener(second.err).status()["restarts"] > 0:
+                break
             patient.send(2000)
             hasty.send(2000)
             first.until(lambda: len(patient.second.messages("read_uncommitted")) >= patient.good())
@@ -204,9 +207,9 @@ def test_outages_are_reported_and_waited_out_and_an_absent_broker_is_one_message
             finally:
                 broker.start()
             first.until(lambda waits=waits: first.err.count("no longer waiting for Kafka") > waits)
-        first.until(lambda: len(patient.second.values()) == patient.good())
-        second.until(lambda: len(hasty.second.values()) == hasty.good())
-        second.until(lambda: Listener(second.err).ask("/health").status == 200)
+            first.until(lambda: len(patient.second.values()) == patient.good())
+            second.until(lambda: len(hasty.second.values()) == hasty.good())
+            second.until(lambda: Listener(second.err).ask("/health").status == 200)
         assert Listener(second.err).status()["restarts"] > 0
         first.stop()
         assert "going on from the last checkpoint" in second.stop().err

@@ -88,19 +88,16 @@ def test_a_backlog_is_not_idle_and_a_partition_that_runs_ahead_loses_nothing(key
     topic = broker.topic(3)
     times = [[n // 2000 for n in range(250_000)], [200 + n // 2000 for n in range(250_000)], list(range(0, 350, 7))]
     for partition, some in enumerate(times):
-        topic.send((b'{"n":%d}' % n for n in [*some, 1000]), partition=partition)
+        # A fetch gives one batch, so the second partition gets far ahead before the first has been read.
+        producer = broker.producer(**{"linger.ms": 5000, "batch.num.messages": 10_000 if partition else 2000})
+        topic.send((b'{"n":%d}' % n for n in [*some, 1000]), producer=producer, partition=partition)
     # The fetches are small and take turns, so each partition is silent for longer than `idle`.
     source = "idle: 1ms\nkafka: {max.partition.fetch.bytes: 1, debug: topic}"
     expected = Counter(n // 10 * 10 for some in times for n in some)
-    # On a busy machine the first partition may be read to its end before the second gets ahead.
-    for attempt in range(5):
-        options = ("--until-end", "--memory", "64MiB", "--shards", shards, "--state", f"state-{attempt}")
-        outcome = keyline.run(windowed(topic, source), *options)
-        assert outcome.records == [{"start": start, "count": count} for start, count in sorted(expected.items())]
-        assert keyline.rejects() == []
-        if outcome.err.count(f"Start consuming {topic.name} [1]") > 1:
-            return
-    pytest.fail("it was never paused")
+    outcome = keyline.run(windowed(topic, source), "--until-end", "--memory", "64MiB", "--shards", shards)
+    assert outcome.records == [{"start": start, "count": count} for start, count in sorted(expected.items())]
+    assert keyline.rejects() == []
+    assert outcome.err.count(f"Start consuming {topic.name} [1]") > 1, "it was never paused"
 
 
 def test_a_process_that_was_suspended_does_not_take_its_partitions_for_idle(keyline, broker):
