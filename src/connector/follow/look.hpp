@@ -38,6 +38,8 @@ public:
     std::map<std::string, std::string> copies;
     /// Paths of files that cannot be read, each with the cause.
     std::map<std::string, std::string> troubles;
+    /// The origins whose files have moved meanwhile. Nothing here counts for them.
+    std::set<std::string> unsteady;
     /// A track has been found broken, so nothing else here counts.
     bool is_void = false;
     /// Something has come, gone or moved.

@@ -40,6 +40,8 @@ public:
     Survey finish() {
         for (const std::string& origin : origins_) found_.folders.insert(folder_of(origin));
         found_.folders.insert(scope_.folders.begin(), scope_.folders.end());
+        // While names are being shifted, one may be missing from its folder's list, and be back when it is inspected.
+        for (const auto& [path, sighting] : found_.files) add_if_rotation(path);
         for (const std::string& folder : found_.folders) add_neighbours(folder);
         for (auto file = found_.files.begin(); file != found_.files.end();) {
             file = inspect(file->first, file->second) ? std::next(file) : found_.files.erase(file);
@@ -68,14 +70,18 @@ private:
         for (const std::string& name : names_in(folder)) {
             const std::string path = std::filesystem::path(folder) / name;
             if (scope_.folders.contains(folder)) found_.files[path];
-            for (const Namesake& namesake : namesakes_of(path)) {
-                if (namesake.link == Namesake::Link::loose || !origins_.contains(namesake.path)) continue;
-                Sighting& sighting = found_.files[path];
-                if (namesake.link == Namesake::Link::infix) continue;  // It may be another log.
-                sighting.role = std::min(sighting.role, Sighting::Role::rotated);
-                sighting.origin = namesake.path;
-                break;
-            }
+            add_if_rotation(path);
+        }
+    }
+
+    void add_if_rotation(const std::string& path) {
+        for (const Namesake& namesake : namesakes_of(path)) {
+            if (namesake.link == Namesake::Link::loose || !origins_.contains(namesake.path)) continue;
+            Sighting& sighting = found_.files[path];
+            if (namesake.link == Namesake::Link::infix) continue;  // It may be another log.
+            sighting.role = std::min(sighting.role, Sighting::Role::rotated);
+            sighting.origin = namesake.path;
+            return;
         }
     }
 
@@ -101,12 +107,21 @@ private:
 
 }  // namespace
 
-bool Survey::agrees_with(const Survey& other) const {
-    return std::ranges::equal(files, other.files, [](const auto& one, const auto& two) {
-        const FileStatus& status = one.second.status;
-        return one.first == two.first && status.is_same_file(two.second.status) &&
-               status.born == two.second.status.born;
-    });
+std::set<std::string> Survey::moved_in(const Survey& other) const {
+    std::set<std::string> moved;
+    const auto add_missing = [&](const Survey& from, const Survey& in) {
+        for (const auto& [path, sighting] : from.files) {
+            const auto found = in.files.find(path);
+            const bool stays = found != in.files.end() && found->second.status.is_same_file(sighting.status) &&
+                               found->second.status.born == sighting.status.born;
+            if (stays) continue;
+            moved.insert(path);
+            for (Namesake& namesake : namesakes_of(path)) moved.insert(std::move(namesake.path));
+        }
+    };
+    add_missing(*this, other);
+    add_missing(other, *this);
+    return moved;
 }
 
 Survey survey(runtime::FileSystem& files, const std::vector<std::string>& addresses, const Scope& scope) {

@@ -24,8 +24,8 @@ struct Sighting {
 
 /// The files in and beside what a source's addresses name, at one time. Paths are whole.
 struct Survey {
-    /// Whether it has the same files under the same names.
-    bool agrees_with(const Survey& other) const;
+    /// The paths that name another file in the other survey, or none, and all that those may be rotations of.
+    std::set<std::string> moved_in(const Survey& other) const;
 
     std::map<std::string, Sighting> files;
     /// Those in which a name that matters may come or go.

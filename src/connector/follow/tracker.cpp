@@ -15,8 +15,8 @@ using runtime::FileWatch;
 /// A writer is taken to have let go of a file that was rotated and has then been left alone for this long.
 constexpr std::chrono::seconds time_to_let_go(5);
 constexpr std::size_t most_kept_open = 128;
-/// A folder whose names never stand still must not stop the reading.
-constexpr int most_attempts = 20;
+/// Files whose names never stand still must not stop the reading of others.
+constexpr int most_attempts = 4;
 
 void keep_remains(Track& track, Tracker::Findings& findings) {
     if (!track.cursor) return;
@@ -40,14 +40,17 @@ Tracker::Tracker(runtime::Platform& platform, const FileWatch& watch, std::vecto
 
 Tracker::Findings Tracker::look() {
     Look look = steady_look(mark());
-    Findings findings{.has_changes = look.is_eventful};
-    troubled_.clear();
+    Findings findings{.has_changes = look.is_eventful, .needs_another = !look.unsteady.empty()};
+    troubled_ = look.unsteady;
     note_troubles(look);
     for (std::size_t number = 0; number < tracks_.size(); ++number) {
+        if (look.unsteady.contains(tracks_[number]->origin)) continue;
         if (!follow(*tracks_[number], look.fates[number], look, findings)) tracks_[number] = nullptr;
     }
     std::erase(tracks_, nullptr);
-    for (const std::string& path : look.newcomers) admit(path, look, findings);
+    for (const std::string& path : look.newcomers) {
+        if (!look.unsteady.contains(look.survey.files.at(path).origin)) admit(path, look, findings);
+    }
     note_troubles(look);
     ration_descriptors();
     renew_watches(look, findings);
@@ -56,7 +59,8 @@ Tracker::Findings Tracker::look() {
     findings.needs_another |= std::ranges::any_of(tracks_, [&](const std::unique_ptr<Track>& track) {
         return track->is_in_doubt() && !troubled_.contains(track->origin) && !look.troubles.contains(track->path);
     });
-    is_starting_ = was_copied_ = false;
+    is_starting_ = false;
+    was_copied_ &= !look.unsteady.empty();
     return findings;
 }
 
@@ -99,8 +103,10 @@ Look Tracker::steady_look(bool has_marked) {
         const std::size_t searched = scope.folders.size();
         scope.folders.merge(look.folders_to_search());
         if (look.is_void || scope.folders.size() != searched) continue;
-        if (!look.is_eventful || attempts >= most_attempts || survey(files, addresses_, scope).agrees_with(look.survey))
-            return look;
+        if (look.is_eventful) look.unsteady = look.survey.moved_in(survey(files, addresses_, scope));
+        if (!look.unsteady.empty() && attempts < most_attempts) continue;
+        if (is_starting_) look.unsteady.clear();  // Later, what is there now could not be told from what is new.
+        return look;
     }
 }
 
