@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import signal
 import time
 
 import pytest
@@ -280,6 +281,28 @@ def test_the_last_line_of_a_rotated_file_is_read_without_its_end_once_the_file_i
         log.rename()
         log.add(2)
     assert written(keyline) == [1, 2, 3]
+
+
+def test_a_truncated_file_is_not_taken_for_an_older_one_that_starts_the_same(keyline):
+    keyline.write("job.yaml", following())
+    log = Log(keyline)
+    log.add(0, 1)
+    with running(keyline) as process:
+        await_output(keyline, process, 2)
+        log.rename_and_create()
+        log.add(2)
+        await_output(keyline, process, 3)
+        log.compress(1)
+        log.copy_and_truncate()
+        append(log.path, numbered(3)[:3])
+        time.sleep(0.3)
+        process.send_signal(signal.SIGSTOP)
+        append(log.path, numbered(3)[3:])
+        log.copy_and_truncate()
+        process.send_signal(signal.SIGCONT)
+        await_output(keyline, process, 4)
+        stop(process)
+    assert written(keyline) == list(range(4))
 
 
 def seeds():

@@ -80,6 +80,7 @@ void Look::find_copies() {
                 const FilePtr original = track.file ? track.file : open(found);
                 if (!copy || !original || !could_be_copy(*copy, *original)) return;
                 copies.emplace(path, name);
+                copied_tracks_.emplace(path, &track);
                 fates[number].copy = path;
             });
         }
@@ -128,6 +129,10 @@ void Look::find_heir(const Track& track, Fate& fate) {
     const auto [first, last] = named_after_.equal_range(track.origin);
     for (auto named = first; named != last && is_over; ++named) candidates.push_back(named->second);
     std::ranges::sort(candidates, {}, [this](const std::string& path) { return age(path); });
+    // What was seen may be so short that an older rotation starts with it too.
+    std::ranges::stable_partition(candidates, [&](const std::string& path) {
+        return !copied_tracks_.contains(path) || copied_tracks_.at(path) == &track;
+    });
     if (was_copied_) candidates.insert(candidates.begin(), track.path);
     // Editors and rsync put a longer copy in a file's place. One that has been moved away was rotated, and its
     // successor may start with the same few bytes by chance.

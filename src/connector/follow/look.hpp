@@ -65,6 +65,8 @@ private:
     /// The files that no track has, and for each path the others of them that are named after it.
     std::set<std::string> strangers_;
     std::multimap<std::string, std::string> named_after_;
+    /// For those of them that are copies of a track's file: that track.
+    std::map<std::string, const Track*> copied_tracks_;
 };
 
 }  // namespace keyline::connector::follow
