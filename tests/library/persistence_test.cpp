@@ -158,7 +158,8 @@ TEST(Resuming, EveryPersistentOperatorGoesOnFromAStopOnOtherShards) {
     for (const auto& [shards, time] : {std::pair{2U, 1000s}, {5U, 2000s}, {1U, 9999s}}) {
         stop_at = time;
         running = nullptr;
-        RunningJob run = job.start({.shards = shards, .state_dir = broken.path("state")});
+        // Under a larger budget, all the rest of the input could be in flight before the stop takes effect.
+        RunningJob run = job.start({.shards = shards, .memory_bytes = 64 << 20, .state_dir = broken.path("state")});
         running = &run;
         running.notify_all();
         const Summary summary = run.wait();
