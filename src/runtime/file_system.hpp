@@ -21,7 +21,10 @@ struct FileStatus {
     std::int64_t modified = 0;
     std::int64_t changed = 0;  // Also by a rename.
 
-    bool is_same_file(const FileStatus& other) const { return device == other.device && inode == other.inode; }
+    /// A new file may get the inode of one that has been deleted.
+    bool is_same_file(const FileStatus& other) const {
+        return device == other.device && inode == other.inode && born == other.born;
+    }
 };
 
 enum class Access : std::uint8_t {

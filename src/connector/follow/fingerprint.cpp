@@ -34,7 +34,8 @@ Fingerprint Fingerprint::of(std::string_view head, std::string_view tail, std::u
 Fingerprint Fingerprint::of(const runtime::File& file) {
     const std::uint64_t size = file.status().size;
     const std::string head = head_of_content(file);
-    const std::string tail = is_compressed(file.name()) ? "" : tail_of(file, size);
+    if (is_compressed(file.name())) return of(head, "", head.size());
+    const std::string tail = tail_of(file, size);
     // It may have been truncated since its size was taken.
     const bool is_whole = head.size() >= std::min<std::uint64_t>(size, head_bytes) &&
                           tail.size() == std::min<std::uint64_t>(size, tail_bytes);

@@ -215,14 +215,11 @@ void Look::attempt(const std::string& path, const std::function<void()>& action)
 
 std::shared_ptr<const runtime::File> open_if_same(runtime::FileSystem& files, const std::string& path,
                                                   const runtime::FileStatus& status) {
-    const auto is_same = [&](const std::optional<runtime::FileStatus>& now) {
-        return now && now->is_same_file(status) && now->born == status.born;
-    };
     try {
         auto file = std::make_shared<const runtime::File>(files, path, runtime::Access::read);
-        return is_same(file->status()) ? file : nullptr;
+        return file->status().is_same_file(status) ? file : nullptr;
     } catch (const Error&) {
-        if (is_same(files.status(path))) throw;
+        if (const auto now = files.status(path); now && now->is_same_file(status)) throw;
         return nullptr;
     }
 }

@@ -112,9 +112,7 @@ std::set<std::string> Survey::moved_in(const Survey& other) const {
     const auto add_missing = [&](const Survey& from, const Survey& in) {
         for (const auto& [path, sighting] : from.files) {
             const auto found = in.files.find(path);
-            const bool stays = found != in.files.end() && found->second.status.is_same_file(sighting.status) &&
-                               found->second.status.born == sighting.status.born;
-            if (stays) continue;
+            if (found != in.files.end() && found->second.status.is_same_file(sighting.status)) continue;
             moved.insert(path);
             for (Namesake& namesake : namesakes_of(path)) moved.insert(std::move(namesake.path));
         }
