@@ -14,6 +14,7 @@ test(
     ),
     include_directories: test_includes,
     dependencies: [layers['io']] + test_libraries,
+    override_options: as_one_file,
   ),
   timeout: 300,
   suite: 'threaded',
@@ -26,6 +27,7 @@ test(
     files('joins_test.cpp', 'tables_test.cpp', 'windows_test.cpp'),
     include_directories: test_includes,
     dependencies: [layers['io']] + test_libraries,
+    override_options: as_one_file,
   ),
   timeout: 300,
 )
@@ -37,6 +39,7 @@ test(
     files('embedding_test.cpp', 'map_async_test.cpp', 'tasks_test.cpp'),
     include_directories: test_includes,
     dependencies: [layers['io']] + test_libraries,
+    override_options: as_one_file,
   ),
   timeout: 300,
   suite: 'threaded',
